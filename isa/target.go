@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"github.com/amdgpu/amdgpu/internal/arch"
+	"github.com/amdgpu/amdgpu/operand"
 )
 
 // Target is a processor, its wave size, and its xnack and sramecc settings.
@@ -120,4 +121,22 @@ func (t Target) AGPRs() int {
 		return 256
 	}
 	return 0
+}
+
+// LaneMask returns the register that compares and carries use implicitly:
+// [operand.VCC] in wave64, [operand.VCCLo] in wave32.
+func (t Target) LaneMask() operand.SReg {
+	if arch.Target(t).IsWave64() {
+		return operand.VCC
+	}
+	return operand.VCCLo
+}
+
+// ExecMask returns the register that holds the active lanes:
+// [operand.EXEC] in wave64, [operand.EXECLo] in wave32.
+func (t Target) ExecMask() operand.SReg {
+	if arch.Target(t).IsWave64() {
+		return operand.EXEC
+	}
+	return operand.EXECLo
 }
