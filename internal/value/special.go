@@ -43,11 +43,8 @@ func (id SpecialID) IsPairStart() bool { return id < M0 && id&1 == 1 }
 // IsSizeless reports whether id fits operands of more than one width.
 func (id SpecialID) IsSizeless() bool { return id >= Null }
 
-// Reg returns id as an operand of count registers.
+// Reg returns id as an operand of count registers; a sizeless one counts as 1.
 func (id SpecialID) Reg(count int) Value {
-	if id.IsSizeless() {
-		count = 1
-	}
 	return Value{uint64(id), uint32(Special) | uint32(count)<<16}
 }
 
