@@ -1,0 +1,254 @@
+package scan
+
+import (
+	"math"
+	"math/bits"
+)
+
+// MaxDepth is how deeply brackets, calls and unary operators may nest in an expression.
+const MaxDepth = 200
+
+// Int consumes an absolute expression, with the operators and precedences of llvm-mc.
+//
+// Values have 64 bits, which may be read as signed or unsigned: a result that fits neither way is
+// an error, where llvm-mc would wrap it. A true comparison is -1, and >> shifts zeros in.
+func (s *Scanner) Int() (int64, error) {
+	if !isDigit(s.Peek()) {
+		return s.expression(0)
+	}
+	n, err := s.number()
+	if c := s.at(s.Pos); err != nil || c == ',' || c == ']' || c == ')' || c == ':' || c == 0 {
+		return n, err
+	}
+	return s.operations(n, 1, 0)
+}
+
+// Primary consumes one term of an expression, with its unary operators.
+func (s *Scanner) Primary() (int64, error) { return s.primary(0) }
+
+func (s *Scanner) expression(depth int) (int64, error) {
+	n, err := s.primary(depth)
+	if err != nil {
+		return 0, err
+	}
+	return s.operations(n, 1, depth)
+}
+
+func (s *Scanner) primary(depth int) (int64, error) {
+	c := s.Peek()
+	if depth > MaxDepth {
+		return 0, s.Errorf(s.Pos, "the expression nests more than %d deep", MaxDepth)
+	}
+	switch c {
+	case '0', '1', '2', '3', '4', '5', '6', '7', '8', '9':
+		return s.number()
+	case '\'':
+		return s.character()
+	case '(':
+		return s.enclosed(')', depth)
+	case '[':
+		return s.enclosed(']', depth)
+	case '+', '-', '~', '!':
+		s.Pos++
+		n, err := s.primary(depth + 1)
+		switch c {
+		case '-':
+			n = -n
+		case '~':
+			n = ^n
+		case '!':
+			n = truth(n == 0)
+		}
+		return n, err
+	}
+	return s.named(depth)
+}
+
+func (s *Scanner) enclosed(closer byte, depth int) (int64, error) {
+	s.Pos++
+	n, err := s.expression(depth + 1)
+	if err != nil {
+		return 0, err
+	}
+	return n, s.Expect(closer)
+}
+
+// named consumes a symbol or a call.
+func (s *Scanner) named(depth int) (int64, error) {
+	start, name := s.Pos, s.Ident()
+	if name == "" {
+		return 0, s.Expected("an integer")
+	}
+	if (name == "max" || name == "or" || name == "alignto") && s.Accept('(') {
+		return s.call(name, start, depth+1)
+	}
+	if s.Symbols != nil {
+		if n, ok := s.Symbols(name); ok {
+			return n, nil
+		}
+	}
+	return 0, s.Errorf(start, "expected an integer, found %q, which is no symbol with an absolute value", name)
+}
+
+// call consumes the arguments of one of the functions that the AMDGPU target adds.
+func (s *Scanner) call(name string, start, depth int) (int64, error) {
+	n, err := s.expression(depth)
+	count := 1
+	for ; err == nil && s.Accept(','); count++ {
+		var arg int64
+		arg, err = s.expression(depth)
+		switch {
+		case name == "max":
+			n = max(n, arg)
+		case name == "or":
+			n |= arg
+		case err == nil && (n < 0 || arg <= 0):
+			err = s.Errorf(start, "alignto needs a value that is not negative and a positive alignment")
+		case err == nil:
+			n += (arg - n%arg) % arg
+		}
+	}
+	switch {
+	case err != nil:
+		return 0, err
+	case name == "alignto" && count != 2:
+		return 0, s.Errorf(start, "alignto takes two arguments")
+	}
+	return n, s.Expect(')')
+}
+
+// operator returns the binary operator that is next and how tightly it binds, or 0 for none.
+func (s *Scanner) operator() (op string, precedence int) {
+	c := s.Peek()
+	if c == 0 || classes[c] != 0 {
+		return "", 0
+	}
+	switch op = s.Text[s.Pos:min(s.Pos+2, len(s.Text))]; op {
+	case "||":
+		return op, 1
+	case "&&":
+		return op, 2
+	case "==", "!=", "<>", "<=", ">=":
+		return op, 3
+	case "<<", ">>":
+		return op, 6
+	}
+	switch op = op[:1]; c {
+	case '<', '>':
+		return op, 3
+	case '+', '-':
+		return op, 4
+	case '|', '!', '^', '&':
+		return op, 5
+	case '*', '/', '%':
+		return op, 6
+	}
+	return "", 0
+}
+
+// operations applies to left the operators that follow and bind at least as tightly as least.
+func (s *Scanner) operations(left int64, least, depth int) (int64, error) {
+	for {
+		op, precedence := s.operator()
+		if precedence < least {
+			return left, nil
+		}
+		pos := s.Pos
+		s.Pos += len(op)
+		right, err := s.primary(depth)
+		if err == nil {
+			right, err = s.operations(right, precedence+1, depth)
+		}
+		if err != nil {
+			return 0, err
+		}
+		n, why := apply(op, left, right)
+		if why != "" {
+			return 0, s.Errorf(pos, "%d %s %d %s", left, op, right, why)
+		}
+		left = n
+	}
+}
+
+func truth(b bool) int64 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+func apply(op string, a, b int64) (n int64, why string) {
+	switch op {
+	case "||":
+		return truth(a != 0 || b != 0), ""
+	case "&&":
+		return truth(a != 0 && b != 0), ""
+	case "==":
+		return -truth(a == b), ""
+	case "!=", "<>":
+		return -truth(a != b), ""
+	case "<":
+		return -truth(a < b), ""
+	case "<=":
+		return -truth(a <= b), ""
+	case ">":
+		return -truth(a > b), ""
+	case ">=":
+		return -truth(a >= b), ""
+	case "|":
+		return a | b, ""
+	case "!":
+		return a | ^b, ""
+	case "^":
+		return a ^ b, ""
+	case "&":
+		return a & b, ""
+	case "/", "%":
+		return divide(op, a, b)
+	case "<<", ">>":
+		return shift(op, a, b)
+	}
+	return arithmetic(op, a, b)
+}
+
+const overflows = "does not fit in 64 bits"
+
+func divide(op string, a, b int64) (n int64, why string) {
+	switch {
+	case b == 0:
+		return 0, "divides by zero"
+	case a == math.MinInt64 && b == -1:
+		return 0, overflows
+	case op == "/":
+		return a / b, ""
+	}
+	return a % b, ""
+}
+
+func shift(op string, a, b int64) (n int64, why string) {
+	switch {
+	case b < 0 || b > 63:
+		return 0, "shifts by a count outside 0 to 63"
+	case op == ">>":
+		return int64(uint64(a) >> b), ""
+	case a<<b>>b != a && uint64(a)<<b>>b != uint64(a):
+		return 0, overflows
+	}
+	return a << b, ""
+}
+
+// arithmetic adds, subtracts or multiplies. A sum or a difference is always exact for some reading
+// of its operands as signed or unsigned, so only a product can overflow.
+func arithmetic(op string, a, b int64) (n int64, why string) {
+	switch op {
+	case "+":
+		return a + b, ""
+	case "-":
+		return a - b, ""
+	}
+	hi, lo := bits.Mul64(uint64(max(a, -a)), uint64(max(b, -b)))
+	if hi != 0 || (a < 0) != (b < 0) && lo > 1<<63 {
+		return 0, overflows
+	}
+	return a * b, ""
+}
