@@ -1,0 +1,57 @@
+package llvmtest
+
+import (
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/amdgpu/amdgpu/isa"
+)
+
+// Timing is how long LLVM took for some instructions, in the fastest of several rounds.
+type Timing struct {
+	Instructions int
+	Elapsed      time.Duration
+}
+
+// Nanoseconds returns the time per instruction.
+func (t Timing) Nanoseconds() float64 { return float64(t.Elapsed) / float64(t.Instructions) }
+
+// TimeDisassemble measures LLVM's C API decoding and printing all of code, inside one process.
+func TimeDisassemble(t isa.Target, code []byte, rounds int) (Timing, error) {
+	out, err := runDriver(t, code, strconv.Itoa(max(rounds, 1)))
+	if err != nil {
+		return Timing{}, err
+	}
+	var timing Timing
+	_, err = fmt.Sscan(out, &timing.Instructions, &timing.Elapsed)
+	return timing, err
+}
+
+// TimeAssemble measures llvm-mc-22 -filetype=obj on the lines, less the time that it takes on an empty file.
+func TimeAssemble(t isa.Target, lines []string, rounds int) (Timing, error) {
+	args := append(Flags(t), "-filetype=obj", "-o", os.DevNull)
+	fastest := func(source []byte) (best time.Duration, err error) {
+		for round := range max(rounds, 1) {
+			start := time.Now()
+			if _, err := output("llvm-mc-22", source, args...); err != nil {
+				return 0, err
+			}
+			if elapsed := time.Since(start); round == 0 || elapsed < best {
+				best = elapsed
+			}
+		}
+		return best, nil
+	}
+	startUp, err := fastest(nil)
+	if err != nil {
+		return Timing{}, err
+	}
+	total, err := fastest([]byte(strings.Join(lines, "\n") + "\n"))
+	if err != nil {
+		return Timing{}, err
+	}
+	return Timing{Instructions: len(lines), Elapsed: total - startUp}, nil
+}
