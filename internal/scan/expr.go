@@ -10,8 +10,9 @@ const MaxDepth = 200
 
 // Int consumes an absolute expression, with the operators and precedences of llvm-mc.
 //
-// Values have 64 bits, which may be read as signed or unsigned: a result that fits neither way is
-// an error, where llvm-mc would wrap it. A true comparison is -1, and >> shifts zeros in.
+// Values have 64 bits, which may be read as signed or unsigned. A number, product or shift that
+// fits neither way is an error, where llvm-mc would wrap it. A true comparison is -1, and >> shifts
+// zeros in.
 func (s *Scanner) Int() (int64, error) {
 	if !isDigit(s.Peek()) {
 		return s.expression(0)
@@ -87,7 +88,31 @@ func (s *Scanner) named(depth int) (int64, error) {
 			return n, nil
 		}
 	}
+	if n, ok := predefined(name); ok {
+		return n, nil
+	}
 	return 0, s.Errorf(start, "expected an integer, found %q, which is no symbol with an absolute value", name)
+}
+
+// predefined gives the symbols of s_version, which llvm-mc knows in every expression.
+func predefined(name string) (int64, bool) {
+	switch name {
+	case "UC_VERSION_GFX7":
+		return 0, true
+	case "UC_VERSION_GFX10":
+		return 4, true
+	case "UC_VERSION_GFX11":
+		return 6, true
+	case "UC_VERSION_GFX12":
+		return 9, true
+	case "UC_VERSION_W64_BIT":
+		return 1 << 13, true
+	case "UC_VERSION_W32_BIT":
+		return 1 << 14, true
+	case "UC_VERSION_MDP_BIT":
+		return 1 << 15, true
+	}
+	return 0, false
 }
 
 // call consumes the arguments of one of the functions that the AMDGPU target adds.
