@@ -51,6 +51,9 @@ func (s *Scanner) primary(depth int) (int64, error) {
 		return s.enclosed(']', depth)
 	case '+', '-', '~', '!':
 		s.Pos++
+		if pos := s.Start(); s.acceptCall() != "" {
+			return 0, s.Errorf(pos, "after a unary operator, llvm-mc needs parentheses around a call")
+		}
 		n, err := s.primary(depth + 1)
 		switch c {
 		case '-':
@@ -76,12 +79,13 @@ func (s *Scanner) enclosed(closer byte, depth int) (int64, error) {
 
 // named consumes a symbol or a call.
 func (s *Scanner) named(depth int) (int64, error) {
-	start, name := s.Pos, s.Ident()
+	start := s.Pos
+	if name := s.acceptCall(); name != "" {
+		return s.call(name, start, depth+1)
+	}
+	name := s.Ident()
 	if name == "" {
 		return 0, s.Expected("an integer")
-	}
-	if (name == "max" || name == "or" || name == "alignto") && s.Accept('(') {
-		return s.call(name, start, depth+1)
 	}
 	if s.Symbols != nil {
 		if n, ok := s.Symbols(name); ok {
@@ -115,7 +119,18 @@ func predefined(name string) (int64, bool) {
 	return 0, false
 }
 
-// call consumes the arguments of one of the functions that the AMDGPU target adds.
+// acceptCall consumes the name and the parenthesis of a function that the AMDGPU target adds, and
+// returns the name; or it consumes nothing.
+func (s *Scanner) acceptCall() string {
+	start := s.Pos
+	if name := s.Ident(); (name == "max" || name == "or" || name == "alignto") && s.Accept('(') {
+		return name
+	}
+	s.Pos = start
+	return ""
+}
+
+// call consumes a function's arguments.
 func (s *Scanner) call(name string, start, depth int) (int64, error) {
 	n, err := s.expression(depth)
 	count := 1

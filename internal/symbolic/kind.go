@@ -130,8 +130,8 @@ func (k Kind) Ignored(cpu *arch.CPU) uint32 {
 	switch k {
 	case Waitcnt, WaitLoadDS, WaitStoreDS, DepCtr:
 		return 0xffff &^ k.counters(cpu).mask()
-	case SendMsg:
-		return 0xffff &^ messageMask(cpu)
+	case SendMsg, SendMsgRtn:
+		return (1<<kinds[k].width - 1) &^ messageMask(cpu)
 	case DelayALU:
 		return 0xffff &^ delayMask
 	case GPRIdx:

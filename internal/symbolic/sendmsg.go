@@ -220,6 +220,10 @@ func parseMessageID(s *scan.Scanner, cpu *arch.CPU) (id, number uint32, err erro
 		return number, number, err
 	}
 	number, ok := messages.number(generation(cpu), id)
+	if id == idSystem {
+		// The assembler still takes it from gfx11 on, where its operation joins the number.
+		number, ok = numberSystem, true
+	}
 	if !ok {
 		return 0, 0, s.Errorf(s.Pos, "%s has no %s", cpu.Name, ident)
 	}
