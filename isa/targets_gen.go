@@ -2,21 +2,74 @@
 
 package isa
 
+// The features. docs/targets.md shows which processor has which.
 const (
-	GFX600          Target = 1
-	GFX601          Target = 2
-	GFX602          Target = 3
-	GFX700          Target = 4
-	GFX701          Target = 5
+	// XNACK: the processor can retry a memory access after a page fault.
+	XNACK Feature = 1 << 0
+	// SRAMECC: the processor can protect its SRAM with error-correcting codes.
+	SRAMECC Feature = 1 << 1
+	// Wave32: the processor runs waves of 32 lanes.
+	Wave32 Feature = 1 << 2
+	// Wave64: the processor runs waves of 64 lanes.
+	Wave64 Feature = 1 << 3
+	// Flat: the processor has the flat address space.
+	Flat Feature = 1 << 4
+	// Global: the processor has the global and scratch instructions.
+	Global Feature = 1 << 5
+	// Images: the processor has image instructions.
+	Images Feature = 1 << 6
+	// Exports: the processor has export instructions.
+	Exports Feature = 1 << 7
+	// GDS: the processor has the global data share.
+	GDS Feature = 1 << 8
+	// SDWA: the processor has sub-dword addressing.
+	SDWA Feature = 1 << 9
+	// DPP16: the processor has data-parallel primitives on rows of 16 lanes.
+	DPP16 Feature = 1 << 10
+	// DPP8: the processor has data-parallel primitives on groups of 8 lanes.
+	DPP8 Feature = 1 << 11
+	// PackedMath: the processor has packed 16-bit arithmetic.
+	PackedMath Feature = 1 << 12
+	// PackedF32: the processor has packed 32-bit float arithmetic.
+	PackedF32 Feature = 1 << 13
+	// AGPRs: the processor has accumulation registers and MFMA instructions.
+	AGPRs Feature = 1 << 14
+	// AlignedTuples: the processor needs tuples of vector registers to start at an even number.
+	AlignedTuples Feature = 1 << 15
+	// WMMA: the processor has wave matrix multiply-accumulate instructions.
+	WMMA Feature = 1 << 16
+	// VOPD: the processor can issue two vector operations at once in wave32.
+	VOPD Feature = 1 << 17
+	// True16: the processor addresses the halves of vector registers.
+	True16 Feature = 1 << 18
+	// ScalarFloat: the processor has scalar float arithmetic.
+	ScalarFloat Feature = 1 << 19
+	// VOP3Literal: the processor takes a literal in VOP3 and VOP3P.
+	VOP3Literal Feature = 1 << 20
+	// Literal64: the processor takes 64-bit literals.
+	Literal64 Feature = 1 << 21
+	// Inv2Pi: the processor has 1/(2π) as an inline constant.
+	Inv2Pi Feature = 1 << 22
+	// Generic: the processor stands for several processors and has what they all have.
+	Generic Feature = 1 << 23
+)
+
+// The processors, at their default wave sizes and for any setting of xnack and sramecc.
+const (
+	GFX600          Target = 1 // tahiti
+	GFX601          Target = 2 // pitcairn, verde
+	GFX602          Target = 3 // hainan, oland
+	GFX700          Target = 4 // kaveri
+	GFX701          Target = 5 // hawaii
 	GFX702          Target = 6
-	GFX703          Target = 7
-	GFX704          Target = 8
+	GFX703          Target = 7 // kabini, mullins
+	GFX704          Target = 8 // bonaire
 	GFX705          Target = 9
-	GFX801          Target = 10
-	GFX802          Target = 11
-	GFX803          Target = 12
-	GFX805          Target = 13
-	GFX810          Target = 14
+	GFX801          Target = 10 // carrizo
+	GFX802          Target = 11 // iceland, tonga
+	GFX803          Target = 12 // fiji, polaris10, polaris11
+	GFX805          Target = 13 // tongapro
+	GFX810          Target = 14 // stoney
 	GFX9_GENERIC    Target = 15
 	GFX900          Target = 16
 	GFX902          Target = 17

@@ -3,7 +3,7 @@ package value
 import "math"
 
 // Format is a binary floating-point format narrower than float64.
-type Format struct{ exponent, fraction uint }
+type Format struct{ Exponent, Fraction uint }
 
 // The formats of the hardware.
 var (
@@ -26,20 +26,20 @@ const (
 // Narrow converts the float64 with the given bits to f, to nearest with ties to even.
 // It works on bits, so that a NaN keeps its payload on every platform.
 func (f Format) Narrow(bits uint64) (uint32, Rounding) {
-	sign := uint32(bits>>63) << (f.exponent + f.fraction)
-	infinity := uint32(1<<f.exponent-1) << f.fraction
+	sign := uint32(bits>>63) << (f.Exponent + f.Fraction)
+	infinity := uint32(1<<f.Exponent-1) << f.Fraction
 	exponent, fraction := int(bits>>52&0x7ff), bits&(1<<52-1)
-	drop := 52 - f.fraction
+	drop := 52 - f.Fraction
 	if exponent == 0x7ff {
 		if fraction&(1<<drop-1) != 0 {
-			return sign | infinity | uint32(fraction>>drop) | 1<<(f.fraction-1), Inexact
+			return sign | infinity | uint32(fraction>>drop) | 1<<(f.Fraction-1), Inexact
 		}
 		return sign | infinity | uint32(fraction>>drop), Exact
 	}
 	if exponent != 0 {
 		fraction |= 1 << 52
 	}
-	exponent += 1<<(f.exponent-1) - 1 - 1023
+	exponent += 1<<(f.Exponent-1) - 1 - 1023
 	if exponent < 1 {
 		drop = min(drop+uint(1-exponent), 63)
 		exponent = 1
@@ -49,13 +49,13 @@ func (f Format) Narrow(bits uint64) (uint32, Rounding) {
 		kept++
 	}
 	// The hidden bit, and a carry out of the fraction, add themselves to the exponent.
-	kept += uint64(exponent-1) << f.fraction
+	kept += uint64(exponent-1) << f.Fraction
 	switch {
 	case kept >= uint64(infinity):
 		return sign | infinity, Overflow
 	case rest == 0:
 		return sign | uint32(kept), Exact
-	case kept < 1<<f.fraction:
+	case kept < 1<<f.Fraction:
 		return sign | uint32(kept), Underflow
 	}
 	return sign | uint32(kept), Inexact
@@ -63,18 +63,18 @@ func (f Format) Narrow(bits uint64) (uint32, Rounding) {
 
 // Widen returns the bits of the float64 that equals the number with the given bits in f.
 func (f Format) Widen(bits uint32) uint64 {
-	sign := uint64(bits>>(f.exponent+f.fraction)&1) << 63
-	exponent, fraction := uint64(bits>>f.fraction&(1<<f.exponent-1)), uint64(bits&(1<<f.fraction-1))
-	bias := uint64(1)<<(f.exponent-1) - 1
+	sign := uint64(bits>>(f.Exponent+f.Fraction)&1) << 63
+	exponent, fraction := uint64(bits>>f.Fraction&(1<<f.Exponent-1)), uint64(bits&(1<<f.Fraction-1))
+	bias := uint64(1)<<(f.Exponent-1) - 1
 	switch exponent {
 	case 0:
-		return sign | math.Float64bits(math.Ldexp(float64(fraction), 1-int(bias)-int(f.fraction)))
-	case 1<<f.exponent - 1:
+		return sign | math.Float64bits(math.Ldexp(float64(fraction), 1-int(bias)-int(f.Fraction)))
+	case 1<<f.Exponent - 1:
 		exponent = 0x7ff
 	default:
 		exponent += 1023 - bias
 	}
-	return sign | exponent<<52 | fraction<<(52-f.fraction)
+	return sign | exponent<<52 | fraction<<(52-f.Fraction)
 }
 
 // FloatBits returns a floating-point constant as the bits of a float64.

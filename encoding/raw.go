@@ -1,0 +1,117 @@
+package encoding
+
+import (
+	"iter"
+
+	"github.com/amdgpu/amdgpu/internal/engine"
+	"github.com/amdgpu/amdgpu/internal/layout"
+	"github.com/amdgpu/amdgpu/internal/table"
+	"github.com/amdgpu/amdgpu/isa"
+	"github.com/amdgpu/amdgpu/operand"
+)
+
+// MaxSize is the length in bytes of the longest instruction.
+const MaxSize = engine.MaxSize
+
+// Raw is an instruction as its own bits, with the target that gives them their meaning.
+// It is a small value without pointers, and compares with ==. The zero Raw is no instruction.
+type Raw engine.Raw
+
+func wrap(r engine.Raw, err *engine.Error) (Raw, error) {
+	if err != nil {
+		return Raw{}, (*Error)(err)
+	}
+	return Raw(r), nil
+}
+
+// DecodeRaw returns the instruction that b starts with. It allocates nothing unless it fails; see [Decode].
+func DecodeRaw(t isa.Target, b []byte) (Raw, error) { return wrap(engine.Decode(t, b)) }
+
+// EncodeRaw returns the bits of x, which it validates.
+func EncodeRaw(t isa.Target, x Instruction) (Raw, error) { return wrap(encodeStruct(t, x, true)) }
+
+// Scan yields the instructions of code in order. For a word that starts no instruction it yields
+// the zero Raw and a [*ScanError], and goes on with the next word. To follow the position, add up
+// the instructions' lengths, and 4 for each error.
+func Scan(t isa.Target, code []byte) iter.Seq2[Raw, error] {
+	return func(yield func(Raw, error) bool) {
+		for offset := 0; offset < len(code); {
+			r, err := DecodeRaw(t, code[offset:])
+			if err != nil {
+				err = &ScanError{Offset: offset, Err: err}
+			}
+			if !yield(r, err) || err != nil && !t.Valid() {
+				return
+			}
+			offset += max(r.Len(), 4)
+		}
+	}
+}
+
+// Target returns the target that r is for.
+func (r Raw) Target() isa.Target { return engine.Raw(r).Target() }
+
+// Len returns r's length in bytes.
+func (r Raw) Len() int { return engine.Raw(r).Len() }
+
+// Op returns r's operation; for a VOPD, the first.
+func (r Raw) Op() isa.Op { return engine.Raw(r).Op() }
+
+// OpY returns the second operation of a VOPD, or 0.
+func (r Raw) OpY() isa.Op { return engine.Raw(r).OpY() }
+
+// Family returns the name of the struct that [Raw.Instruction] returns.
+func (r Raw) Family() isa.Family {
+	return isa.Family(table.Families[engine.FamilyOf(engine.Raw(r))].Name)
+}
+
+// Instruction returns r as its family's struct, or nil for the zero Raw.
+func (r Raw) Instruction() Instruction { return decodeStruct(engine.Raw(r)) }
+
+// Append appends r's bytes.
+func (r Raw) Append(dst []byte) []byte { return engine.Raw(r).Append(dst) }
+
+// String returns r as LLVM's disassembler prints it.
+func (r Raw) String() string {
+	var buf [128]byte
+	return string(engine.AppendText(buf[:0], engine.Raw(r)))
+}
+
+// Equal reports whether r == s. It lets go-cmp compare instructions.
+func (r Raw) Equal(s Raw) bool { return r == s }
+
+// Validate reports whether r is legal; see [Validate].
+func (r Raw) Validate() error {
+	_, err := wrap(engine.Raw{}, engine.Validate(engine.Raw(r)))
+	return err
+}
+
+// Canonical returns r with the bits that the hardware ignores at their defaults.
+func (r Raw) Canonical() Raw { return Raw(engine.Canonical(engine.Raw(r))) }
+
+// Retarget returns the legal instruction that does on t what r does on its own target, or an
+// error that says what t lacks. It keeps the family where t has it, and else picks another.
+// Spare bits are left behind. A branch keeps its offset, although the code around it may change size.
+func (r Raw) Retarget(t isa.Target) (Raw, error) { return wrap(engine.Retarget(engine.Raw(r), t)) }
+
+// Reads yields the registers that r reads, without modifiers: those of its operands, and then
+// the implicit ones, such as EXEC and SCC. A tuple is one operand. A register can come twice.
+// Registers that M0 indexes at run time appear as the instruction names them.
+func (r Raw) Reads() iter.Seq[operand.Any] {
+	return func(yield func(operand.Any) bool) { engine.Registers(engine.Raw(r), layout.Read, yield) }
+}
+
+// Writes yields the registers that r writes, in all or some of their bits or lanes; see [Raw.Reads].
+func (r Raw) Writes() iter.Seq[operand.Any] {
+	return func(yield func(operand.Any) bool) { engine.Registers(engine.Raw(r), layout.Written, yield) }
+}
+
+// BranchTarget returns the address that r, standing at pc, can branch to. It reports false for
+// an indirect branch, and for what is no branch.
+func (r Raw) BranchTarget(pc uint64) (uint64, bool) {
+	offset, ok := engine.BranchOffset(engine.Raw(r))
+	if !ok {
+		return 0, false
+	}
+	return pc + uint64(r.Len()+offset), true
+}

@@ -1,0 +1,153 @@
+package main
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+
+	"github.com/amdgpu/amdgpu/internal/arch"
+	"github.com/amdgpu/amdgpu/internal/layout"
+)
+
+// index is how decoding and encoding find the entries of one generation.
+type index struct {
+	prefixes [512]layout.Prefix
+	heads    []uint16
+	byOp     []uint16
+}
+
+// prefixShift is how many bits of the first word lie below the prefix.
+const prefixShift = 23
+
+// buildIndex also links the entries that decoding tries in turn. Entry i has the number i+1.
+func (m *model) buildIndex(gen arch.Gen) *index {
+	x := &index{heads: []uint16{0}}
+	var members []int
+	for i, e := range m.entries {
+		if e.gen == gen {
+			members = append(members, i)
+		}
+	}
+	for op := range len(m.ops) + 1 {
+		first, _ := slices.BinarySearchFunc(m.entries, op, func(e *entry, op int) int {
+			return cmp.Or(cmp.Compare(e.gen, gen), cmp.Compare(int(e.Op), op))
+		})
+		x.byOp = append(x.byOp, uint16(first+1))
+	}
+
+	// An entry has one successor, so chains that share an entry become one.
+	leader := map[int]int{}
+	var find func(int) int
+	find = func(i int) int {
+		if next, ok := leader[i]; ok && next != i {
+			leader[i] = find(next)
+			return leader[i]
+		}
+		return i
+	}
+	var previous []int
+	for prefix := range x.prefixes {
+		matching := slices.DeleteFunc(slices.Clone(members), func(i int) bool {
+			e := m.entries[i]
+			return (uint32(prefix)<<prefixShift^uint32(e.Bits))&uint32(e.Shape.Mask[0])>>prefixShift != 0
+		})
+		if len(matching) == 0 {
+			continue
+		} else if slices.Equal(matching, previous) && x.prefixes[prefix-1].Base != 0 {
+			x.prefixes[prefix] = x.prefixes[prefix-1]
+			continue
+		}
+		p := m.selector(matching)
+		p.Base, previous = uint16(len(x.heads)), matching
+		x.prefixes[prefix], x.heads = p, append(x.heads, make([]uint16, p.Mask+1)...)
+		for _, i := range matching {
+			head := &x.heads[p.Base+uint16(uint32(m.entries[i].Bits)>>p.Shift)&p.Mask]
+			if *head == 0 {
+				*head = uint16(i + 1)
+			}
+			leader[find(i)] = find(int(*head) - 1)
+		}
+	}
+	chains := map[int][]int{}
+	for _, i := range members {
+		chains[find(i)] = append(chains[find(i)], i)
+	}
+	for _, chain := range chains {
+		m.link(chain)
+	}
+	for i, head := range x.heads {
+		if head != 0 {
+			x.heads[i] = uint16(chains[find(int(head)-1)][0] + 1)
+		}
+	}
+	return x
+}
+
+// selector picks the run of bits below the prefix that all the entries fix and that best tells them apart.
+func (m *model) selector(entries []int) layout.Prefix {
+	const longest = 10
+	common, differing := uint32(1)<<prefixShift-1, uint32(0)
+	for _, i := range entries {
+		common &= uint32(m.entries[i].Shape.Mask[0])
+		differing |= uint32(m.entries[i].Bits ^ m.entries[entries[0]].Bits)
+	}
+	var best layout.Prefix
+	most := 0
+	for shift := range prefixShift {
+		run := uint32(1)<<min(bits.TrailingZeros32(^(common>>shift)), longest) - 1
+		useful := differing >> shift & run
+		if n := bits.OnesCount32(useful); useful&1 == 1 && n > most {
+			best, most = layout.Prefix{Shift: uint8(shift), Mask: 1<<bits.Len32(useful) - 1}, n
+		}
+	}
+	return best
+}
+
+// link orders a chain. The usual forms come first, unless they could take the bits of a form that fixes more.
+func (m *model) link(chain []int) {
+	fixedBits := func(i int) int {
+		mask := m.entries[i].Shape.Mask
+		return bits.OnesCount64(mask[0]) + bits.OnesCount64(mask[1]) + bits.OnesCount64(mask[2])
+	}
+	slices.SortStableFunc(chain, func(a, b int) int {
+		return cmp.Or(cmp.Compare(m.entries[b].Shape.Size, m.entries[a].Shape.Size), cmp.Compare(fixedBits(b), fixedBits(a)))
+	})
+	for i := range chain {
+		for j := i; j > 0; j-- {
+			earlier, later := m.entries[chain[j-1]], m.entries[chain[j]]
+			if later.rank >= earlier.rank || !excludes(later, earlier) {
+				break
+			}
+			chain[j-1], chain[j] = chain[j], chain[j-1]
+		}
+	}
+	for i := 1; i < len(chain); i++ {
+		m.entries[chain[i-1]].Next = uint16(chain[i] + 1)
+		e := m.entries[chain[i]]
+		e.Shadowed = slices.ContainsFunc(chain[:i], func(j int) bool {
+			earlier := m.entries[j]
+			return earlier.Shape.Size <= e.Shape.Size && !excludes(earlier, e) && !excludes(e, earlier)
+		})
+	}
+}
+
+// excludes reports whether no bits that could be b's decode as a.
+func excludes(a, b *entry) bool {
+	fixedA, fixedB := a.fixed(), b.fixed()
+	for i := range fixedA {
+		if (fixedA[i]^fixedB[i])&a.Shape.Mask[i]&b.Shape.Mask[i] != 0 {
+			return true
+		}
+	}
+	var mask, values layout.Bits
+	copy(mask[:], b.Shape.Mask[:])
+	copy(values[:], fixedB[:])
+	return a.Sets&b.Sets == 0 || slices.ContainsFunc(a.Shape.Checks, func(c layout.Check) bool {
+		for v := range uint32(c.Field.Max()) + 1 {
+			if v&mask.Get(c.Field) == values.Get(c.Field) && c.Values.Has(v) {
+				return false
+			}
+		}
+		return true
+	})
+}

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+)
+
+// literalWriter writes values of package layout as Go. What they point to goes into an array for its type.
+type literalWriter struct {
+	arrays map[string]*array
+	order  []string
+}
+
+type array struct {
+	typ      string
+	elements []string
+	places   map[string]int // where each run of elements starts
+}
+
+// place puts a run of elements in the named array, once, and returns its index.
+func (w *literalWriter) place(name, typ string, elements ...string) int {
+	a := w.arrays[name]
+	if a == nil {
+		a = &array{typ: typ, places: map[string]int{}}
+		w.arrays[name], w.order = a, append(w.order, name)
+	}
+	key := strings.Join(elements, ",")
+	if _, ok := a.places[key]; !ok {
+		a.places[key], a.elements = len(a.elements), append(a.elements, elements...)
+	}
+	return a.places[key]
+}
+
+func arrayName(t reflect.Type) string {
+	if t.Kind() == reflect.Pointer {
+		return strings.TrimSuffix(arrayName(t.Elem()), "s") + "Lists"
+	}
+	return strings.ToLower(t.Name()[:1]) + strings.TrimSuffix(t.Name()[1:], "s") + "s"
+}
+
+// text returns v as it stands inside a composite literal that gives its type.
+func (w *literalWriter) text(v reflect.Value) string {
+	var parts []string
+	switch v.Kind() {
+	case reflect.Pointer:
+		name := arrayName(v.Type().Elem())
+		return fmt.Sprintf("&%s[%d]", name, w.place(name, v.Type().Elem().String(), w.text(v.Elem())))
+	case reflect.Slice:
+		for i := range v.Len() {
+			parts = append(parts, w.text(v.Index(i)))
+		}
+		name := arrayName(v.Type().Elem())
+		first := w.place(name, v.Type().Elem().String(), parts...)
+		return fmt.Sprintf("%s[%d:%d]", name, first, first+len(parts))
+	case reflect.Array:
+		n := v.Len()
+		for n > 0 && v.Index(n-1).IsZero() {
+			n--
+		}
+		for i := range n {
+			parts = append(parts, w.text(v.Index(i)))
+		}
+	case reflect.Struct:
+		for i := range v.NumField() {
+			field, typ := v.Field(i), ""
+			if field.Kind() == reflect.Struct || field.Kind() == reflect.Array {
+				typ = field.Type().String()
+			}
+			if !field.IsZero() {
+				parts = append(parts, v.Type().Field(i).Name+": "+typ+w.text(field))
+			}
+		}
+	case reflect.String:
+		return fmt.Sprintf("%q", v.String())
+	case reflect.Bool:
+		return fmt.Sprint(v.Bool())
+	default:
+		if v.Uint() > 0xff && v.Type().Size() > 2 {
+			return fmt.Sprintf("%#x", v.Uint())
+		}
+		return fmt.Sprint(v.Uint())
+	}
+	return "{" + strings.Join(parts, ", ") + "}"
+}
+
+// flush declares the arrays. Their lengths are explicit, so that the compiler lays all of it out and nothing runs at start-up.
+func (w *literalWriter) flush(f *file) {
+	for _, name := range w.order {
+		a := w.arrays[name]
+		f.printf("\nvar %s = [%d]%s{\n\t%s,\n}", name, len(a.elements), a.typ, strings.Join(a.elements, ",\n\t"))
+	}
+}

@@ -1,0 +1,338 @@
+package main
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/amdgpu/amdgpu/internal/arch"
+	"github.com/amdgpu/amdgpu/internal/layout"
+	"github.com/amdgpu/amdgpu/internal/value"
+)
+
+// registerType reads a type such as f32, b128 or pk_f16x4. A lane mask counts as one register.
+func registerType(text string) (typ layout.Type, regs int, ok bool) {
+	name, count := text, 1
+	if i := strings.LastIndexByte(text, 'x'); i > 0 {
+		if n, err := strconv.Atoi(text[i+1:]); err == nil {
+			name, count = text[:i], n
+		}
+	}
+	if i := slices.Index(layout.TypeNames[:], name); i > 0 {
+		typ = layout.Type(i)
+		switch {
+		case typ.Is16():
+			return typ, (count + 1) / 2, true
+		case typ.Is64() || typ == layout.PackedF32 || typ == layout.PackedB32:
+			return typ, 2 * count, true
+		}
+		return typ, count, true
+	}
+	width, err := strconv.Atoi(strings.TrimPrefix(text, "b"))
+	return layout.B32, width / 32, err == nil && width%32 == 0
+}
+
+var operandWords = newVocabulary(`r w rw returns legal illegal neg abs sext mods sel selhi neghi whole mixed align bus
+	optional open close nocomma size widths const shift opposite acc scalar enable off orvcc omit short unused unusedmods
+	unusedneg unusedabs unusedsext unusedsel unusedselhi unusedneghi unusedacc fold ` + strings.Join(classNames[:], " "))
+
+var operandFlags = [...]struct {
+	name string
+	flag layout.OperandFlags
+}{
+	{"mixed", layout.Mixed}, {"optional", layout.Optional}, {"open", layout.OpensList}, {"close", layout.ClosesList},
+	{"nocomma", layout.NoComma}, {"orvcc", layout.OrVCC}, {"omit", layout.Omitted},
+}
+
+// modifierBits are the options that place an operand's source modifiers.
+var modifierBits = [...]string{"neg", "abs", "sext", "sel", "selhi", "neghi"}
+
+func isLetters(word string) bool { return word != "" && strings.Trim(word, "vasckl") == "" }
+
+func (r *resolver) placeOperands() {
+	for i, w := range r.wanted {
+		if w.second && !r.wanted[max(i-1, 0)].second {
+			r.operands = append(r.operands, &layout.Operand{Place: layout.SecondName})
+		}
+		st := r.statementFor(w.role)
+		w.flags = slices.Concat(w.flags, r.flagsFor(w.role))
+		if st[0] == "immediate" {
+			r.operands = append(r.operands, r.immediate(w, st))
+		} else {
+			r.operands = append(r.operands, r.operand(w, st))
+		}
+	}
+	for _, st := range r.statements {
+		if st[0] != "operand" && st[0] != "immediate" || slices.ContainsFunc(r.wanted, func(w rowOperand) bool { return w.role == st[1] }) {
+			continue
+		}
+		opts := options(st[3:])
+		r.leave(r.numberFields(st[2]), opts.get("unused"), st[1])
+		for _, name := range [...]string{"scalar", "enable"} {
+			if text, ok := opts.value(name); ok {
+				r.leave(r.fields(text), strings.TrimRight(strings.TrimRight(opts.get("unused"), "0123456789xabcdf"), ":"), st[1])
+			}
+		}
+		for _, name := range append(modifierBits[:], "acc") {
+			r.leaveBit(st[1], name, opts)
+		}
+	}
+}
+
+// leaveBit notes that an operand does not use its bit for a source modifier.
+func (r *resolver) leaveBit(role, name string, opts options) {
+	text, ok := opts.value(name)
+	if !ok || text == "neg" {
+		return
+	}
+	policy := opts.get("unusedmods")
+	if name == "selhi" {
+		policy = "ignore:1"
+	}
+	r.leave(r.fields(text), cmp.Or(opts.get("unused"+name), policy), name, role+"."+name)
+}
+
+func (r *resolver) operand(w rowOperand, st []string) *layout.Operand {
+	typ, regs, ok := registerType(w.typ)
+	if !ok {
+		r.fail("%s: unknown type %s", w.role, w.typ)
+	}
+	o := &layout.Operand{Name: w.role, Type: typ, Regs: uint8(regs)}
+	o.Const = typ
+	if typ == layout.LaneMask {
+		o.Regs = r.maskRegs()
+		o.Const = [...]layout.Type{1: layout.B32, 2: layout.B64}[o.Regs]
+	}
+	own := options(st[2:])
+	if st[0] == "operand" {
+		own = own[1:]
+	}
+	opts := slices.Concat(own, w.flags)
+	for _, word := range opts {
+		if !operandWords.knows(word) && !isLetters(strings.TrimLeft(word, "+-")) {
+			r.fail("%s: unknown flag %s", w.role, word)
+		}
+	}
+	if text, given := opts.value("const"); given {
+		if o.Const, _, ok = registerType(text); !ok {
+			r.fail("%s: unknown type %s", w.role, text)
+		}
+	}
+	r.setFlags(o, w, opts)
+	switch st[0] {
+	case "mask":
+		o.Place, o.Slot = layout.ImplicitMask, layout.NoSlot
+	case "literal":
+		o.Place, o.Slot = layout.InLiteral, r.slot(true, w.role)
+		r.shape.Constant = 4 * o.Regs
+	default:
+		r.placeInField(o, st[2], own, w.flags)
+		r.placeSourceModifiers(o, w, opts)
+		keys := []string{w.role + "/s", w.role}
+		if o.Is(layout.TakesVGPR | layout.TakesAGPR) {
+			keys = keys[1:]
+		}
+		o.Slot = r.slot(true, keys...)
+	}
+	return o
+}
+
+func (r *resolver) setFlags(o *layout.Operand, w rowOperand, opts options) {
+	o.Flags = layout.Read
+	if strings.Contains(w.name, "dst") {
+		o.Flags = layout.Written
+	}
+	isSource := o.Flags == layout.Read
+	for _, word := range opts {
+		switch word {
+		case "r":
+			o.Flags = layout.Read
+		case "w":
+			o.Flags = layout.Written
+		case "rw":
+			o.Flags = layout.Read | layout.Written
+		case "returns":
+			o.Flags = layout.Read | layout.Returns
+		}
+	}
+	for _, f := range operandFlags {
+		if opts.toggle(f.name, false) {
+			o.Flags |= f.flag
+		}
+	}
+	if o.Is(layout.Optional) {
+		r.shape.Traits |= layout.Skips
+	}
+	if r.shape.Bus != 0 && opts.toggle("bus", isSource) {
+		o.Flags |= layout.OnBus
+	}
+	if _, hasFormat := r.listState("format"); hasFormat && w.role == "soffset" {
+		o.Flags |= layout.AfterFormat
+	}
+	if r.hasAddressLists() {
+		o.Flags |= layout.NoRegList
+	}
+}
+
+// hasAddressLists reports whether the family has a layout with operands in brackets on this processor.
+func (r *resolver) hasAddressLists() bool {
+	key := familyOn{r.family.Name, r.variant}
+	has, ok := r.addressLists[key]
+	if ok {
+		return has
+	}
+	for _, l := range r.spec.Layouts {
+		for _, st := range l.Statements {
+			for _, w := range st.Words {
+				has = has || w.Text == "open" && l.Family == key.family && l.Where.Has(r.variant)
+			}
+		}
+	}
+	r.addressLists[key] = has
+	return has
+}
+
+func (r *resolver) placeInField(o *layout.Operand, bits string, own, fromRow options) {
+	opts := slices.Concat(own, fromRow)
+	o.Field = r.fields(bits)[0]
+	r.claim(o.Field)
+	o.Shift = uint8(r.number(cmp.Or(opts.get("shift"), "0")))
+	for _, b := range [...]struct {
+		name string
+		bit  *layout.Bit
+	}{{"scalar", &o.Scalar}, {"enable", &o.Enable}, {"opposite", &o.Opposite}} {
+		if text, ok := opts.value(b.name); ok {
+			*b.bit = r.bit(text)
+			r.claim(b.bit.Field())
+		}
+	}
+	if text, ok := opts.value("off"); ok {
+		o.Flags, o.Off = o.Flags|layout.HasOff, uint8(r.number(text))
+	}
+	if name, ok := opts.value("size"); ok {
+		o.Sizer = layout.Hook(r.hooks.of("size" + name))
+	}
+	if name, ok := opts.value("widths"); ok {
+		o.Widths = layout.Hook(r.hooks.of("widths" + name))
+	}
+	if o.Sizer|o.Widths != 0 {
+		r.shape.Traits |= layout.Sized
+	}
+
+	takes := r.classesOf(o, own, fromRow)
+	if o.Field.Width+o.Shift <= 8 && takes&vector != 0 {
+		o.Base = layout.CodeVGPR
+	}
+	o.Flags |= layout.OperandFlags(takes&vector) * layout.TakesVGPR
+	if text, ok := opts.value("acc"); ok {
+		switch takes & vector {
+		case vector:
+			o.Acc = r.bit(text)
+			r.claim(o.Acc.Field())
+		case agprs:
+			r.fix(r.fields(text), 1)
+		default:
+			r.leaveBit(o.Name, "acc", opts)
+		}
+	}
+	if r.cpu.Has(arch.True16) && o.Type.Is16() && o.Regs == 1 && opts.toggle("short", false) && !opts.toggle("whole", false) && takes&vgprs != 0 {
+		o.Flags |= layout.HalfInField | layout.Halves
+	}
+	if o.Scalar|o.Opposite == 0 && !o.Is(layout.HalfInField) {
+		o.Flags |= layout.Plain
+	}
+	if opts.toggle("align", r.cpu.Has(arch.AlignedTuples)) {
+		o.Flags |= layout.Aligned
+	}
+	r.setCodes(o, takes, opts)
+	if o.IsDynamic() {
+		r.shape.Traits |= layout.Dynamic
+	}
+	if o.Sizer != 0 || o.Enable != 0 || o.Acc != 0 && takes&^vector != 0 {
+		r.shape.Traits |= layout.Loose
+	}
+}
+
+// listState reports whether the layout has a list of the given kind, and whether the row has it too.
+func (r *resolver) listState(kind string) (declared, active bool) {
+	for _, st := range r.statements {
+		if st[0] == "modifier" && st[3] == kind {
+			declared, active = true, active || r.hasModifier(st)
+		}
+	}
+	return declared, active
+}
+
+func (r *resolver) placeSourceModifiers(o *layout.Operand, w rowOperand, opts options) {
+	isSource := !strings.Contains(w.name, "dst")
+	mods := isSource && o.Type != layout.LaneMask && opts.toggle("mods", true)
+	isFloat := mods && o.Type.IsFloat()
+	sextIsNeg := opts.get("sext") == "neg" && (!o.Type.IsFloat() && !w.flags.has("neg") || w.flags.get("sext") == "neg")
+	_, hasOpSel := r.attributes.value("opsel")
+	hasOpSel = hasOpSel || r.attributes.has("opsel")
+	is16 := o.Type.Is16() && o.Regs == 1
+	isHalf := is16 && r.cpu.Has(arch.True16) && !opts.toggle("whole", false) && !r.attributes.has("rawopsel")
+
+	for i, name := range modifierBits {
+		declared, inList := r.listState(name)
+		owns := inList && (mods || name == "sel" || name == "selhi")
+		switch name {
+		case "neg":
+			owns = owns || isFloat && (!declared || o.Is(layout.Mixed))
+		case "abs":
+			owns = isFloat && !sextIsNeg
+		case "sext":
+			owns = mods && !o.Type.IsFloat() && !opts.has("neg") && !opts.has("abs")
+		case "sel":
+			owns = owns || isHalf || is16 && hasOpSel
+		}
+		text, placed := opts.value(name)
+		if text == "neg" {
+			text, placed = opts.value("neg")
+			placed = placed && sextIsNeg
+		}
+		if name == "neg" && !placed && opts.toggle("fold", opts.toggle(name, owns)) && r.shape.Own == layout.E32 && r.shape.Bus != 0 && len(r.parts) == 1 {
+			o.Flags |= layout.FoldsMods
+		}
+		if !placed {
+			continue
+		}
+		var bit layout.Bit
+		if name == "neg" && sextIsNeg {
+			owns = false
+		} else {
+			owns = opts.toggle(name, owns) || name == "sext" && sextIsNeg && mods && opts.toggle(name, true)
+		}
+		if owns {
+			bit = r.bit(text)
+			r.claim(bit.Field())
+			*[...]*layout.Bit{&o.Neg, &o.Abs, &o.Sext, &o.Sel, &o.SelHi, &o.NegHi}[i] = bit
+			o.Mods |= [...]value.Mods{value.Neg, value.Abs, value.Sext, value.Lo | value.Hi, value.Lo | value.UpperLo | value.UpperHi, value.NegHi}[i]
+		} else {
+			r.leaveBit(o.Name, name, opts)
+		}
+		if name == "sel" && !inList || name == "neg" && sextIsNeg && mods {
+			bit = r.bit(text) // op_sel shows the bits that no operand owns too
+		}
+		if !isSource {
+			name += " of the result"
+		}
+		r.listBits[name] = append(r.listBits[name], bit.Field())
+	}
+	if _, inList := r.listState("neg"); inList && (o.Neg != 0 || sextIsNeg) {
+		o.Flags |= layout.NegInList
+	}
+	if isHalf && o.Sel != 0 && o.SelHi == 0 && o.Is(layout.TakesVGPR) {
+		o.Flags |= layout.Halves
+	}
+	if is16 {
+		o.Mods |= value.Lo
+	}
+	if o.Is(layout.HalfInField) {
+		o.Mods |= value.Hi
+	}
+	if o.SelHi != 0 && !o.Is(layout.Mixed) {
+		r.template.Set(o.SelHi, true)
+	}
+}

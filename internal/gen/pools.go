@@ -1,0 +1,52 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/amdgpu/amdgpu/internal/layout"
+	"github.com/amdgpu/amdgpu/internal/spec"
+)
+
+// pools keep one copy of each value, so that pointers compare as the values do.
+type pools struct {
+	codeSets     map[layout.CodeSet]*layout.CodeSet
+	operandPool  map[layout.Operand]*layout.Operand
+	modifierPool map[layout.Modifier]*layout.Modifier
+	hookLists    map[layout.Hooks]*layout.Hooks
+	shapes       map[string]*layout.Shape
+
+	// Answers that are slow to find.
+	codeCache    map[fieldQuery]*layout.CodeSet
+	checkCache   map[checkQuery]*layout.CodeSet
+	kindCache    map[kindQuery]kindFacts
+	addressLists map[familyOn]bool
+}
+
+type familyOn struct {
+	family  string
+	variant spec.Variant
+}
+
+func newPools() pools {
+	return pools{
+		map[layout.CodeSet]*layout.CodeSet{}, map[layout.Operand]*layout.Operand{}, map[layout.Modifier]*layout.Modifier{},
+		map[layout.Hooks]*layout.Hooks{}, map[string]*layout.Shape{},
+		map[fieldQuery]*layout.CodeSet{}, map[checkQuery]*layout.CodeSet{}, map[kindQuery]kindFacts{}, map[familyOn]bool{},
+	}
+}
+
+func intern[T comparable](pool map[T]*T, v T) *T {
+	if pool[v] == nil {
+		kept := v
+		pool[v] = &kept
+	}
+	return pool[v]
+}
+
+func (p *pools) shape(s layout.Shape) *layout.Shape {
+	key := fmt.Sprint(s) // the pointers in it print as addresses
+	if p.shapes[key] == nil {
+		p.shapes[key] = &s
+	}
+	return p.shapes[key]
+}

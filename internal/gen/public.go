@@ -1,0 +1,147 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/amdgpu/amdgpu/internal/spec"
+)
+
+// writeOps writes the constants of package isa.
+func (m *model) writeOps(out output) {
+	f := out.source("isa/ops_gen.go", "isa")
+	f.printf("// The operations, each with the processors that have it.\nconst (")
+	renamed := map[string]operation{}
+	for i, op := range m.ops {
+		if op.row == nil {
+			continue
+		}
+		f.printf("%s Op = %d // %s", goName(op.row.Name), i, m.describe(op.where))
+		for _, name := range op.names {
+			// Of two operations that bore a name, the later one keeps it.
+			if other, taken := renamed[name]; m.numbers[name] == 0 && (!taken || other.where.First() < op.where.First()) {
+				renamed[name] = op
+			}
+		}
+	}
+	f.printf(")\n\n// The other names that operations have on some generations.\nconst (")
+	for _, name := range slices.Sorted(maps.Keys(renamed)) {
+		f.printf("%s = %s", goName(name), goName(renamed[name].row.Name))
+	}
+	f.printf(")\n\n// The encoding families, each named after its struct in package encoding.\nconst (")
+	for _, family := range m.spec.Families {
+		f.printf("Family%s Family = %[1]q", family.Name)
+	}
+	f.printf(")")
+}
+
+// describe names the processors of a set as ranges, without the generic ones.
+func (m *model) describe(where spec.Variants) string {
+	var ranges []string
+	var first string
+	for i, p := range m.spec.Processors {
+		switch {
+		case strings.HasSuffix(p.Name, "generic"):
+		case !where.Has(spec.Variant(2*i)) && !where.Has(spec.Variant(2*i+1)):
+			first = ""
+		case first == "":
+			first, ranges = p.Name, append(ranges, p.Name)
+		default:
+			ranges[len(ranges)-1] = first + "–" + p.Name
+		}
+	}
+	return strings.Join(ranges, ", ")
+}
+
+// writeStructs writes the families' structs, and the glue that hands their fields to the engine.
+func (m *model) writeStructs(out output) {
+	structs := out.source("encoding/families_gen.go", "encoding", "isa", "operand")
+	glue := out.source("encoding/convert_gen.go", "encoding", "internal/engine", "internal/table", "internal/value", "isa")
+	var encode, decode strings.Builder
+	for i := range m.spec.Families {
+		family := &m.spec.Families[i]
+		ops := []string{"Op"}
+		if slices.ContainsFunc(family.Fields, func(f spec.StructField) bool { return f.Keys[0] == "dsty" }) {
+			ops = []string{"OpX", "OpY"}
+		}
+		writeStruct(structs, family, ops)
+		writeGlue(glue, family, ops)
+		fmt.Fprintf(&encode, "case %s:\nreturn encode%[1]s(t, &x, validate)\n", family.Name)
+		fmt.Fprintf(&decode, "case table.Family%s:\nreturn decode%[1]s(r)\n", family.Name)
+	}
+	glue.printf("func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engine.Error) {")
+	glue.printf("switch x := x.(type) {\n%s}\nreturn engine.Raw{}, engine.NotAStruct(t)\n}\n", &encode)
+	glue.printf("func decodeStruct(r engine.Raw) Instruction {\nswitch engine.FamilyOf(r) {\n%s}\nreturn nil\n}", &decode)
+}
+
+func comment(text string) string {
+	const width = 116
+	var lines []string
+	line := "//"
+	for word := range strings.FieldsSeq(text) {
+		if len(line)+1+len(word) > width {
+			lines, line = append(lines, line), "//"
+		}
+		line += " " + word
+	}
+	return strings.Join(append(lines, line), "\n")
+}
+
+func writeStruct(f *file, family *spec.Family, ops []string) {
+	f.printf("%s\ntype %s struct {", comment(family.Name+" "+family.Doc), family.Name)
+	for i, name := range ops {
+		f.printf("// %s is the %s.\n%[1]s isa.Op", name, [...]string{"operation", "first operation", "second operation"}[i+len(ops)-1])
+	}
+	for _, field := range family.Fields {
+		if !field.IsPart() {
+			f.printf("%s\n%s %s", comment(field.Name+" "+field.Doc), field.Name, field.Type)
+		}
+	}
+	f.printf("// Spare holds the ignored bits of a decoded instruction.\nSpare Spare\n}\n")
+	f.printf("// Opcode returns x.%s.\nfunc (x %s) Opcode() isa.Op { return x.%[1]s }\n", ops[0], family.Name)
+	f.printf("// Family returns [isa.Family%s].\nfunc (%[1]s) Family() isa.Family { return isa.Family%[1]s }\n", family.Name)
+	f.printf("func (%s) sealed() {}\n", family.Name)
+}
+
+// conversions gives, for the plain types of fields, the expressions that pack and unpack one.
+var conversions = map[string][2]string{
+	"bool":   {"packBool(%s)", "%s != 0"},
+	"int":    {"uint64(%s)", "int(int64(%s))"},
+	"int64":  {"uint64(%s)", "int64(%s)"},
+	"uint8":  {"uint64(%s)", "uint8(%s)"},
+	"uint16": {"uint64(%s)", "uint16(%s)"},
+	"uint32": {"uint64(%s)", "uint32(%s)"},
+}
+
+func writeGlue(f *file, family *spec.Family, ops []string) {
+	var operands, modifiers, assignments []string
+	for i, field := range slots(family, true) {
+		operands = append(operands, fmt.Sprintf("value.Value(x.%s.Value)", field.Name))
+		assignments = append(assignments, fmt.Sprintf("x.%s = public(operands[%d])", field.Name, i))
+	}
+	for i, field := range slots(family, false) {
+		conversion, ok := conversions[field.Type]
+		if !ok {
+			conversion = [2]string{"%s.pack()", "unpack" + field.Type + "(%s)"}
+		}
+		modifiers = append(modifiers, fmt.Sprintf(conversion[0], "x."+field.Name))
+		assignments = append(assignments, fmt.Sprintf("x.%s = "+conversion[1], field.Name, fmt.Sprintf("modifiers[%d]", i)))
+	}
+	second, opFields := "0", "Op: r.Op()"
+	if len(ops) == 2 {
+		second, opFields = "x.OpY", "OpX: r.Op(), OpY: r.OpY()"
+	}
+	f.printf("func encode%s(t isa.Target, x *%[1]s, validate bool) (engine.Raw, *engine.Error) {", family.Name)
+	f.printf("operands := [...]value.Value{%s}", strings.Join(operands, ", "))
+	f.printf("modifiers := [...]uint64{%s}", strings.Join(modifiers, ", "))
+	f.printf("fields := engine.Fields{Family: table.Family%s, Op: x.%s, OpY: %s, Operands: operands[:], Modifiers: modifiers[:], Spare: (*engine.Spare)(&x.Spare)}",
+		family.Name, ops[0], second)
+	f.printf("return engine.Encode(t, &fields, validate)\n}\n")
+
+	f.printf("func decode%s(r engine.Raw) %[1]s {", family.Name)
+	f.printf("var operands [%d]value.Value\nvar modifiers [%d]uint64", len(operands), len(modifiers))
+	f.printf("x := %s{%s, Spare: Spare(engine.Unpack(r, operands[:], modifiers[:]))}", family.Name, opFields)
+	f.printf("%s\nreturn x\n}\n", strings.Join(assignments, "\n"))
+}

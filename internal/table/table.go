@@ -1,0 +1,87 @@
+// Package table holds the generated instruction tables and the ways into them.
+// All of it is static data: nothing runs at start-up.
+package table
+
+import (
+	"strings"
+
+	"github.com/amdgpu/amdgpu/internal/arch"
+	"github.com/amdgpu/amdgpu/internal/layout"
+	"github.com/amdgpu/amdgpu/internal/value"
+)
+
+// SetOf returns the instruction set of a target, or nil if the target is invalid.
+func SetOf(t arch.Target) *layout.Set {
+	n := setNumbers[int(t)%len(setNumbers)]
+	if n == 0 || int(t) >= len(setNumbers) && !t.Valid() {
+		return nil
+	}
+	return &Sets[n-1]
+}
+
+// Entry returns the entry with the given number.
+func Entry(i uint16) *layout.Entry { return (*layout.Entry)(&Entries[i]) }
+
+// EntriesOf returns the numbers of an operation's entries in a set's generation, from first to before last.
+// The caller tests whether each is in the set itself.
+func EntriesOf(set *layout.Set, op uint16) (first, last uint16) {
+	if int(op) >= len(Ops) {
+		return 0, 0
+	}
+	return set.ByOp[op], set.ByOp[op+1]
+}
+
+// SpecialAt returns the special register that has a scalar code, if there is one.
+func SpecialAt(gen arch.Gen, code uint32) value.SpecialID {
+	return value.SpecialID(specialsByCode[gen][code])
+}
+
+// Find returns what a mnemonic stands for on any target, and the suffix that ends it, if one does.
+// It takes any letter case.
+func Find(text string) ([]layout.Meaning, layout.Suffix) {
+	name, suffix := cutSuffix(text)
+	for slot := layout.Hash(name); mnemonicHash[slot] != 0; slot = (slot + 1) % layout.HashSize {
+		if m := &Mnemonics[mnemonicHash[slot]]; m.Text == name {
+			return Meanings[m.First:m.Last], suffix
+		}
+	}
+	if lower := strings.ToLower(text); lower != text {
+		return Find(lower)
+	}
+	return nil, 0
+}
+
+func cutSuffix(text string) (string, layout.Suffix) {
+	if n := len(text); n > 5 && (text[n-4] == '_' && text[n-3]&^1 == 'd' || text[n-1] == 'a') { // _dpp, _e32, _e64, _sdwa
+		for i := range layout.Suffixes {
+			if name, ok := strings.CutSuffix(text, layout.Suffixes[i].Text); ok {
+				return name, layout.Suffixes[i].Suffix
+			}
+		}
+	}
+	return text, 0
+}
+
+// Processors names the processors, but for the generic ones, whose instruction sets are among sets.
+func Processors(sets uint64) string {
+	const longestList = 4
+	var names, run []string
+	endRun := func() {
+		if len(run) > longestList {
+			run = []string{run[0] + " to " + run[len(run)-1]}
+		}
+		names, run = append(names, run...), nil
+	}
+	for id := range arch.CPUs[1:] {
+		t := arch.Target(id + 1)
+		switch {
+		case t.CPU().Has(arch.Generic):
+		case SetOf(t).Bit&sets != 0:
+			run = append(run, t.String())
+		default:
+			endRun()
+		}
+	}
+	endRun()
+	return strings.Join(names, ", ")
+}
