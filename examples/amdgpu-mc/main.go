@@ -1,0 +1,52 @@
+// Command amdgpu-mc assembles and disassembles AMD GPU instructions, as llvm-mc does.
+//
+//	echo 'v_add_f32 v0, 1.5, v1' | amdgpu-mc -mcpu=gfx90a -show-encoding
+//	echo '0xeb 0x02 0x02 0x7e' | amdgpu-mc -mcpu=gfx900 -disassemble
+//
+// It reports every error with its file, line and column, and then exits with status 1.
+// Run it with -help for the flags.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+)
+
+// errReported stands for faults in the input, each of which has had its own message.
+var errReported = errors.New("the input has errors")
+
+func main() { os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
+
+// run returns the exit status.
+func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	opts, err := parseOptions(args, stdout, stderr)
+	if err == nil {
+		err = translate(opts, stdin, stdout, stderr)
+	}
+	switch {
+	case err == nil, errors.Is(err, flag.ErrHelp):
+		return 0
+	case !errors.Is(err, errReported):
+		fmt.Fprintf(stderr, "amdgpu-mc: error: %v\n", err)
+	}
+	return 1
+}
+
+func translate(opts options, stdin io.Reader, stdout, stderr io.Writer) error {
+	name, text, err := readInput(opts.input, stdin, maxInput)
+	if err != nil {
+		return err
+	}
+	return writeOutput(opts.output, stdout, func(w io.Writer) error {
+		l := newListing(opts, name, text, w, stderr)
+		if opts.disassemble {
+			disassemble(l, text)
+		} else {
+			assemble(l, text)
+		}
+		return l.finish()
+	})
+}

@@ -1,0 +1,248 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+type result struct {
+	Stdout, Stderr string
+	Status         int
+}
+
+// mc runs the command with the flags, which blanks separate, and then with any further arguments.
+func mc(input, flags string, args ...string) result {
+	var stdout, stderr strings.Builder
+	status := run(append(strings.Fields(flags), args...), strings.NewReader(input), &stdout, &stderr)
+	return result{stdout.String(), stderr.String(), status}
+}
+
+func tempFile(t *testing.T, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "a b.s")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+const (
+	assembling    = "-mcpu=gfx900"
+	disassembling = "-mcpu=gfx900 -disassemble"
+	nop, endpgm   = "0 0 0x80 0xbf", "0 0 0x81 0xbf"
+	invalid       = "0xff 0xff 0xff 0xff"
+)
+
+// agreed are runs whose standard output is that of llvm-mc 22.
+var agreed = []struct{ flags, input, stdout string }{
+	{assembling, "", ""},
+	{assembling, "s_nop 0\r\n\r\n; a\n// b\n# c\n/* d\n*/ S_ENDPGM ; e\n/* f */\n ", "\ts_nop 0\n\n\ts_endpgm\n\n"},
+	{assembling, "s_nop /*\n*/ 1 + 1", "\ts_nop 2\n"},
+	{
+		"-arch=amdgcn --mcpu tonga --show-encoding", "v_add_f32 v0, 1.5, v1",
+		"\tv_add_f32_e32 v0, 0x3fc00000, v1        ; encoding: [0xff,0x02,0x00,0x02,0x00,0x00,0xc0,0x3f]\n",
+	},
+	{
+		"-mcpu=gfx900 -show-encoding", "v_fma_f32 v100, v101, v102, -v103 clamp\nv_fma_f32 v100, v101, v102, |v103| clamp\nv_fma_f32 v100, v101, v102, -|v103| clamp",
+		"\tv_fma_f32 v100, v101, v102, -v103 clamp ; encoding: [0x64,0x80,0xcb,0xd1,0x65,0xcd,0x9e,0x85]\n" +
+			"\tv_fma_f32 v100, v101, v102, |v103| clamp ; encoding: [0x64,0x84,0xcb,0xd1,0x65,0xcd,0x9e,0x05]\n" +
+			"\tv_fma_f32 v100, v101, v102, -|v103| clamp ; encoding: [0x64,0x84,0xcb,0xd1,0x65,0xcd,0x9e,0x85]\n",
+	},
+	{
+		"-triple=amdgcn--amdhsa -mcpu=gfx90a -mattr=+xnack,-sramecc -mattr=-xnack", "",
+		"\t.amdgcn_target \"amdgcn-unknown-amdhsa--gfx90a:sramecc-:xnack-\"\n",
+	},
+	{
+		"-triple=amdgcn-amd-amdhsa -mcpu=gfx1100 -mattr=-wavefrontsize32,+WavefrontSize64,-xnack", "v_cmp_eq_f32 vcc, v0, v1",
+		"\t.amdgcn_target \"amdgcn-amd-amdhsa--gfx1100\"\n\tv_cmp_eq_f32_e32 vcc, v0, v1\n",
+	},
+	{"-triple=amdgcn-amd-amdhsa " + disassembling, nop, "\ts_nop 0\n"},
+	{"-mcpu=gfx1100 -mattr=+real-true16 -disassemble", "0x81 5 0 0x65", "\tv_add_f16_e32 v0.h, v1.h, v2.l\n"},
+	{disassembling, "[0x00,0x00,0x80,0xbf],[]# a\r\n0 0\n0201,\t0b10111111", "\ts_nop 0\n\ts_endpgm\n"},
+	{disassembling + " -show-encoding", "0xf0 0 0 0x7e", "\tv_nop                                   ; encoding: [0x00,0x00,0x00,0x7e]\n"},
+}
+
+func TestOutput(t *testing.T) {
+	for _, c := range agreed {
+		for _, input := range []string{c.input, "\ufeff" + c.input} {
+			if diff := cmp.Diff(result{Stdout: c.stdout}, mc(input, c.flags)); diff != "" {
+				t.Errorf("%s on %q (-want +got):\n%s", c.flags, input, diff)
+			}
+		}
+	}
+}
+
+var faultPlace = regexp.MustCompile(`(?m)^<stdin>:(\d+:\d+): error: `)
+
+func TestEveryFaultIsReported(t *testing.T) {
+	for _, c := range []struct{ flags, input, stdout, places, mentions string }{
+		{assembling, "s_nope 0\ns_nop 0\n\tv_mov_b32 v0, v999", "\ts_nop 0\n", "1:1 3:16", "\n\tv_mov_b32 v0, v999\n\t              ^\n"},
+		{assembling, "v_mov_b32 /*\r\n*/ v0, v999", "", "2:8", "v999"},
+		{assembling, " loop: s_nop 0\n1:", "", "1:2 2:1", `labels such as "loop"`},
+		{assembling, "x = 1", "", "1:1", `symbols such as "x"`},
+		{assembling, ".macro m", "", "1:1", `the directive ".macro" is not supported`},
+		{assembling, "s_nop 0 /* a\ns_nop 1", "\ts_nop 0\n", "1:9", "no closing */"},
+		{assembling, ".end_amd_kernel_code_t", "", "1:1", "has no .amd_kernel_code_t"},
+		{assembling, "s_nop 0\n.amd_kernel_code_t\npriv = 2\n x = 1\n.end_amd_kernel_code_t ;\nbad", "\ts_nop 0\n", "3:8 4:2 6:1", "priv holds 0 to 1"},
+		{assembling, ".amd_kernel_code_t\npriv = 1\n", "", "3:1", "expected .end_amd_kernel_code_t"},
+		{disassembling, invalid + " " + nop + "\n0 0 0x80", "\ts_nop 0\n", "1:1 2:1", ""},
+		{disassembling, "[" + invalid + " " + nop + "]\n" + endpgm, "\ts_endpgm\n", "1:2", ""},
+		{disassembling, "0 0 [" + nop + "] 0x80 0xbf", "\ts_nop 0\n", "1:1 1:21", ""},
+		{disassembling, nop + " 0 0x100 0x80\n[bf 80] 0_0\n" + endpgm, "\ts_nop 0\n\ts_endpgm\n", "1:17 2:2 2:9", `found "0x100"`},
+		{disassembling, "[[" + nop + "]]\n[" + nop, "\ts_nop 0\n\ts_nop 0\n", "1:2 1:17 2:1", "never closed"},
+	} {
+		got := mc(c.input, c.flags)
+		var places []string
+		for _, match := range faultPlace.FindAllStringSubmatch(got.Stderr, -1) {
+			places = append(places, match[1])
+		}
+		if got.Status != 1 || got.Stdout != c.stdout || strings.Join(places, " ") != c.places || !strings.Contains(got.Stderr, c.mentions) {
+			t.Errorf("%q: got %#v\nwant %q, faults at %s and %q", c.input, got, c.stdout, c.places, c.mentions)
+		}
+	}
+}
+
+func TestInstructionsCrossTheWindow(t *testing.T) {
+	const count = windowSize/8 + 1
+	got := mc(nop+strings.Repeat("\n0xff 2 0 0x7e 0 1 0 0", count), disassembling)
+	if diff := cmp.Diff(result{Stdout: "\ts_nop 0\n" + strings.Repeat("\tv_mov_b32_e32 v0, 0x100\n", count)}, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+	got = mc("["+invalid+strings.Repeat(" "+nop, windowSize)+"]"+endpgm, disassembling)
+	if got.Stdout != "\ts_endpgm\n" || strings.Count(got.Stderr, "\n") != 1 {
+		t.Errorf("long brackets with an invalid start give %.200q and %.200q", got.Stdout, got.Stderr)
+	}
+}
+
+func TestExactKeepsIgnoredBits(t *testing.T) {
+	got := mc("0xf0 0 0 0x7e", disassembling+" -exact -show-encoding")
+	if !strings.HasPrefix(got.Stdout, "\t.long 0x7e0000f0") || !strings.HasSuffix(got.Stdout, "[0xf0,0x00,0x00,0x7e]\n") {
+		t.Errorf("got %#v", got)
+	}
+}
+
+func TestBadInvocations(t *testing.T) {
+	for flags, want := range map[string]string{
+		"":                                    "name the processor",
+		"-mcpu=gfx9000":                       "unknown processor",
+		"-mcpu":                               "needs an argument",
+		"-mcpu=gfx900 -filetype=obj":          "not defined: -filetype",
+		"-mcpu=gfx900 -triple=x86_64-linux":   `unknown architecture "x86_64"`,
+		"-mcpu=gfx900 -arch=r600":             `unknown architecture "r600"`,
+		"-mcpu=gfx900 -mattr=+fast":           `unknown feature "+fast"`,
+		"-mcpu=gfx900 -mattr=wavefrontsize32": "gfx900 has no wave32",
+		"-mcpu=gfx1100 -mattr=+xnack":         "gfx1100 has no xnack",
+		"-mcpu=gfx900 a.s b.s":                "one input file",
+		"-mcpu=gfx900 -- -missing.s":          "open -missing.s",
+		"-mcpu=gfx900 .":                      "read .",
+		"-mcpu=gfx900 -o=":                    "-o needs",
+		"-mcpu=gfx900 -o missing/out":         "cannot write missing/out",
+		"-mcpu=gfx900 -o .":                   "open .",
+
+		"-mcpu=gfx1030 -mattr=+wavefrontsize32,+wavefrontsize64": "contradicts",
+	} {
+		if got := mc("s_nop 0", flags); got.Status != 1 || got.Stdout != "" || !strings.Contains(got.Stderr, want) {
+			t.Errorf("%s: got %#v, want %q", flags, got, want)
+		}
+	}
+}
+
+func TestHelpAndWarnings(t *testing.T) {
+	if got := mc("", "--help"); got.Status != 0 || !strings.Contains(got.Stdout, "-show-encoding") {
+		t.Errorf("got %#v", got)
+	}
+	if got := mc("", "-mcpu=gfx1100 -mattr=-real-true16"); got.Status != 0 || !strings.Contains(got.Stderr, "warning") {
+		t.Errorf("got %#v", got)
+	}
+}
+
+func TestFlagsAfterTheFile(t *testing.T) {
+	path := tempFile(t, nop+"\nbad")
+	got := mc("", "-mcpu gfx900", path, "--disassemble")
+	if got.Stdout != "\ts_nop 0\n" || !strings.HasPrefix(got.Stderr, path+":2:1: error: ") {
+		t.Errorf("got %#v", got)
+	}
+}
+
+func TestUnreadableInput(t *testing.T) {
+	for want, r := range map[string]io.Reader{
+		"larger than the limit of 1 MiB": strings.NewReader(strings.Repeat(" ", 1<<20+1)),
+		"<stdin>:1:4: a zero byte":       strings.NewReader("\xff\xfes\x00"),
+		"broken":                         iotest.ErrReader(errors.New("broken")),
+	} {
+		if _, _, err := readInput("-", r, 1<<20); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestOutputFileChangesOnlyOnSuccess(t *testing.T) {
+	path := tempFile(t, "old")
+	dir := filepath.Dir(path)
+	link := filepath.Join(dir, "link")
+	if err := os.Symlink(path, link); err != nil {
+		t.Skip(err)
+	}
+	for _, c := range []struct {
+		input, output string
+		want          map[string]string
+	}{
+		{"s_nop 0\nbad", "new", map[string]string{"a b.s": "old", "link": "old"}},
+		{"s_nop 0\nbad", "a b.s", map[string]string{"a b.s": "old", "link": "old"}},
+		{"s_nop 0", "link", map[string]string{"a b.s": "\ts_nop 0\n", "link": "\ts_nop 0\n"}},
+		{"s_nop 1", "new", map[string]string{"a b.s": "\ts_nop 0\n", "link": "\ts_nop 0\n", "new": "\ts_nop 1\n"}},
+	} {
+		stdout := mc(c.input, assembling, "-o", filepath.Join(dir, c.output)).Stdout
+		got := map[string]string{}
+		for _, entry := range must(os.ReadDir(dir)) {
+			got[entry.Name()] = string(must(os.ReadFile(filepath.Join(dir, entry.Name()))))
+		}
+		if diff := cmp.Diff(c.want, got); diff != "" || stdout != "" {
+			t.Errorf("%q to %s printed %q (-want +got):\n%s", c.input, c.output, stdout, diff)
+		}
+	}
+	if mode := must(os.Stat(path)).Mode(); mode != 0o600 {
+		t.Errorf("the file's mode became %v", mode)
+	}
+}
+
+func TestClosedOutputIsAnError(t *testing.T) {
+	r, w := io.Pipe()
+	r.CloseWithError(errors.New("no room"))
+	var stderr strings.Builder
+	if status := run([]string{assembling}, strings.NewReader("s_nop 0"), w, &stderr); status != 1 || !strings.Contains(stderr.String(), "no room") {
+		t.Errorf("status %d, %q", status, &stderr)
+	}
+}
+
+func fuzzInput(f *testing.F, flags string) {
+	f.Helper()
+	for _, c := range agreed {
+		f.Add(c.input)
+	}
+	f.Add(".amd_kernel_code_t\npriv = 1 /*\n*/\n.end_amd_kernel_code_t\nl: .x /*")
+	f.Fuzz(func(t *testing.T, input string) {
+		got := mc(input, flags)
+		if (got.Status == 0) != (got.Stderr == "") || got.Status != 0 && !strings.Contains(got.Stderr, "<stdin>:") {
+			t.Fatalf("got %#v", got)
+		}
+	})
+}
+
+func FuzzAssemble(f *testing.F)    { fuzzInput(f, assembling+" -show-encoding") }
+func FuzzDisassemble(f *testing.F) { fuzzInput(f, disassembling+" -show-encoding") }
