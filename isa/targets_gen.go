@@ -50,8 +50,10 @@ const (
 	Literal64 Feature = 1 << 21
 	// Inv2Pi: the processor has 1/(2π) as an inline constant.
 	Inv2Pi Feature = 1 << 22
+	// PackedD16: the processor packs 16-bit buffer and image data two to a register.
+	PackedD16 Feature = 1 << 23
 	// Generic: the processor stands for several processors and has what they all have.
-	Generic Feature = 1 << 23
+	Generic Feature = 1 << 24
 )
 
 // The processors, at their default wave sizes and for any setting of xnack and sramecc.

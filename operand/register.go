@@ -99,8 +99,4 @@ func (v Value) At(i int) Any {
 }
 
 // Overlaps reports whether v and x have a 32-bit register in common.
-func (v Value) Overlaps(x Any) bool {
-	a, b := v.inner(), x.inner()
-	return a.IsReg() && a.Kind() == b.Kind() &&
-		int64(a.Bits()) < int64(b.Bits())+int64(b.Count()) && int64(b.Bits()) < int64(a.Bits())+int64(a.Count())
-}
+func (v Value) Overlaps(x Any) bool { return v.inner().Overlaps(x.inner()) }

@@ -10,6 +10,7 @@ var hookNames = [...]string{"",
 	"sizeBufferData",
 	"sizeBufferAddr",
 	"checkBufferAddr64",
+	"ruleHintScope",
 	"sizeFlatAddr",
 	"ruleScaleOffset",
 	"sizeScratchAddr",
@@ -21,7 +22,6 @@ var hookNames = [...]string{"",
 	"checkAddressWords",
 	"ruleImageMultisampled",
 	"ruleImageGatherMask",
-	"checkLastAddress",
 	"ruleImageAtomicMask",
 	"sizeRayAddress",
 	"ruleAddendOverlap",
@@ -37,12 +37,64 @@ var hookNames = [...]string{"",
 
 func (x *inst) callSizer(hook layout.Hook, o *layout.Operand) int {
 	switch hook {
+	case 1:
+		return sizeBufferData(x, o)
+	case 2:
+		return sizeBufferAddr(x, o)
+	case 5:
+		return sizeFlatAddr(x, o)
+	case 7:
+		return sizeScratchAddr(x, o)
+	case 8:
+		return sizeAbsent(x, o)
+	case 9:
+		return sizeImageData(x, o)
+	case 10:
+		return sizeImageAddress(x, o)
+	case 11:
+		return widthsImageAddress(x, o)
+	case 17:
+		return sizeRayAddress(x, o)
+	case 19:
+		return sizeMatrixA(x, o)
+	case 20:
+		return sizeMatrixB(x, o)
 	}
 	return int(o.Regs)
 }
 
 func (x *inst) callHook(hook layout.Hook) string {
 	switch hook {
+	case 3:
+		return checkBufferAddr64(x)
+	case 4:
+		return ruleHintScope(x)
+	case 6:
+		return ruleScaleOffset(x)
+	case 12:
+		return ruleImageWidths(x)
+	case 13:
+		return checkAddressWords(x)
+	case 14:
+		return ruleImageMultisampled(x)
+	case 15:
+		return ruleImageGatherMask(x)
+	case 16:
+		return ruleImageAtomicMask(x)
+	case 18:
+		return ruleAddendOverlap(x)
+	case 21:
+		return ruleBarrierSource(x)
+	case 22:
+		return ruleNullRegister(x)
+	case 23:
+		return rulePackedScalars(x)
+	case 24:
+		return ruleWholeSources(x)
+	case 25:
+		return ruleDualBanks(x)
+	case 26:
+		return ruleDualResults(x)
 	}
 	return ""
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/amdgpu/amdgpu/internal/arch"
 	"github.com/amdgpu/amdgpu/internal/layout"
 	"github.com/amdgpu/amdgpu/internal/scan"
+	"github.com/amdgpu/amdgpu/internal/symbolic"
 	"github.com/amdgpu/amdgpu/internal/table"
 	"github.com/amdgpu/amdgpu/internal/value"
 	"github.com/amdgpu/amdgpu/isa"
@@ -31,6 +32,7 @@ type parser struct {
 	seen      uint32             // the modifiers that the text has, a bit each
 	halves    uint32             // the operands that it writes with .l or .h
 	wholes    uint32             // those that it could have and does not
+	scopes    symbolic.Scopes    // those that its temporal hint, as it is spelt, goes with
 	skipMasks bool               // read the line as if it left out the optional registers
 
 	// After a failure:
@@ -157,7 +159,7 @@ func (p *parser) failScan(err error) string {
 // read parses the operands and modifiers as those of one entry.
 func (p *parser) read(a attempt) string {
 	p.start(a.index)
-	p.scanner.Pos, p.skipMasks, p.seen, p.halves, p.wholes = p.body, a.skipMasks, 0, 0, 0
+	p.scanner.Pos, p.skipMasks, p.seen, p.halves, p.wholes, p.scopes = p.body, a.skipMasks, 0, 0, 0, 0
 	operands := p.shape.Operands
 	for i := 0; i < len(operands); i++ {
 		o := operands[i]

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/amdgpu/amdgpu/internal/layout"
+	"github.com/amdgpu/amdgpu/internal/table"
 	"github.com/amdgpu/amdgpu/internal/value"
 )
 
@@ -78,6 +79,9 @@ func (p *parser) checkModifiers() string {
 			return p.failModifier(end, m, missing)
 		}
 	}
+	if p.scopes != 0 && !p.scopes.Has(p.mod(table.KeyScope)) {
+		return p.failModifier(end, p.modifierFor(table.KeyTh), wrongScope)
+	}
 	if shape.Is(layout.Shared) && (p.bits[0]^p.entry().Bits)&shape.Mask[0]|(p.bits[1]^shape.Template[1])&shape.Mask[1] != 0 {
 		return p.fail(end, "the modifiers contradict the operands")
 	}
@@ -109,7 +113,13 @@ func (p *parser) readValue(at int, m *layout.Modifier) string {
 	case layout.List:
 		return p.readBitList(at, m)
 	case layout.Symbolic:
-		v, err := m.Kind.Parse(s, p.cpu)
+		var v uint32
+		var err error
+		if m.Kind.IsHint() {
+			v, p.scopes, err = m.Kind.ParseHint(s)
+		} else {
+			v, err = m.Kind.Parse(s, p.cpu)
+		}
 		if err != nil {
 			return p.failScan(err)
 		}

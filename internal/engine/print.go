@@ -239,6 +239,8 @@ func (p *printer) appendNumber(dst []byte, m *layout.Modifier, v uint32) []byte 
 		dst, n = append(dst, '-'), uint64(-signed)
 	}
 	switch {
+	case m.Kind.IsHint():
+		return m.Kind.AppendHint(dst, v, p.mod(table.KeyScope))
 	case m.Notation == layout.Symbolic:
 		return m.Kind.Append(dst, p.cpu, v)
 	case m.Notation == layout.List:

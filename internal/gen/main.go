@@ -34,10 +34,7 @@ func main() {
 func generate(processorsOnly bool) (map[string][]byte, error) {
 	s, err := spec.Load(spec.Files)
 	if err != nil {
-		if os.Getenv("KEEP_GOING") == "" {
-			return nil, err
-		}
-		log.Print(err)
+		return nil, err
 	}
 	out := output{}
 	if processorsOnly {
@@ -46,10 +43,7 @@ func generate(processorsOnly bool) (map[string][]byte, error) {
 	}
 	m, err := build(s)
 	if err != nil {
-		if os.Getenv("KEEP_GOING") == "" || m == nil {
-			return nil, err
-		}
-		log.Print(err)
+		return nil, err
 	}
 	m.writeTables(out)
 	m.writeHooks(out)

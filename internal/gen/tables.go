@@ -195,13 +195,13 @@ func (m *model) writeHooks(out output) {
 	}
 	f.printf("}\n\nfunc (x *inst) callSizer(hook layout.Hook, o *layout.Operand) int {\nswitch hook {")
 	for i, name := range m.hooks.names {
-		if isSizer(name) && hookExists(name) {
+		if isSizer(name) {
 			f.printf("case %d:\nreturn %s(x, o)", i+1, name)
 		}
 	}
 	f.printf("}\nreturn int(o.Regs)\n}\n\nfunc (x *inst) callHook(hook layout.Hook) string {\nswitch hook {")
 	for i, name := range m.hooks.names {
-		if !isSizer(name) && hookExists(name) {
+		if !isSizer(name) {
 			f.printf("case %d:\nreturn %s(x)", i+1, name)
 		}
 	}

@@ -120,3 +120,12 @@ func (k Kind) ParseHint(s *scan.Scanner) (bits uint32, scopes Scopes, err error)
 	}
 	return 0, 0, s.Errorf(pos, "%s, after %s", hintChoices[k-THLoad], hintPrefixes[k-THLoad])
 }
+
+// HintFitsScope reports whether a hint's bits are legal at a scope. At the system's, the bits of a
+// returning non-temporal atomic are those that mean BYPASS, which no atomic has.
+func HintFitsScope(k Kind, bits, scope uint32) bool {
+	return k != THAtomic || bits != bypass || scope != scopeSystem
+}
+
+// IsHint reports whether k is a temporal hint.
+func (k Kind) IsHint() bool { return k >= THLoad && k <= THAtomic }

@@ -172,4 +172,5 @@ const (
 	ParamExtraWords     layout.Param = 7
 	ParamDerivativeBits layout.Param = 8
 	ParamNodeWords      layout.Param = 9
+	ParamMoves          layout.Param = 10
 )

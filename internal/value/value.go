@@ -82,3 +82,9 @@ func (v Value) IsConst() bool { return v.Kind() > Special }
 func (v Value) WithMods(m Mods) Value {
 	return Value{v.bits, v.tag&^0xff00 | uint32(m)<<8}
 }
+
+// Overlaps reports whether v and w have a 32-bit register in common.
+func (v Value) Overlaps(w Value) bool {
+	return v.IsReg() && v.Kind() == w.Kind() &&
+		int64(v.bits) < int64(w.bits)+int64(w.Count()) && int64(w.bits) < int64(v.bits)+int64(v.Count())
+}
