@@ -610,7 +610,7 @@ const (
 	TENSOR_LOAD_TO_LDS                  Op = 604  // gfx1250–gfx1251
 	TENSOR_STORE_FROM_LDS               Op = 605  // gfx1250–gfx1251
 	V_INTERP_P10_F32                    Op = 606  // gfx1100–gfx1201
-	V_INTERP_P2_F32_GFX11               Op = 607  // gfx1100–gfx1201
+	V_INTERP_P2_NEW_F32                 Op = 607  // gfx1100–gfx1201
 	V_INTERP_P10_F16_F32                Op = 608  // gfx1100–gfx1201
 	V_INTERP_P2_F16_F32                 Op = 609  // gfx1100–gfx1201
 	V_INTERP_P10_RTZ_F16_F32            Op = 610  // gfx1100–gfx1201

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/amdgpu/amdgpu/internal/arch"
@@ -49,16 +50,22 @@ var readings = [layout.NumTypes]*reading{
 	layout.B16: &reads32, layout.I16: &reads32, layout.U16: &reads32, layout.F16: &readsF16, layout.BF16: &readsBF16,
 	layout.B32: &reads32, layout.I32: &reads32, layout.U32: &reads32, layout.F32: &reads32,
 	layout.PackedI16: &reads32, layout.PackedU16: &reads32, layout.PackedF16: &readsPackedF16, layout.PackedBF16: &readsPackedBF16,
-	layout.PackedB32: &reads32, layout.PackedF32: &reads32,
+	layout.SplatF16: &readsPackedF16, layout.PackedB32: &reads32, layout.PackedF32: &reads32,
 	layout.B64: &reads64, layout.I64: &reads64, layout.U64: &reads64, layout.F64: &reads64,
 }
 
 func isInt16(t layout.Type) bool { return t <= layout.U16 }
 
-func isPacked16(t layout.Type) bool { return t >= layout.PackedI16 && t <= layout.PackedBF16 }
+func isPacked16(t layout.Type) bool { return t >= layout.PackedI16 && t <= layout.SplatF16 }
 
 // inlineCode returns the code of the inline constant that an operand of type t reads as bits, or 0.
 func (x *inst) inlineCode(t layout.Type, bits uint64) uint32 {
+	if t == layout.SplatF16 {
+		if uint16(bits) != uint16(bits>>16) {
+			return 0
+		}
+		t = layout.F16
+	}
 	r := readings[t]
 	spare := (64 - r.width) & 63
 	if code := layout.InlineIntCode(int64(bits<<spare) >> spare); code != 0 {
@@ -73,13 +80,17 @@ func (x *inst) inlineCode(t layout.Type, bits uint64) uint32 {
 	return 0
 }
 
-// inline returns bits as an inline constant, if the operand takes one that reads so.
-func (x *inst) inline(o *layout.Operand, bits uint64) (stored, bool) {
-	if o.Place != layout.InField {
-		return stored{}, false
+// speltInline is inlineCode for a number of the text, in which a small integer names its inline constant.
+func (x *inst) speltInline(t layout.Type, bits uint64) uint32 {
+	if t == layout.SplatF16 {
+		return cmp.Or(layout.InlineIntCode(int64(int32(bits))), x.inlineCode(t, bits))
 	}
-	code := x.inlineCode(o.Const, bits)
-	return stored{code: code}, code != 0 && o.Codes.Has(code)
+	return x.inlineCode(t, bits)
+}
+
+// inline returns the inline constant with a code, and whether there is one that the operand takes.
+func (x *inst) inline(o *layout.Operand, code uint32) (stored, bool) {
+	return stored{code: code}, code != 0 && o.Place == layout.InField && o.Codes.Has(code)
 }
 
 // takesLiteral64 reports whether the operand may legally have a 64-bit literal.
@@ -93,7 +104,7 @@ func (x *inst) takesLiteral64(o *layout.Operand) bool {
 // storeDouble picks the literal for a 64-bit float. One of 32 bits holds its upper half.
 func (x *inst) storeDouble(o *layout.Operand, bits uint64) (stored, string) {
 	switch {
-	case uint32(bits) == 0 && o.Place == layout.InField:
+	case uint32(bits) == 0 && x.shape.Constant != 8:
 		return literal32(bits >> 32), ""
 	case x.takesLiteral64(o):
 		return literal64(bits), ""
@@ -126,7 +137,7 @@ func (x *inst) storeValue(o *layout.Operand, v value.Value) (stored, string) {
 	if why != "" {
 		return stored{}, why
 	}
-	if c, ok := x.inline(o, bits); ok {
+	if c, ok := x.inline(o, x.inlineCode(o.Const, bits)); ok {
 		return c, ""
 	}
 	n := int64(bits)
@@ -183,10 +194,15 @@ func bitsFor(t layout.Type, v value.Value) (uint64, string) {
 
 // constantValue returns a constant by its value if that encodes to the same bits, and by its bits otherwise.
 func (x *inst) constantValue(o *layout.Operand, code uint32) value.Value {
+	const bothHalves = 1<<16 + 1
 	t := o.Const
 	r := readings[t]
 	isFloat := t.IsFloat() && !isPacked16(t)
 	switch {
+	case t == layout.SplatF16 && code <= layout.CodeLastInt:
+		return value.Const(value.Int, uint64(uint16(layout.InlineInt(code)))*bothHalves)
+	case t == layout.SplatF16 && code <= layout.CodeInv2Pi:
+		return value.Const(value.Int, r.floats[code-layout.CodeFirstFloat]*bothHalves)
 	case code <= layout.CodeLastInt:
 		bits := uint64(layout.InlineInt(code))
 		if isFloat {

@@ -42,6 +42,7 @@ func firstCandidate(set *layout.Set, word uint32) uint16 {
 // match returns the instruction in the first n bytes of bits, or the zero Raw.
 func match(t arch.Target, set *layout.Set, bits *layout.Bits, n int) Raw {
 	var e *layout.Entry
+	var least uint8 // bad fields in a long form do not make its first word a short one
 candidates:
 	for i := firstCandidate(set, uint32(bits[0])); i != 0; i = e.Next {
 		e = table.Entry(i)
@@ -49,6 +50,12 @@ candidates:
 		if e.Sets&set.Bit == 0 || (bits[0]^e.Bits)&s.Mask[0] != 0 ||
 			s.Size > 8 && (bits[1]^s.Template[1])&s.Mask[1]|(bits[2]^s.Template[2])&s.Mask[2] != 0 {
 			continue
+		}
+		if s.Size < least {
+			break
+		}
+		if int(s.Size) <= n {
+			least = s.Size
 		}
 		literal := s.Constant
 		for j := range s.Checks {
@@ -134,7 +141,7 @@ func diagnose(t arch.Target, set *layout.Set, bits layout.Bits, n int) *Error {
 	}
 	err.Err, err.Reason = ErrInvalid, fmt.Sprintf("no instruction starts with the word %#08x", uint32(bits[0]))
 	known := &sizeMasks[min(n, MaxSize)/4]
-	progress := 0
+	progress, least := 0, uint8(0)
 	for i := firstCandidate(set, uint32(bits[0])); i != 0; i = table.Entry(i).Next {
 		x := inst{target: t, cpu: t.CPU()}
 		x.start(i)
@@ -145,6 +152,12 @@ func diagnose(t arch.Target, set *layout.Set, bits layout.Bits, n int) *Error {
 		}
 		if x.entry().Sets&set.Bit == 0 {
 			continue
+		}
+		if s.Size < least {
+			break
+		}
+		if wrong == (layout.Bits{}) && int(s.Size) <= n {
+			least = s.Size
 		}
 		x.bits = bits
 		why, reached := x.explain(wrong, n)

@@ -40,6 +40,15 @@ func ruleWholeSources(x *inst) string {
 	return ""
 }
 
+// checkWideDPP serves the double-precision ALU, which can only broadcast one lane to its row.
+func checkWideDPP(x *inst) string {
+	const broadcast = 0x150
+	if x.mod(table.KeyDppCtrl)&^0xf != broadcast {
+		return x.blameModifier(x.modifierFor(table.KeyDppCtrl), "must be row_newbcast (row_share from gfx10 on) in this operation")
+	}
+	return ""
+}
+
 // ruleAddendOverlap guards the larger MFMAs, which start to write their result before they have read all of the addend.
 func ruleAddendOverlap(x *inst) string {
 	const readAtOnce = 4
@@ -96,7 +105,7 @@ func (x *inst) banks(o *layout.Operand, count uint32) uint32 {
 }
 
 func ruleDualBanks(x *inst) string {
-	if x.cpu.Gen >= arch.GFX12 && x.shape.Family == table.FamilyVOPD && x.entry().Op == x.shape.OpY && x.param(table.ParamMoves) != 0 {
+	if x.cpu.Gen >= arch.GFX12 && x.entry().Op == x.shape.OpY && x.param(table.ParamMoves) != 0 {
 		return "" // the second move reads through the third port
 	}
 	ports := x.dualPorts()

@@ -22,6 +22,7 @@ var hookNames = [...]string{"",
 	"checkAddressWords",
 	"ruleImageMultisampled",
 	"ruleImageGatherMask",
+	"checkLastAddress",
 	"ruleImageAtomicMask",
 	"sizeRayAddress",
 	"ruleAddendOverlap",
@@ -29,6 +30,7 @@ var hookNames = [...]string{"",
 	"sizeMatrixB",
 	"ruleBarrierSource",
 	"ruleNullRegister",
+	"checkWideDPP",
 	"rulePackedScalars",
 	"ruleWholeSources",
 	"ruleDualBanks",
@@ -53,11 +55,11 @@ func (x *inst) callSizer(hook layout.Hook, o *layout.Operand) int {
 		return sizeImageAddress(x, o)
 	case 11:
 		return widthsImageAddress(x, o)
-	case 17:
+	case 18:
 		return sizeRayAddress(x, o)
-	case 19:
-		return sizeMatrixA(x, o)
 	case 20:
+		return sizeMatrixA(x, o)
+	case 21:
 		return sizeMatrixB(x, o)
 	}
 	return int(o.Regs)
@@ -80,20 +82,24 @@ func (x *inst) callHook(hook layout.Hook) string {
 	case 15:
 		return ruleImageGatherMask(x)
 	case 16:
+		return checkLastAddress(x)
+	case 17:
 		return ruleImageAtomicMask(x)
-	case 18:
+	case 19:
 		return ruleAddendOverlap(x)
-	case 21:
-		return ruleBarrierSource(x)
 	case 22:
-		return ruleNullRegister(x)
+		return ruleBarrierSource(x)
 	case 23:
-		return rulePackedScalars(x)
+		return ruleNullRegister(x)
 	case 24:
-		return ruleWholeSources(x)
+		return checkWideDPP(x)
 	case 25:
-		return ruleDualBanks(x)
+		return rulePackedScalars(x)
 	case 26:
+		return ruleWholeSources(x)
+	case 27:
+		return ruleDualBanks(x)
+	case 28:
 		return ruleDualResults(x)
 	}
 	return ""

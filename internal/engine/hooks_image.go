@@ -38,7 +38,7 @@ func (x *inst) impliedData() int {
 func (x *inst) dataWidths() (possible uint, usual int) {
 	switch {
 	case x.param(table.ParamGather) != 0 && x.param(table.ParamSampled) != 0:
-		return 1<<2 | 1<<4 | 1<<5, 4
+		return 1<<2 | 1<<4 | 1<<5, 2
 	case x.param(table.ParamGather) != 0:
 		return 1<<2 | 1<<3 | 1<<4 | 1<<5, 4
 	case x.param(table.ParamAtomicValues) == 1:
@@ -55,7 +55,9 @@ func (x *inst) addressRange() (least, most int) {
 	switch {
 	case x.param(table.ParamSampled) == 0:
 		return 1, 4
-	case x.param(table.ParamDerivativeBits) != 0:
+	case x.param(table.ParamDerivativeBits) == 16:
+		return extra + 2, extra + 7 + level
+	case x.param(table.ParamDerivativeBits) == 32:
 		return extra + 2, extra + 9 + level
 	}
 	return extra + 1, extra + 3 + level
@@ -195,6 +197,15 @@ func checkAddressWords(x *inst) string {
 	}
 	if slots := x.param(table.ParamAddressSlots); least > slots || most <= slots-slotsPerWord {
 		return "has a list of addresses of a length that this operation never has"
+	}
+	return ""
+}
+
+// checkLastAddress refuses a register in the last slot of a gfx12 sample that never has so long an address.
+func checkLastAddress(x *inst) string {
+	slots := x.param(table.ParamAddressSlots)
+	if _, most := x.addressRange(); most < slots && x.bits.Get(x.shape.Operands[slots].Field) != 0 {
+		return "has more addresses than this operation ever has"
 	}
 	return ""
 }

@@ -84,7 +84,7 @@ const doesNotFit = "does not fit the operand's width"
 
 // storeText picks the inline constant or literal for a constant of the text, as LLVM's assembler does.
 func (p *parser) storeText(o *layout.Operand, c textConstant) (stored, string) {
-	t := o.Const
+	t := o.Spelt
 	if c.force == 8 && !p.cpu.Has(arch.Literal64) {
 		return stored{}, "asks for a 64-bit literal, which this processor lacks"
 	}
@@ -111,7 +111,7 @@ func (p *parser) storeText(o *layout.Operand, c textConstant) (stored, string) {
 	} else if !fits(int64(c.bits), width) {
 		return stored{}, doesNotFit
 	}
-	if s, ok := p.inline(o, bits); ok && c.force == 0 {
+	if s, ok := p.inline(o, p.speltInline(o.Spelt, bits)); ok && c.force == 0 {
 		return s, ""
 	}
 	if r.width == 16 && o.Place == layout.InField {
@@ -121,9 +121,9 @@ func (p *parser) storeText(o *layout.Operand, c textConstant) (stored, string) {
 }
 
 func (p *parser) storeText64(o *layout.Operand, c textConstant) (stored, string) {
-	bits, isDouble, narrow := c.signed(64), o.Const == layout.F64, fits(int64(c.bits), 32)
-	s, isInline := p.inline(o, bits)
-	if isInline && c.force == 0 && (c.isFloat || c.mods == 0 || c.bits>>32 != 0) {
+	bits, isDouble, narrow := c.signed(64), o.Spelt == layout.F64, fits(int64(c.bits), 32)
+	s, isInline := p.inline(o, p.speltInline(o.Spelt, bits))
+	if isInline && c.force == 0 && (c.isFloat || c.mods == 0) {
 		return s, ""
 	}
 	switch {
@@ -131,14 +131,14 @@ func (p *parser) storeText64(o *layout.Operand, c textConstant) (stored, string)
 		return stored{}, "is a float that is no inline constant, in a 64-bit integer operand"
 	case !c.isFloat && c.mods != 0:
 		return stored{}, noSuchMod
-	case c.force == 8:
+	case c.force == 8, o.Place == layout.InLiteral && !narrow:
 		return literal64(bits), ""
 	case c.isFloat:
 	case !narrow && (c.force == 4 || !p.takesLiteral64(o) && !(isDouble && p.cpu.Has(arch.Literal64))):
 		return stored{}, "does not fit a 32-bit literal"
 	case isDouble && narrow: // it gives the upper half
 		bits <<= 32
-		if s, isInline = p.inline(o, bits); isInline && c.force == 0 {
+		if s, isInline = p.inline(o, p.speltInline(o.Spelt, bits)); isInline && c.force == 0 {
 			return s, ""
 		}
 	case isDouble:

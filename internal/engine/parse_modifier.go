@@ -175,7 +175,6 @@ func (p *parser) readBitList(at int, m *layout.Modifier) string {
 	if err != nil {
 		return p.failScan(err)
 	}
-	v &= 1<<m.Width - 1
 	if v == 0 && p.halves != 0 && m.Default == 0 && m.Is(layout.OnOperands) {
 		return "" // .h wins over a list of zeros
 	}

@@ -120,6 +120,9 @@ func (p *parser) readSource(i int, o *layout.Operand) string {
 }
 
 func (p *parser) putSource(i int, o *layout.Operand, v value.Value, c textConstant) string {
+	if o.Is(layout.Mute) {
+		v = v.WithMods(v.Mods() &^ value.Sext)
+	}
 	mods := v.Mods()
 	var why string
 	switch {
@@ -128,6 +131,8 @@ func (p *parser) putSource(i int, o *layout.Operand, v value.Value, c textConsta
 			return notAllowed
 		}
 		return ""
+	case o.Is(layout.HasOff) && v == value.Null.Reg(1) && layout.SpecialCode(p.cpu.Gen, value.Null) == uint32(o.Off) && !p.shape.Is(layout.Sized):
+		return p.putAbsent(o)
 	case v.IsReg():
 		why = p.putRegister(i, o, v)
 	default:

@@ -32,9 +32,12 @@ func (p *printer) appendText(dst []byte) []byte {
 	for i := 0; i < len(s.Operands); i++ {
 		o := s.Operands[i]
 		mark := len(dst)
-		if comma && !o.Is(layout.NoComma) {
+		switch {
+		case comma && !o.Is(layout.NoComma):
 			dst = append(dst, ',', ' ')
-		} else {
+		case o.Is(layout.Gap):
+			dst = append(dst, ' ', ' ')
+		default:
 			dst = append(dst, ' ')
 		}
 		start := len(dst)
@@ -94,7 +97,7 @@ func (p *printer) appendOperand(dst []byte, o *layout.Operand) []byte {
 		}
 		return append(dst, "off"...)
 	}
-	if o.Neg|o.Abs|o.Sext != 0 && !o.Is(layout.NegInList) && (p.bits.Has(o.Neg) || p.bits.Has(o.Abs) || p.bits.Has(o.Sext)) {
+	if o.Neg|o.Abs|o.Sext != 0 && !o.Is(layout.NegInList|layout.Mute) && (p.bits.Has(o.Neg) || p.bits.Has(o.Abs) || p.bits.Has(o.Sext)) {
 		return p.appendModified(dst, o, code, regs)
 	}
 	return p.appendPlain(dst, o, code, regs)
@@ -140,7 +143,7 @@ func (p *printer) appendPlain(dst []byte, o *layout.Operand, code uint32, regs i
 	case code < layout.CodeZero:
 		return appendRange(append(dst, "ttmp"...), code-layout.FirstTTMP(p.cpu), regs)
 	case code <= layout.CodeInv2Pi:
-		return appendInline(dst, o.Const, code)
+		return appendInline(dst, o.Spelt, code)
 	}
 	return p.appendLiteral(dst, o)
 }
@@ -196,12 +199,12 @@ func appendForced(dst []byte, literal uint64, size uint8) []byte {
 }
 
 func (p *printer) appendLiteral(dst []byte, o *layout.Operand) []byte {
-	t, literal := o.Const, p.literalBits()
+	t, literal := o.Spelt, p.literalBits()
 	n := literal
 	if t == layout.F64 && p.literal == 4 {
 		n <<= 32
 	}
-	inline := p.inlineCode(t, n)
+	inline := p.speltInline(t, n)
 	switch {
 	case p.forceLiteral, p.literal == 8 && n>>32 == 0:
 		return appendForced(dst, literal, p.literal)

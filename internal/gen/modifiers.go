@@ -13,7 +13,7 @@ import (
 )
 
 var modifierWords = newVocabulary(`optional default always required pinned hidden anyorder alias field signed either scale
-	inverted zeroisone opposite min max kind bits unused nocomma r w rw`)
+	inert inverted zeroisone opposite min max kind bits unused nocomma r w rw`)
 
 var modifierFlags = [...]struct {
 	name string
@@ -160,6 +160,9 @@ func (r *resolver) modifier(name, text, kind string, opts options, keys ...strin
 		}
 	}
 	fields := r.numberFields(cmp.Or(opts.get("bits"), text))
+	if opts.has("inert") {
+		fields, opts = []layout.Field{{}}, append(opts, "field=-")
+	}
 	if base.Notation == layout.List {
 		slices.Reverse(fields)
 	}

@@ -34,7 +34,7 @@ func registerType(text string) (typ layout.Type, regs int, ok bool) {
 }
 
 var operandWords = newVocabulary(`r w rw returns legal illegal neg abs sext mods sel selhi neghi whole mixed align bus
-	optional open close nocomma size widths const shift opposite acc scalar enable off orvcc omit short unused unusedmods
+	optional open close nocomma size gap mute widths const spelt shift opposite acc scalar enable off orvcc omit short unused unusedmods
 	unusedneg unusedabs unusedsext unusedsel unusedselhi unusedneghi unusedacc fold ` + strings.Join(classNames[:], " "))
 
 var operandFlags = [...]struct {
@@ -42,7 +42,7 @@ var operandFlags = [...]struct {
 	flag layout.OperandFlags
 }{
 	{"mixed", layout.Mixed}, {"optional", layout.Optional}, {"open", layout.OpensList}, {"close", layout.ClosesList},
-	{"nocomma", layout.NoComma}, {"orvcc", layout.OrVCC}, {"omit", layout.Omitted},
+	{"nocomma", layout.NoComma}, {"gap", layout.Gap}, {"mute", layout.Mute}, {"orvcc", layout.OrVCC}, {"omit", layout.Omitted},
 }
 
 // modifierBits are the options that place an operand's source modifiers.
@@ -114,11 +114,8 @@ func (r *resolver) operand(w rowOperand, st []string) *layout.Operand {
 			r.fail("%s: unknown flag %s", w.role, word)
 		}
 	}
-	if text, given := opts.value("const"); given {
-		if o.Const, _, ok = registerType(text); !ok {
-			r.fail("%s: unknown type %s", w.role, text)
-		}
-	}
+	o.Const = r.typeOption(opts, "const", o.Const)
+	o.Spelt = r.typeOption(opts, "spelt", o.Const)
 	r.setFlags(o, w, opts)
 	switch st[0] {
 	case "mask":
@@ -136,6 +133,18 @@ func (r *resolver) operand(w rowOperand, st []string) *layout.Operand {
 		o.Slot = r.slot(true, keys...)
 	}
 	return o
+}
+
+func (r *resolver) typeOption(opts options, name string, byDefault layout.Type) layout.Type {
+	text, given := opts.value(name)
+	if !given {
+		return byDefault
+	}
+	typ, _, ok := registerType(text)
+	if !ok {
+		r.fail("%s: unknown type %s", name, text)
+	}
+	return typ
 }
 
 func (r *resolver) setFlags(o *layout.Operand, w rowOperand, opts options) {

@@ -97,6 +97,9 @@ func (m *model) resolve(v spec.Variant, offer service, rows []rowAt) (*form, err
 	r.finish()
 	r.shape.Form = uint8(offer.order + 1)
 	r.rank = bits.Len8(uint8(r.shape.Own))<<16 | offer.order
+	if r.attributes.has("late") {
+		r.rank |= 1 << 15
+	}
 	return &r.form, r.err
 }
 
@@ -124,12 +127,12 @@ func (r *resolver) readForm(l *spec.Layout) []string {
 }
 
 var rowWords = newVocabulary(strings.Join(layout.ClassNames[:], " ") +
-	" reads writes as alias suffix bare takes ignore zero fix opsel rawopsel bus rule check param is")
+	" reads writes as alias suffix bare takes ignore zero fix opsel rawopsel bus rule check param is late")
 
 func (r *resolver) readRow(row *spec.Row, suffix string) {
 	var attributes options
 	for _, w := range row.Attributes {
-		if !r.holds(w) {
+		if !w.Holds(r.variant, func(tag string) bool { return tag == suffix || slices.Contains(r.tags, tag) }) {
 			continue
 		}
 		name, flags, isFlag := strings.Cut(w.Text, "/")
@@ -371,6 +374,9 @@ func (r *resolver) addImplicit() {
 			r.implicit[at].Flags |= layout.Read << i
 			if i == 0 && r.shape.Bus != 0 && (reg.ID == value.VCCLo || reg.ID == value.M0) && !r.flagsFor(name).has("-bus") {
 				r.shape.BusCode, r.shape.BusRegs = uint8(layout.SpecialCode(r.cpu.Gen, reg.ID)), cmp.Or(reg.Regs, r.maskRegs())
+				if len(r.parts) == 2 { // a VOPD does not share its condition with a source that names vcc_lo
+					r.shape.BusRegs = 2
+				}
 			}
 		}
 	}

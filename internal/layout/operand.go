@@ -20,6 +20,7 @@ const (
 	PackedU16
 	PackedF16
 	PackedBF16
+	SplatF16 // PackedF16, where an inline constant fills both halves; only ever an Operand.Const
 	PackedB32
 	PackedF32
 	B64
@@ -34,7 +35,8 @@ const (
 var TypeNames = [NumTypes]string{
 	B16: "b16", I16: "i16", U16: "u16", F16: "f16", BF16: "bf16",
 	B32: "b32", I32: "i32", U32: "u32", F32: "f32",
-	PackedI16: "pk_i16", PackedU16: "pk_u16", PackedF16: "pk_f16", PackedBF16: "pk_bf16", PackedB32: "pk_b32", PackedF32: "pk_f32",
+	PackedI16: "pk_i16", PackedU16: "pk_u16", PackedF16: "pk_f16", PackedBF16: "pk_bf16", SplatF16: "splat_f16",
+	PackedB32: "pk_b32", PackedF32: "pk_f32",
 	B64: "b64", I64: "i64", U64: "u64", F64: "f64", LaneMask: "mask",
 }
 
@@ -46,7 +48,7 @@ func (t Type) Is64() bool { return t >= B64 && t <= F64 }
 
 // IsFloat reports whether t is a floating-point type, packed or not.
 func (t Type) IsFloat() bool {
-	return 1<<t&(1<<F16|1<<BF16|1<<F32|1<<F64|1<<PackedF16|1<<PackedBF16|1<<PackedF32) != 0
+	return 1<<t&(1<<F16|1<<BF16|1<<F32|1<<F64|1<<PackedF16|1<<PackedBF16|1<<SplatF16|1<<PackedF32) != 0
 }
 
 // Place says where an operand is kept.
@@ -85,6 +87,8 @@ const (
 	OpensList   // the text has [ before it
 	ClosesList  // the text has ] after it
 	NoComma     // the text has no comma before it
+	Gap // the text has two blanks before it
+	Mute // the text does not print its Neg and Abs, and may give it a sign extension that no bit stores
 	NoRegList   // [v0,v1] means two operands here, not a tuple
 	AfterFormat // the text may give a buffer format before it
 	Plain       // its field alone says what it is: no other bit takes part, but for source modifiers
@@ -105,6 +109,7 @@ type Operand struct {
 	Slot  uint8 // its index among the operands of the family's struct
 	Type  Type
 	Const Type  // the type as which it reads a constant
+	Spelt Type  // the type as which LLVM's text spells one, which is not always the same
 	Regs  uint8 // how many registers wide it is, unless Sizer says
 	Sizer Hook
 	Off   uint8

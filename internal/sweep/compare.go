@@ -170,6 +170,15 @@ func (c *trial) vector() llvmtest.Vector {
 	return v
 }
 
+// storedText corrects a text that LLVM's assembler echoed, for want of a disassembler. Before gfx8, v_div_scale has
+// no clamp bit: LLVM gives the same bytes with and without the word, so no decoder can print it.
+func storedText(t isa.Target, echo string) string {
+	if !llvmtest.CanDisassemble(t) && strings.HasPrefix(echo, "v_div_scale_") {
+		return strings.Replace(echo, " clamp", "", 1)
+	}
+	return echo
+}
+
 // Check records the ways in which the library fails a test case. Known differences excuse nothing here.
 func (r *Report) Check(v llvmtest.Vector) {
 	r.Checked++
@@ -191,7 +200,7 @@ func (r *Report) Check(v llvmtest.Vector) {
 	c := trial{target: v.Target, cause: string(v.Kind), code: v.Bytes, line: v.Text, ours: decode(v.Target, v.Bytes)}
 	switch v.Kind {
 	case llvmtest.Both, llvmtest.Dis:
-		c.dis = llvmtest.Disassembled{Size: len(v.Bytes), Text: v.Text}
+		c.dis = llvmtest.Disassembled{Size: len(v.Bytes), Text: storedText(v.Target, v.Text)}
 	case llvmtest.Asm, llvmtest.Lossless:
 		c.dis = llvmtest.Disassembled{Size: len(v.Bytes), Text: cmp.Or(c.ours.text, v.Text)}
 	default:

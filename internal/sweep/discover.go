@@ -102,7 +102,7 @@ func (s *search) discover(list []family) []base {
 			numbers = append(numbers, base{family: &list[i], pattern: p})
 		}
 	}
-	isModifier := func(f field) bool { return f.kind == numberField }
+	isModifier := func(f field) bool { return f.kind == numberField || !llvmtest.CanDisassemble(s.target) }
 	for i, patterns := range s.ask(numbers, func(b base) []pattern { return b.family.neighbours(b.pattern, isModifier) }) {
 		if j := slices.IndexFunc(patterns, func(p pattern) bool { return s.answer(p).Size >= numbers[i].family.size }); j >= 0 {
 			bases = append(bases, base{family: numbers[i].family, pattern: patterns[j]})

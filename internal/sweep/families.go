@@ -131,7 +131,7 @@ func dpp8(src0, at int) []field {
 }
 
 func vectorFamilies(g generation) []family {
-	dst, src1 := register("dst", 24, 17, 4, 0), register("src1", 16, 9, 12)
+	dst, src1 := register("dst", 24, 17, 4, 0), register("src1", 16, 9, 12, 0)
 	sdwa := []field{
 		fixed(8, 0, codeSDWA), source("src0", 39, 32, 8, 0), number("dst_sel", 42, 40, 6, 0), number("dst_unused", 44, 43),
 		number("omod", 47, 46), number("src0_sel", 50, 48, 5, 0), number("src1_sel", 58, 56, 4, 0),
@@ -178,7 +178,9 @@ func vectorFamilies(g generation) []family {
 	case 95:
 		list = append(list, scaledMatrixFamily(g, 0xd3ac))
 	case 125:
-		list = append(list, scaledMatrixFamily(g, 0xcc35), scaledMatrixFamily(g, 0xcc3a))
+		loadScale := []field{fixed(31, 24, 0xcc), fixed(58, 50, codeVGPR), source("src1", 49, 41, codeVGPR+64)}
+		list = append(list, newFamily("VOP3P/loadscale", 8, vop3pOpcode, loadScale, src0).between(0x35, 0x3a),
+			scaledMatrixFamily(g, 0xcc35), scaledMatrixFamily(g, 0xcc3a))
 	}
 	return list
 }
@@ -200,6 +202,7 @@ func scaledMatrixFamily(g generation, loadScale uint64) family {
 		source("scale0", 40, 32, codeVGPR+8), source("scale1", 49, 41, codeVGPR+12), number("unused", 58, 50, 0, codeVGPR),
 	}
 	return newFamily("VOP3P/scaled", 16, bitRange{choose(g == 95, 86, 87), 80}, prefix, packedFields(g, 64), []field{
+		choose(g == 95, fixed(78, 75, 1), fixed(-1, 0, 0)),
 		source("src0", 104, 96, codeVGPR+32), source("src1", 113, 105, codeVGPR+64), source("src2", 122, 114, codeVGPR+96),
 	})
 }
@@ -290,11 +293,11 @@ func imageFamilies(g generation) []family {
 		return []family{
 			newFamily("MIMG/image", 12, bitRange{21, 14}, common, []field{
 				fixed(31, 26, 0b110100), number("dim", 2, 0, 1, 0), number("r128", 4, 4, 0, 1), register("addr2", 87, 80, 32),
-				register("addr3", 95, 88, 40), register("addr4", 63, 56, 48),
+				register("addr3", 95, 88, 40), register("addr4", 63, 56, 48, 0),
 			}),
 			newFamily("MIMG/sample", 12, bitRange{21, 14}, common, []field{
 				fixed(31, 26, 0b111001), number("dim", 2, 0, 1, 6), source("sampler", 63, 55, 16, 0), register("addr2", 87, 80, 32),
-				register("addr3", 95, 88, 40),
+				register("addr3", 95, 88, 40, 0),
 			}),
 		}
 	}

@@ -30,9 +30,19 @@ var (
 // refusal, which needs no entry.
 var knownDifferences = []difference{
 	{
-		"LLVM decodes the register null before gfx10, which has none",
+		"LLVM decodes what the processor lacks: the register null before gfx10, and DPP on doubles before gfx90a",
 		[]Kind{OnlyLLVMDecode},
-		func(c *trial) bool { return generationOf(c.target) < 100 && nullOperand.MatchString(c.line) },
+		func(c *trial) bool {
+			return generationOf(c.target) < 100 && !c.asm.OK() && (nullOperand.MatchString(c.line) || strings.Contains(c.line, "_f64_dpp "))
+		},
+	},
+	{
+		"LLVM compares the banks of the wrong operands in a VOPD3 that starts with v_dual_dot2acc_f32_bf16",
+		[]Kind{OnlyWeAccept, OnlyWeValidate, OnlyLLVMAccept},
+		func(c *trial) bool {
+			return generationOf(c.target) == 125 && c.mnemonic() == "v_dual_dot2acc_f32_bf16" &&
+				(strings.Contains(c.asm.Error, "VGPR banks") || c.ours.err != nil && strings.Contains(c.ours.err.Error(), "same bank"))
+		},
 	},
 	{
 		"LLVM drops the gds bit of ds_add_f64 and ds_add_rtn_f64",

@@ -263,7 +263,7 @@ func (r *run) judge(c *trial) bool {
 	} else {
 		c.dis = r.disassembled[string(c.code)]
 		if c.cause == causeAssembled && !llvmtest.CanDisassemble(r.target) {
-			c.dis = llvmtest.Disassembled{Size: len(c.code), Text: c.asm.Text}
+			c.dis = llvmtest.Disassembled{Size: len(c.code), Text: storedText(r.target, c.asm.Text)}
 		}
 		c.line = c.dis.Text
 		c.asm = r.assembled[c.line]
