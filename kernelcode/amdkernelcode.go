@@ -109,7 +109,7 @@ func NewAMDKernelCode(t isa.Target) (AMDKernelCode, error) {
 
 func checkTarget(t isa.Target) error {
 	if !t.Valid() {
-		return fmt.Errorf("amd_kernel_code_t: %v is no target", t)
+		return fmt.Errorf("%v is no target", t)
 	}
 	return nil
 }
@@ -184,7 +184,7 @@ func (k *AMDKernelCode) transfer(b *image, d direction) {
 	moveBytes(d, b[128:256], k.ControlDirectives[:])
 }
 
-func move[T uint8 | uint16 | ~uint32 | uint64 | int32 | int64](d direction, stored []byte, field *T) {
+func move[T uint8 | ~uint16 | ~uint32 | uint64 | int32 | int64](d direction, stored []byte, field *T) {
 	var word [8]byte
 	if d == toBytes {
 		binary.LittleEndian.PutUint64(word[:], uint64(*field))

@@ -22,18 +22,18 @@ func (f bitfield) insert(word, value uint64) uint64 {
 	return word&^uint64(f) | value<<f.shift()&uint64(f)
 }
 
-func isSet[W ~uint32](word W, f bitfield) bool { return word&W(f) != 0 }
+func isSet[W ~uint16 | ~uint32](word W, f bitfield) bool { return word&W(f) != 0 }
 
-func setFlag[W ~uint32](word *W, f bitfield, on bool) {
+func setFlag[W ~uint16 | ~uint32](word *W, f bitfield, on bool) {
 	*word &^= W(f)
 	if on {
 		*word |= W(f)
 	}
 }
 
-func get[W ~uint32](word W, f bitfield) int { return int(f.extract(uint64(word))) }
+func get[W ~uint16 | ~uint32](word W, f bitfield) int { return int(f.extract(uint64(word))) }
 
-func set[W ~uint32](word *W, f bitfield, name string, value int) error {
+func set[W ~uint16 | ~uint32](word *W, f bitfield, name string, value int) error {
 	if value < 0 || uint64(value) > f.largest() {
 		return rangeError(name, int64(value), 0, f.largest())
 	}

@@ -1,7 +1,7 @@
 package kernelcode
 
 // ComputePgmRsrc1 is the value of the register COMPUTE_PGM_RSRC1: how many registers a wave gets,
-// and the modes that it starts in. Bits 27 and 28 have no accessor.
+// and the modes that it starts in. Bit 28 is reserved.
 type ComputePgmRsrc1 uint32
 
 const (
@@ -20,6 +20,7 @@ const (
 	bulky                        bitfield = 1 << 24
 	cDbgUser                     bitfield = 1 << 25
 	fP16Overflow                 bitfield = 1 << 26
+	flatScratchIsNV              bitfield = 1 << 27
 	enableWGPMode                bitfield = 1 << 29
 	enableMemOrdered             bitfield = 1 << 30
 	enableFwdProgress            bitfield = 1 << 31
@@ -136,6 +137,13 @@ func (r ComputePgmRsrc1) EnableDX10Clamp() bool { return isSet(r, enableDX10Clam
 // SetEnableDX10Clamp sets bit 21.
 func (r *ComputePgmRsrc1) SetEnableDX10Clamp(on bool) { setFlag(r, enableDX10Clamp, on) }
 
+// RoundRobinScheduling reports whether the work-groups of a SIMD take turns, rather than oldest
+// first (gfx12).
+func (r ComputePgmRsrc1) RoundRobinScheduling() bool { return isSet(r, enableDX10Clamp) }
+
+// SetRoundRobinScheduling sets bit 21.
+func (r *ComputePgmRsrc1) SetRoundRobinScheduling(on bool) { setFlag(r, enableDX10Clamp, on) }
+
 // DebugMode reports whether a wave starts in single-step mode. The command processor fills it in;
 // a compiler leaves it clear.
 func (r ComputePgmRsrc1) DebugMode() bool { return isSet(r, debugMode) }
@@ -169,6 +177,12 @@ func (r ComputePgmRsrc1) FP16Overflow() bool { return isSet(r, fP16Overflow) }
 
 // SetFP16Overflow sets bit 26.
 func (r *ComputePgmRsrc1) SetFP16Overflow(on bool) { setFlag(r, fP16Overflow, on) }
+
+// FlatScratchIsNV reports whether flat accesses to scratch memory count as non-volatile (gfx1250).
+func (r ComputePgmRsrc1) FlatScratchIsNV() bool { return isSet(r, flatScratchIsNV) }
+
+// SetFlatScratchIsNV sets bit 27.
+func (r *ComputePgmRsrc1) SetFlatScratchIsNV(on bool) { setFlag(r, flatScratchIsNV, on) }
 
 // EnableWGPMode reports whether a work-group may spread over both compute units of a work-group
 // processor (gfx10 and later).

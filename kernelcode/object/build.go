@@ -1,0 +1,109 @@
+package object
+
+import (
+	"debug/elf"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/amdgpu/amdgpu/internal/arch"
+	"github.com/amdgpu/amdgpu/isa"
+	"github.com/amdgpu/amdgpu/kernelcode"
+)
+
+// descriptorSuffix makes the name of a descriptor's symbol from the kernel's.
+const descriptorSuffix = ".kd"
+
+// AddKernel adds a kernel's code, descriptor and symbols, and returns the offset of the code in .text.
+// It validates d, and ignores its KernelCodeEntryByteOffset. In [V2] it converts d to a header, and adds the
+// notes that name the version and the processor. A runtime also wants [Object.AddMetadata], once, for all kernels.
+func (o *Object) AddKernel(name string, code []byte, d kernelcode.Descriptor) (offset uint64, err error) {
+	var header kernelcode.AMDKernelCode
+	switch err = d.Validate(o.Target); {
+	case err != nil:
+	case name == "":
+		err = errors.New("it has no name")
+	case len(code) == 0 || len(code)%4 != 0:
+		err = fmt.Errorf("%d bytes are no whole instructions", len(code))
+	case o.Version == V2:
+		header, err = d.AMDKernelCode(o.Target)
+	}
+	if err != nil {
+		return 0, fmt.Errorf("kernel %q: %w", name, err)
+	}
+
+	id := o.section(".text", elf.SHT_PROGBITS, elf.SHF_ALLOC|elf.SHF_EXECINSTR, kernelcode.EntryAlignment)
+	text := &o.Sections[id-1]
+	filler, line, guard := codePadding(o.Target)
+	start := alignUp(text.size(), kernelcode.EntryAlignment)
+	text.Data = slices.Grow(text.Data, int(start-text.size())+kernelcode.AMDKernelCodeSize+len(code)+line+guard)
+	text.Data = pad(text.Data, start, filler)
+	entry := Symbol{Name: name, Section: id, Value: start, Type: elf.STT_FUNC, Bind: elf.STB_GLOBAL, Visibility: elf.STV_PROTECTED}
+	if o.Version == V2 {
+		entry.Type = SymbolHSAKernel
+		text.Data, _ = header.AppendBinary(text.Data) // it never fails
+	}
+	offset = text.size()
+	text.Data = append(text.Data, code...)
+	entry.Size = text.size() - start
+	text.Data = pad(text.Data, alignUp(text.size(), uint64(line))+uint64(guard), filler)
+	o.Symbols = append(slices.Grow(o.Symbols, 2), entry)
+
+	if o.Version != V2 {
+		o.addDescriptor(name, d)
+	} else if !o.hasNote(ownerV2, noteISAVersion) {
+		o.AddNote(VersionNote(2, 1))
+		o.AddNote(ISAVersionOf(o.Target).Note(o.Target))
+	}
+	return offset, nil
+}
+
+// addDescriptor adds the descriptor of the kernel whose symbol is the last.
+func (o *Object) addDescriptor(name string, d kernelcode.Descriptor) {
+	id := o.section(".rodata", elf.SHT_PROGBITS, elf.SHF_ALLOC, kernelcode.DescriptorSize)
+	rodata := &o.Sections[id-1]
+	start := alignUp(rodata.size(), kernelcode.DescriptorSize)
+	d.KernelCodeEntryByteOffset = 0
+	rodata.Data, _ = d.AppendBinary(pad(rodata.Data, start, 0)) // it never fails
+	rodata.Relocations = append(rodata.Relocations, Relocation{
+		Offset: start + kernelcode.DescriptorEntryOffset, Type: Rel64, Symbol: len(o.Symbols) - 1, Addend: kernelcode.DescriptorEntryOffset,
+	})
+	o.Symbols = append(o.Symbols, Symbol{
+		Name: name + descriptorSuffix, Section: id, Value: start, Size: kernelcode.DescriptorSize,
+		Type: elf.STT_OBJECT, Bind: elf.STB_GLOBAL, Visibility: elf.STV_PROTECTED,
+	})
+}
+
+func (o *Object) hasNote(name string, typ uint32) bool {
+	return slices.ContainsFunc(o.Sections, func(s Section) bool {
+		if s.Type != elf.SHT_NOTE {
+			return false
+		}
+		notes, _ := appendNotes(nil, s.Data, noteAlign) // a broken section has no notes
+		return slices.ContainsFunc(notes, func(n Note) bool { return n.Name == name && n.Type == typ })
+	})
+}
+
+// codePadding returns the word that fills the gaps between kernels, and how code must end: the hardware
+// fetches whole cache lines, and guard bytes past the last, which must be mapped.
+func codePadding(t isa.Target) (filler uint32, line, guard int) {
+	const nop, codeEnd = 0xbf800000, 0xbf9f0000
+	switch cpu := arch.Target(t).CPU(); {
+	case cpu.Gen >= arch.GFX11:
+		return codeEnd, 128, 3 * 128
+	case cpu.Gen == arch.GFX10:
+		return codeEnd, 64, 3 * 64
+	case cpu.IsCDNA2():
+		return nop, 64, 16 * 64
+	}
+	return nop, 4, 0
+}
+
+// pad extends data to size, which is a multiple of four, with copies of a word.
+func pad(data []byte, size uint64, word uint32) []byte {
+	data = append(data, make([]byte, -len(data)&3)...)
+	for uint64(len(data)) < size {
+		data = le.AppendUint32(data, word)
+	}
+	return data
+}

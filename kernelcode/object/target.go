@@ -1,0 +1,169 @@
+package object
+
+import (
+	"debug/elf"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/amdgpu/amdgpu/isa"
+)
+
+const triple = "amdgcn-amd-amdhsa"
+
+// The parts of e_flags.
+const (
+	machineMask    = 0xff
+	xnackV2        = 1 << 0
+	xnackV3        = 1 << 8
+	srameccV3      = 1 << 9
+	xnackShift     = 8
+	srameccShift   = 10
+	genericVersion = 1 << 24
+)
+
+// The values of the two-bit settings of version 4 and later.
+const (
+	settingAny = iota + 1
+	settingOff
+	settingOn
+)
+
+var osABIs = [...]elf.OSABI{HSA: 64, NoOS: elf.ELFOSABI_NONE, PAL: 65, Mesa: 66}
+
+// machines holds the processors by their EF_AMDGPU_MACH.
+var machines = [...]string{
+	0x20: "gfx600", "gfx601", "gfx700", "gfx701", "gfx702", "gfx703", "gfx704",
+	0x28: "gfx801", "gfx802", "gfx803", "gfx810", "gfx900", "gfx902", "gfx904", "gfx906",
+	0x30: "gfx908", "gfx909", "gfx90c", "gfx1010", "gfx1011", "gfx1012", "gfx1030", "gfx1031",
+	0x38: "gfx1032", "gfx1033", "gfx602", "gfx705", "gfx805", "gfx1035", "gfx1034", "gfx90a",
+	0x40: "gfx940", "gfx1100", "gfx1013", "gfx1150", "gfx1103", "gfx1036", "gfx1101", "gfx1102",
+	0x48: "gfx1200", "gfx1250", "gfx1151", "gfx941", "gfx942",
+	0x4e: "gfx1201", "gfx950",
+	0x51: "gfx9-generic", "gfx10-1-generic", "gfx10-3-generic", "gfx11-generic", "gfx1152",
+	0x58: "gfx1153", "gfx12-generic", "gfx1251",
+	0x5f: "gfx9-4-generic",
+}
+
+// identity is the part of an ELF header that names the target and the format.
+type identity struct {
+	osABI      elf.OSABI
+	abiVersion uint8
+	flags      uint32
+}
+
+func (o *Object) identity() (identity, error) {
+	t, version := o.Target, o.Version
+	if o.OS != HSA {
+		version = V3
+	}
+	machine := slices.Index(machines[:], t.Processor().String())
+	switch {
+	case !t.Valid() || machine < 0:
+		return identity{}, fmt.Errorf("%v is no target", t)
+	case int(o.OS) >= len(osABIs):
+		return identity{}, fmt.Errorf("there is no OS number %d", o.OS)
+	case version < V2 || version > V6:
+		return identity{}, fmt.Errorf("there is no code object version %d (there are 2 to 6)", version)
+	case t.Has(isa.Generic) && o.OS == HSA && version < V6:
+		return identity{}, fmt.Errorf("%v needs code object version 6, not %d", t, version)
+	}
+	id := identity{osABI: osABIs[o.OS], flags: uint32(machine)}
+	if o.OS == HSA {
+		id.abiVersion = uint8(version - V2)
+	}
+	xnack, sramecc := storedSetting(t, isa.XNACK, t.XNACK()), storedSetting(t, isa.SRAMECC, t.SRAMECC())
+	if version >= V4 {
+		id.flags |= xnack<<xnackShift | sramecc<<srameccShift
+		if t.Has(isa.Generic) {
+			id.flags |= genericVersion
+		}
+		return id, nil
+	}
+	if mayBeOn(t, isa.XNACK, t.XNACK()) {
+		id.flags |= xnackV3
+	}
+	if mayBeOn(t, isa.SRAMECC, t.SRAMECC()) {
+		id.flags |= srameccV3
+	}
+	return id, nil
+}
+
+func storedSetting(t isa.Target, f isa.Feature, s isa.Setting) uint32 {
+	if !t.Has(f) {
+		return 0
+	}
+	return [...]uint32{isa.Any: settingAny, isa.On: settingOn, isa.Off: settingOff}[s]
+}
+
+// mayBeOn is the one bit that versions before 4 have for a setting.
+func mayBeOn(t isa.Target, f isa.Feature, s isa.Setting) bool { return t.Has(f) && s != isa.Off }
+
+// withSettings returns a processor with those of the stored settings that it has.
+func withSettings(processor string, xnack, sramecc uint32) (isa.Target, error) {
+	t, err := isa.ParseTarget(processor)
+	if err != nil {
+		return 0, fmt.Errorf("%w %q", ErrUnknownTarget, processor)
+	}
+	signs := map[uint32]string{settingOn: "+", settingOff: "-"}
+	if sign := signs[sramecc]; sign != "" && t.Has(isa.SRAMECC) {
+		processor += ":sramecc" + sign
+	}
+	if sign := signs[xnack]; sign != "" && t.Has(isa.XNACK) {
+		processor += ":xnack" + sign
+	}
+	return isa.ParseTarget(processor)
+}
+
+func onOrOff(on bool) uint32 {
+	if on {
+		return settingOn
+	}
+	return settingOff
+}
+
+// targetFromFlags reads e_flags.
+func targetFromFlags(flags uint32, v Version) (isa.Target, error) {
+	machine := int(flags & machineMask)
+	if machine >= len(machines) || machines[machine] == "" {
+		return 0, fmt.Errorf("%w: EF_AMDGPU_MACH is %#x", ErrUnknownTarget, machine)
+	}
+	if v >= V4 {
+		return withSettings(machines[machine], flags>>xnackShift&3, flags>>srameccShift&3)
+	}
+	return withSettings(machines[machine], onOrOff(flags&xnackV3 != 0), onOrOff(flags&srameccV3 != 0))
+}
+
+// TargetID returns the name that .amdgcn_target and the metadata give t: "amdgcn-amd-amdhsa--gfx90a:xnack+".
+// Before [V4] the settings that may be on are written as "+xnack+sram-ecc".
+func TargetID(t isa.Target, v Version) string {
+	id := triple + "--" + t.Processor().String()
+	if v >= V4 {
+		_, settings, _ := strings.Cut(strings.TrimSuffix(t.String(), ":wave64"), t.Processor().String())
+		return id + settings
+	}
+	if mayBeOn(t, isa.XNACK, t.XNACK()) {
+		id += "+xnack"
+	}
+	if mayBeOn(t, isa.SRAMECC, t.SRAMECC()) {
+		id += "+sram-ecc"
+	}
+	return id
+}
+
+// ParseTargetID reads either spelling of [TargetID], with any triple that starts with amdgcn.
+// A setting that is not named is [isa.Any].
+func ParseTargetID(id string) (isa.Target, error) {
+	parts := strings.SplitN(id, "-", 5)
+	if len(parts) < 4 || parts[0] != "amdgcn" {
+		return 0, fmt.Errorf("target ID %q does not look like %s--gfx90a", id, triple)
+	}
+	name := parts[len(parts)-1]
+	if strings.HasPrefix(parts[3], "gfx") { // early bundles left out the triple's empty fourth part
+		name = strings.Join(parts[3:], "-")
+	}
+	if !strings.Contains(name, ":") {
+		name = strings.NewReplacer("+xnack", ":xnack+", "+sram-ecc", ":sramecc+", "+sramecc", ":sramecc+").Replace(name)
+	}
+	return isa.ParseTarget(name)
+}
