@@ -53,6 +53,15 @@ func (c *CPU) SGPRs() int {
 	return 104
 }
 
+// VGPRs returns the size of the vector register file. A field names one of the first 256, but on gfx1250 a tuple may
+// run on past them.
+func (c *CPU) VGPRs() int {
+	if c.Gen == GFX125 {
+		return 1024
+	}
+	return 256
+}
+
 // TTMPs returns the number of trap temporaries.
 func (c *CPU) TTMPs() int {
 	if c.Gen >= GFX9 {

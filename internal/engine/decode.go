@@ -42,7 +42,7 @@ func firstCandidate(set *layout.Set, word uint32) uint16 {
 // match returns the instruction in the first n bytes of bits, or the zero Raw.
 func match(t arch.Target, set *layout.Set, bits *layout.Bits, n int) Raw {
 	var e *layout.Entry
-	var least uint8 // bad fields in a long form do not make its first word a short one
+	var least uint8
 candidates:
 	for i := firstCandidate(set, uint32(bits[0])); i != 0; i = e.Next {
 		e = table.Entry(i)
@@ -54,14 +54,12 @@ candidates:
 		if s.Size < least {
 			break
 		}
-		if int(s.Size) <= n {
-			least = s.Size
-		}
 		literal := s.Constant
 		for j := range s.Checks {
 			c := &s.Checks[j]
 			v := bits.Get(c.Field)
 			if !c.Values.Has(v) {
+				least = max(least, committedSize(s, c, n))
 				continue candidates
 			}
 			if below := layout.CodeLiteral - v; below < uint32(c.Literals) {
@@ -77,8 +75,18 @@ candidates:
 		if !s.Is(layout.Dynamic) || passesDynamic(r) {
 			return r
 		}
+		least = s.Size
 	}
 	return Raw{}
+}
+
+// committedSize returns the least size that an instruction can still have after it has failed a check. A bad
+// field does not make the first words an instruction by themselves.
+func committedSize(s *layout.Shape, failed *layout.Check, n int) uint8 {
+	if failed.Selects || int(s.Size) > n {
+		return 0
+	}
+	return s.Size
 }
 
 func passesDynamic(r Raw) bool {
@@ -126,7 +134,7 @@ func (x *inst) checkOperand(o *layout.Operand) string {
 }
 
 func (x *inst) checkTuple(o *layout.Operand, code uint32, regs int) string {
-	if int(code)+regs > layout.NumCodes || regs > 1 && code&1 != 0 && o.Is(layout.Aligned) {
+	if int(code-layout.CodeVGPR)+regs > x.cpu.VGPRs() || regs > 1 && code&1 != 0 && o.Is(layout.Aligned) {
 		return x.blame(o, notAllowed)
 	}
 	return ""
@@ -141,7 +149,7 @@ func diagnose(t arch.Target, set *layout.Set, bits layout.Bits, n int) *Error {
 	}
 	err.Err, err.Reason = ErrInvalid, fmt.Sprintf("no instruction starts with the word %#08x", uint32(bits[0]))
 	known := &sizeMasks[min(n, MaxSize)/4]
-	progress, least := 0, uint8(0)
+	progress := 0
 	for i := firstCandidate(set, uint32(bits[0])); i != 0; i = table.Entry(i).Next {
 		x := inst{target: t, cpu: t.CPU()}
 		x.start(i)
@@ -153,19 +161,13 @@ func diagnose(t arch.Target, set *layout.Set, bits layout.Bits, n int) *Error {
 		if x.entry().Sets&set.Bit == 0 {
 			continue
 		}
-		if s.Size < least {
-			break
-		}
-		if wrong == (layout.Bits{}) && int(s.Size) <= n {
-			least = s.Size
-		}
 		x.bits = bits
 		why, reached := x.explain(wrong, n)
-		if why == "" {
+		if why == "" && int(s.Size+x.literal) > n {
 			err = x.fault(fmt.Sprintf("needs %d bytes, and %d are left", s.Size+x.literal, n), ErrTruncated)
 			return err
 		}
-		if reached > progress {
+		if why != "" && reached > progress {
 			err, progress = x.fault(why, ErrInvalid), reached
 		}
 	}
@@ -187,7 +189,9 @@ func (x *inst) explain(wrong layout.Bits, n int) (why string, reached int) {
 		if below := layout.CodeLiteral - v; below < uint32(c.Literals) && c.Values.Has(v) {
 			x.literal |= 4 << below
 		}
-		if !c.Values.Has(v) {
+		if !c.Values.Has(v) && c.Selects {
+			return "has bits that select no form", 1
+		} else if !c.Values.Has(v) {
 			return fmt.Sprintf("%s cannot hold %d (bits %d:%d)", x.nameOfField(c.Field), v, c.Field.Pos+c.Field.Width-1, c.Field.Pos), 2
 		}
 	}

@@ -195,7 +195,7 @@ func (x *inst) whyNotAllowed(o *layout.Operand, v value.Value) string {
 		}
 		return "is not allowed: this form takes " + strings.Join(names, ", ") + " there"
 	case v.Kind() == value.Special:
-	case first < 0 || first+count > limit:
+	case first < 0 || first >= limit || first+count > limit && (sort == layout.SortScalar || int(first+count) > x.cpu.VGPRs()):
 		return fmt.Sprintf("is not among the %d registers of its file", limit)
 	case o.Sizer|o.Widths == 0 && count != int64(o.Regs):
 		return "must be " + registers(int(o.Regs)) + " wide"

@@ -24,7 +24,7 @@ func ruleNullRegister(x *inst) string {
 
 func rulePackedScalars(x *inst) string {
 	for _, o := range x.shape.Operands[1:] {
-		if v := x.plainValue(o); v.IsReg() && v.Kind() != value.VGPR && (x.bits.Has(o.Sel) || x.bits.Has(o.SelHi)) {
+		if v := x.plainValue(o); (v.Kind() == value.SGPR || v.Kind() == value.Special && v != value.Null.Reg(1)) && (x.bits.Has(o.Sel) || x.bits.Has(o.SelHi)) {
 			return x.blame(o, "must feed its low half to both results: this processor reads only the first of two scalar registers")
 		}
 	}
@@ -60,18 +60,24 @@ func ruleAddendOverlap(x *inst) string {
 	return ""
 }
 
-// matrixWidth scales the width that an operand has with 8-bit elements to that of its format.
-func (x *inst) matrixWidth(o *layout.Operand, wmma, mfma layout.Key) int {
-	elementBits := [8]int{8, 8, 6, 6, 4, 8, 8, 8}
-	return int(o.Regs) * elementBits[(x.mod(wmma)|x.mod(mfma))&7] / 8
+// elementBits returns the widths of the elements of A and B. A reserved format leaves both at 8 bits.
+func (x *inst) elementBits() (a, b int) {
+	widths := [8]int{8, 8, 6, 6, 4}
+	a, b = widths[(x.mod(table.KeyMatrixAFmt)|x.mod(table.KeyCbsz))&7], widths[(x.mod(table.KeyMatrixBFmt)|x.mod(table.KeyBlgp))&7]
+	if a == 0 || b == 0 {
+		return 8, 8
+	}
+	return a, b
 }
 
 func sizeMatrixA(x *inst, o *layout.Operand) int {
-	return x.matrixWidth(o, table.KeyMatrixAFmt, table.KeyCbsz)
+	bits, _ := x.elementBits()
+	return int(o.Regs) * bits / 8
 }
 
 func sizeMatrixB(x *inst, o *layout.Operand) int {
-	return x.matrixWidth(o, table.KeyMatrixBFmt, table.KeyBlgp)
+	_, bits := x.elementBits()
+	return int(o.Regs) * bits / 8
 }
 
 // dualPorts returns the operands that the two operations of a VOPD read through each port of the register file.
@@ -130,4 +136,14 @@ func ruleDualResults(x *inst) string {
 		return x.blame(second, "overlaps the first operation's result")
 	}
 	return ""
+}
+
+const opSelBits = 0xf << 11
+
+// unusedOpSel returns the bits of op_sel that a VOP3 operation ignores. Such operations had no op_sel before gfx11.
+func (x *inst) unusedOpSel() uint64 {
+	if x.shape.Own&(layout.E64|layout.E64DPP) == 0 || x.shape.Ignored[0]&opSelBits == 0 || x.param(table.ParamAlwaysOpSel) != 0 {
+		return 0
+	}
+	return x.shape.Ignored[0] & opSelBits
 }

@@ -11,11 +11,13 @@ var hookNames = [...]string{"",
 	"sizeBufferAddr",
 	"checkBufferAddr64",
 	"ruleHintScope",
+	"ruleCompressedPairs",
 	"sizeFlatAddr",
 	"ruleScaleOffset",
 	"sizeScratchAddr",
 	"sizeAbsent",
 	"sizeImageData",
+	"widthsImageData",
 	"sizeImageAddress",
 	"widthsImageAddress",
 	"ruleImageWidths",
@@ -43,23 +45,25 @@ func (x *inst) callSizer(hook layout.Hook, o *layout.Operand) int {
 		return sizeBufferData(x, o)
 	case 2:
 		return sizeBufferAddr(x, o)
-	case 5:
+	case 6:
 		return sizeFlatAddr(x, o)
-	case 7:
-		return sizeScratchAddr(x, o)
 	case 8:
-		return sizeAbsent(x, o)
+		return sizeScratchAddr(x, o)
 	case 9:
-		return sizeImageData(x, o)
+		return sizeAbsent(x, o)
 	case 10:
-		return sizeImageAddress(x, o)
+		return sizeImageData(x, o)
 	case 11:
+		return widthsImageData(x, o)
+	case 12:
+		return sizeImageAddress(x, o)
+	case 13:
 		return widthsImageAddress(x, o)
-	case 18:
-		return sizeRayAddress(x, o)
 	case 20:
+		return sizeRayAddress(x, o)
+	case 22:
 		return sizeMatrixA(x, o)
-	case 21:
+	case 23:
 		return sizeMatrixB(x, o)
 	}
 	return int(o.Regs)
@@ -71,35 +75,37 @@ func (x *inst) callHook(hook layout.Hook) string {
 		return checkBufferAddr64(x)
 	case 4:
 		return ruleHintScope(x)
-	case 6:
+	case 5:
+		return ruleCompressedPairs(x)
+	case 7:
 		return ruleScaleOffset(x)
-	case 12:
-		return ruleImageWidths(x)
-	case 13:
-		return checkAddressWords(x)
 	case 14:
-		return ruleImageMultisampled(x)
+		return ruleImageWidths(x)
 	case 15:
-		return ruleImageGatherMask(x)
+		return checkAddressWords(x)
 	case 16:
-		return checkLastAddress(x)
+		return ruleImageMultisampled(x)
 	case 17:
-		return ruleImageAtomicMask(x)
+		return ruleImageGatherMask(x)
+	case 18:
+		return checkLastAddress(x)
 	case 19:
+		return ruleImageAtomicMask(x)
+	case 21:
 		return ruleAddendOverlap(x)
-	case 22:
-		return ruleBarrierSource(x)
-	case 23:
-		return ruleNullRegister(x)
 	case 24:
-		return checkWideDPP(x)
+		return ruleBarrierSource(x)
 	case 25:
-		return rulePackedScalars(x)
+		return ruleNullRegister(x)
 	case 26:
-		return ruleWholeSources(x)
+		return checkWideDPP(x)
 	case 27:
-		return ruleDualBanks(x)
+		return rulePackedScalars(x)
 	case 28:
+		return ruleWholeSources(x)
+	case 29:
+		return ruleDualBanks(x)
+	case 30:
 		return ruleDualResults(x)
 	}
 	return ""

@@ -149,6 +149,15 @@ func sizeImageAddress(x *inst, o *layout.Operand) int {
 	return x.slotWidth(x.addressSlot(o), address)
 }
 
+// widthsImageData lets a sample that returns nothing, and only warms the cache, leave out its data.
+func widthsImageData(x *inst, _ *layout.Operand) int {
+	if x.cpu.Gen >= arch.GFX10 && x.param(table.ParamSampled) != 0 && x.param(table.ParamGather) == 0 &&
+		x.mod(table.KeyDmask)|x.mod(table.KeyTfe) == 0 {
+		return 1 << 0
+	}
+	return 0
+}
+
 func widthsImageAddress(x *inst, o *layout.Operand) int {
 	switch regs := x.regs(o); {
 	case x.cpu.Gen < arch.GFX10:
@@ -201,10 +210,16 @@ func checkAddressWords(x *inst) string {
 	return ""
 }
 
-// checkLastAddress refuses a register in the last slot of a gfx12 sample that never has so long an address.
+// checkLastAddress refuses a register in the last slot of a gfx12 sample or ray that never has so long an address.
 func checkLastAddress(x *inst) string {
 	slots := x.param(table.ParamAddressSlots)
-	if _, most := x.addressRange(); most < slots && x.bits.Get(x.shape.Operands[slots].Field) != 0 {
+	last := x.shape.Operands[slots]
+	_, most := x.addressRange()
+	isUnused := most < slots
+	if x.param(table.ParamSampled) == 0 {
+		isUnused = x.param(table.ParamNodeWords) != 0 && x.regs(last) == 0
+	}
+	if isUnused && x.bits.Get(last.Field) != 0 {
 		return "has more addresses than this operation ever has"
 	}
 	return ""

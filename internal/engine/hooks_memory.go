@@ -69,3 +69,13 @@ func ruleHintScope(x *inst) string {
 }
 
 const wrongScope = "does not go with this scope"
+
+func ruleCompressedPairs(x *inst) string {
+	sources := x.shape.Operands[1:]
+	for i := 0; i < len(sources); i += 2 {
+		if x.bits.Has(sources[i].Enable) != x.bits.Has(sources[i+1].Enable) {
+			return x.blame(sources[i+1], "must be the same as the source before it: a compressed export sends both halves of a register")
+		}
+	}
+	return ""
+}

@@ -279,8 +279,9 @@ func (x *inst) checkWidths() string {
 		if given == want || given == givenConstant && want != 0 {
 			continue
 		}
+		isAllowed := o.Widths != 0 && x.callSizer(o.Widths, o)>>given&1 != 0
 		x.culprit = o
-		if given == 0 {
+		if given == 0 && !isAllowed {
 			x.culpritValue = value.Value{}
 			return missing
 		}
@@ -288,7 +289,7 @@ func (x *inst) checkWidths() string {
 		if code < layout.CodeVGPR {
 			x.culpritValue = x.scalarValue(code, given)
 		}
-		if o.Widths == 0 || x.callSizer(o.Widths, o)>>given&1 == 0 {
+		if !isAllowed {
 			return wrongWidth
 		}
 		if why := x.checkTuple(o, code, given); why != "" {

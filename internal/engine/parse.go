@@ -210,7 +210,7 @@ func (p *parser) readSecondName() string {
 
 // checkHalves refuses a line that names the halves of only some of its 16-bit registers.
 func (p *parser) checkHalves() string {
-	if p.halves == 0 || p.wholes == 0 {
+	if p.wholes == 0 || p.halves == 0 && (p.unusedOpSel() == 0 || !p.hasSeen(table.KeyOpSel)) {
 		return ""
 	}
 	for i, o := range p.shape.Operands {
@@ -218,7 +218,12 @@ func (p *parser) checkHalves() string {
 			p.blame(o, "")
 		}
 	}
-	return "needs .l or .h, as the other 16-bit registers have"
+	return "needs .l or .h, since the line chooses halves elsewhere"
+}
+
+func (p *parser) hasSeen(key layout.Key) bool {
+	i := slices.IndexFunc(p.shape.Modifiers, func(m *layout.Modifier) bool { return m.Key == key })
+	return i >= 0 && p.seen>>i&1 != 0
 }
 
 func (p *parser) unknownMnemonic(name string, meanings []layout.Meaning, suffix layout.Suffix) *TextError {

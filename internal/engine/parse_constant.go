@@ -88,6 +88,9 @@ func (p *parser) storeText(o *layout.Operand, c textConstant) (stored, string) {
 	if c.force == 8 && !p.cpu.Has(arch.Literal64) {
 		return stored{}, "asks for a 64-bit literal, which this processor lacks"
 	}
+	if c.force != 0 && o.Is(layout.NoLit) {
+		return stored{}, "cannot be written with lit() in this operation"
+	}
 	if t.Is64() {
 		return p.storeText64(o, c)
 	}
@@ -112,6 +115,9 @@ func (p *parser) storeText(o *layout.Operand, c textConstant) (stored, string) {
 		return stored{}, doesNotFit
 	}
 	if s, ok := p.inline(o, p.speltInline(o.Spelt, bits)); ok && c.force == 0 {
+		if isInt16(t) && c.isFloat && s.code == layout.CodeInv2Pi && p.shape.Own >= layout.SDWA {
+			return stored{}, "is no inline constant of a 16-bit integer operand"
+		}
 		return s, ""
 	}
 	if r.width == 16 && o.Place == layout.InField {

@@ -15,7 +15,7 @@ func (p *parser) failModifier(at int, m *layout.Modifier, why string) string {
 func (p *parser) readImmediate(o *layout.Operand) string {
 	s, m := &p.scanner, o.Number
 	at := s.Start()
-	if o.Is(layout.Optional) && (s.AtEnd() || p.findModifier(s.PeekIdent()) >= 0) {
+	if o.Is(layout.Optional) && (s.AtEnd() || s.Peek() >= 'a' && (p.findModifier(s.PeekIdent()) >= 0 || p.atRegister())) {
 		return ""
 	}
 	switch {

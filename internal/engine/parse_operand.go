@@ -87,7 +87,7 @@ func (p *parser) readSource(i int, o *layout.Operand) string {
 	var closers string
 	v, found, why := p.readRegister(o)
 	if !found {
-		if mods, closers, why = p.readOpeners(); why != "" {
+		if mods, closers, why = p.readOpeners(o); why != "" {
 			return why
 		}
 		if mods != 0 {
@@ -143,6 +143,9 @@ func (p *parser) putSource(i int, o *layout.Operand, v value.Value, c textConsta
 		if s, why = p.storeText(o, c); why == "" {
 			why = p.putConstant(i, o, s)
 		}
+		if why == "" && s.size != 0 && mods&(value.Neg|value.Abs) != 0 && o.Spelt == layout.F64 && !c.isFloat {
+			why = "is an integer, whose sign as a double is ambiguous (write it as a float)"
+		}
 	}
 	if o.Is(layout.Halves) && v.Kind() == value.VGPR {
 		if mods&(value.Lo|value.Hi) != 0 {
@@ -161,7 +164,7 @@ func (p *parser) putSource(i int, o *layout.Operand, v value.Value, c textConsta
 }
 
 // readOpeners reads the source modifiers before an operand, and returns what must close them.
-func (p *parser) readOpeners() (mods value.Mods, closers, why string) {
+func (p *parser) readOpeners(o *layout.Operand) (mods value.Mods, closers, why string) {
 	s := &p.scanner
 	parentheses := 0
 	call := func(name string, mod value.Mods) {
@@ -181,7 +184,7 @@ func (p *parser) readOpeners() (mods value.Mods, closers, why string) {
 	case '-':
 		s.Pos++
 		switch {
-		case s.Peek() == '-':
+		case s.Peek() == '-' && (o.Neg != 0 && !o.Is(layout.NegInList) || o.Is(layout.FoldsMods)):
 			return 0, "", p.fail(at, "two minus signs are ambiguous: write neg(-…)")
 		case s.Peek() != '|' && s.PeekIdent() != "abs" && !p.atRegister():
 			s.Pos = at // it is the sign of a number
@@ -304,7 +307,7 @@ func (p *parser) readRegisterList(o *layout.Operand) (value.Value, string) {
 		switch {
 		case why != "":
 			return tuple, why
-		case !found || v.Mods() != 0 || v.Count() != 1 && !o.Is(layout.NoRegList):
+		case !found || v.Mods() != 0 || v.Count() != 1 && v.Kind() != value.Special && !o.Is(layout.NoRegList):
 			return tuple, p.fail(at, "expected a single register in the list")
 		case tuple.IsZero():
 			tuple = v

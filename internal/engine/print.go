@@ -62,6 +62,9 @@ func (p *printer) appendText(dst []byte) []byte {
 	}
 	for _, m := range s.Modifiers {
 		if v := m.Get(&p.bits); (v != m.Default || m.Is(layout.Always) || m.Is(layout.Pinned) && v != 0) && !m.Is(layout.Hidden) {
+			if !comma && p.param(table.ParamGap) != 0 {
+				dst, comma = append(dst, ' '), true
+			}
 			dst = p.appendModifier(dst, m, v)
 		}
 	}
@@ -113,7 +116,7 @@ func (p *printer) appendModified(dst []byte, o *layout.Operand, code uint32, reg
 		before, after = "-|", "|"
 	case abs:
 		before, after = "|", "|"
-	case p.isConstant(code): // -1 would be another constant
+	case p.isConstant(code) && (p.forceLiteral || !p.showsAsLiteral(o, code)): // -1 would be another constant
 		before, after = "neg(", ")"
 	}
 	return append(p.appendPlain(append(dst, before...), o, code, regs), after...)
@@ -127,7 +130,7 @@ func (p *printer) appendPlain(dst []byte, o *layout.Operand, code uint32, regs i
 		}
 		dst = appendRange(append(dst, file), code-layout.CodeVGPR, regs)
 		switch {
-		case !o.Is(layout.Halves):
+		case !o.Is(layout.Halves) || p.printsWhole():
 			return dst
 		case p.isHigh(o):
 			return append(dst, '.', 'h')
@@ -146,6 +149,18 @@ func (p *printer) appendPlain(dst []byte, o *layout.Operand, code uint32, regs i
 		return appendInline(dst, o.Spelt, code)
 	}
 	return p.appendLiteral(dst, o)
+}
+
+// printsWhole reports whether low halves go without their .l, as LLVM has them when an unused bit of op_sel is set.
+func (p *printer) printsWhole() bool {
+	unused := p.unusedOpSel()
+	return p.bits[0]&unused != 0 && p.bits[0]&opSelBits&^unused == 0
+}
+
+// showsAsLiteral reports whether a constant is printed inside lit().
+func (p *printer) showsAsLiteral(o *layout.Operand, code uint32) bool {
+	var buf [32]byte
+	return code > layout.CodeInv2Pi && p.appendLiteral(buf[:0], o)[0] == 'l'
 }
 
 func appendRange(dst []byte, first uint32, regs int) []byte {
@@ -209,8 +224,8 @@ func (p *printer) appendLiteral(dst []byte, o *layout.Operand) []byte {
 	case p.forceLiteral, p.literal == 8 && n>>32 == 0:
 		return appendForced(dst, literal, p.literal)
 	case o.Place == layout.InLiteral && t.IsFloat():
-	case inline == 0:
-		if t.Is16() {
+	case inline == 0 || o.Place == layout.InField && !o.Codes.Has(inline):
+		if t.Is16() && t != layout.BF16 {
 			n &= 0xffff
 		}
 	case o.Place == layout.InLiteral || t == layout.F64 || p.literal == 8:

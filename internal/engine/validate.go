@@ -116,6 +116,7 @@ func (x *inst) checkBus() string {
 		}
 		switch {
 		case key == carried[0] || key == carried[1]:
+		case n >= s.Bus && x.param(table.ParamFreeM0) != 0 && code == layout.SpecialCode(x.cpu.Gen, value.M0) && o.Name == "src1":
 		case n >= s.Bus:
 			return x.blame(o, overBus[s.Bus&1])
 		default:

@@ -31,14 +31,15 @@ const (
 	xnackMask
 	trap
 	specials
+	apertures
 	literal64
 
 	vector = vgprs | agprs
-	scalar = sgprs | m0 | execLo | execHi | vcc | null | ttmps | flatScratch | xnackMask | trap | specials
+	scalar = sgprs | m0 | execLo | execHi | vcc | null | ttmps | flatScratch | xnackMask | trap | specials | apertures
 )
 
 var classNames = [...]string{
-	"v", "a", "sgpr", "ints", "k", "l", "floats", "m0", "exec", "exec_hi", "vcc", "null", "ttmp", "flat_scratch", "xnack_mask", "trap", "special", "lit64",
+	"v", "a", "sgpr", "ints", "k", "l", "floats", "m0", "exec", "exec_hi", "vcc", "null", "ttmp", "flat_scratch", "xnack_mask", "trap", "special", "aperture", "lit64",
 }
 
 func (r *resolver) classesNamed(name string) classes {
@@ -49,6 +50,8 @@ func (r *resolver) classesNamed(name string) classes {
 		return inlineInts | inlineFloats
 	case name == "k":
 		return literals | literal64
+	case name == "special":
+		return specials | apertures
 	case name == "exec":
 		return execLo | execHi
 	case i >= 0:
@@ -111,7 +114,7 @@ type codeQuery struct {
 }
 
 func (r *resolver) setCodes(o *layout.Operand, takes classes, opts options) {
-	q := codeQuery{cpu: r.cpu, takes: takes, regs: int(o.Regs), limit: 256}
+	q := codeQuery{cpu: r.cpu, takes: takes, regs: int(o.Regs), limit: uint32(r.cpu.VGPRs())}
 	if o.Sizer != 0 && takes&vector != 0 {
 		q.regs = 1
 	}
@@ -186,7 +189,7 @@ func (q codeQuery) allows(code uint32) bool {
 		return q.takes&sgprs != 0 && n%align == 0 && n+q.regs <= tupleRoom && (!q.legal || n+q.regs <= q.cpu.SGPRs())
 	case n >= firstTTMP && n < firstTTMP+q.cpu.TTMPs():
 		n -= firstTTMP
-		return q.takes&ttmps != 0 && n%align == 0 && n+q.regs <= 16 && (!q.legal || n+q.regs <= q.cpu.TTMPs())
+		return q.takes&ttmps != 0 && q.regs != 3 && n%align == 0 && n+q.regs <= 16 && (!q.legal || n+q.regs <= q.cpu.TTMPs())
 	case code == layout.CodeInv2Pi:
 		return q.takes&inlineFloats != 0 && q.cpu.Has(arch.Inv2Pi)
 	case layout.IsInline(code) && code >= layout.CodeFirstFloat:
@@ -208,6 +211,8 @@ func (q codeQuery) allowsSpecial(id value.SpecialID) bool {
 		return false
 	case id == value.LDSDirect:
 		class = ldsDirect
+	case id >= value.SharedBase && id <= value.PrivateLimit:
+		class = apertures
 	case id == value.EXECHi:
 		class = execHi
 	case id >= value.TBALo && id <= value.TMAHi:
@@ -218,7 +223,7 @@ func (q codeQuery) allowsSpecial(id value.SpecialID) bool {
 	if q.legal && layout.IsRetired(q.cpu, id) {
 		return false
 	}
-	fits := q.regs == 1 || id == value.Null || q.regs == 2 && (id.IsPairStart() || id.IsSizeless())
+	fits := q.regs == 1 || id == value.Null || q.regs == 2 && (id.IsPairStart() || id.IsSizeless() && id != value.FlatScratchBaseHi)
 	return q.takes&class != 0 && fits
 }
 

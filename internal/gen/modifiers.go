@@ -161,6 +161,7 @@ func (r *resolver) modifier(name, text, kind string, opts options, keys ...strin
 	}
 	fields := r.numberFields(cmp.Or(opts.get("bits"), text))
 	if opts.has("inert") {
+		r.leave(fields, "0")
 		fields, opts = []layout.Field{{}}, append(opts, "field=-")
 	}
 	if base.Notation == layout.List {
@@ -219,7 +220,7 @@ func (r *resolver) addOppositeCheck(m *layout.Modifier) {
 		r.fail("%s: the opposite bit must be next to it", m.Name)
 	}
 	values := r.valueSet(2, func(v uint32) bool { return v == 1 || v == 2 })
-	r.shape.Checks = append(r.shape.Checks, layout.Check{Values: values, Field: layout.Field{Pos: min(a, b), Width: 2}})
+	r.shape.Checks = append(r.shape.Checks, layout.Check{Values: values, Field: layout.Field{Pos: min(a, b), Width: 2}, Selects: true})
 }
 
 // kindQuery asks what a symbolic kind allows in a field.

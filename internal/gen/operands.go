@@ -34,7 +34,7 @@ func registerType(text string) (typ layout.Type, regs int, ok bool) {
 }
 
 var operandWords = newVocabulary(`r w rw returns legal illegal neg abs sext mods sel selhi neghi whole mixed align bus
-	optional open close nocomma size gap mute widths const spelt shift opposite acc scalar enable off orvcc omit short unused unusedmods
+	optional open close nocomma size gap mute nolit widths const spelt shift opposite acc scalar enable off orvcc omit short unused unusedmods
 	unusedneg unusedabs unusedsext unusedsel unusedselhi unusedneghi unusedacc fold ` + strings.Join(classNames[:], " "))
 
 var operandFlags = [...]struct {
@@ -42,7 +42,8 @@ var operandFlags = [...]struct {
 	flag layout.OperandFlags
 }{
 	{"mixed", layout.Mixed}, {"optional", layout.Optional}, {"open", layout.OpensList}, {"close", layout.ClosesList},
-	{"nocomma", layout.NoComma}, {"gap", layout.Gap}, {"mute", layout.Mute}, {"orvcc", layout.OrVCC}, {"omit", layout.Omitted},
+	{"nocomma", layout.NoComma}, 
+{"gap", layout.Gap}, {"nolit", layout.NoLit}, {"mute", layout.Mute}, {"orvcc", layout.OrVCC}, {"omit", layout.Omitted},
 }
 
 // modifierBits are the options that place an operand's source modifiers.
@@ -123,6 +124,9 @@ func (r *resolver) operand(w rowOperand, st []string) *layout.Operand {
 	case "literal":
 		o.Place, o.Slot = layout.InLiteral, r.slot(true, w.role)
 		r.shape.Constant = 4 * o.Regs
+		if opts.toggle("fold", false) {
+			o.Flags |= layout.FoldsMods
+		}
 	default:
 		r.placeInField(o, st[2], own, w.flags)
 		r.placeSourceModifiers(o, w, opts)
@@ -179,7 +183,7 @@ func (r *resolver) setFlags(o *layout.Operand, w rowOperand, opts options) {
 	if _, hasFormat := r.listState("format"); hasFormat && w.role == "soffset" {
 		o.Flags |= layout.AfterFormat
 	}
-	if r.hasAddressLists() {
+	if strings.HasPrefix(w.role, "addr") && r.hasAddressLists() {
 		o.Flags |= layout.NoRegList
 	}
 }
@@ -301,7 +305,7 @@ func (r *resolver) placeSourceModifiers(o *layout.Operand, w rowOperand, opts op
 			text, placed = opts.value("neg")
 			placed = placed && sextIsNeg
 		}
-		if name == "neg" && !placed && opts.toggle("fold", opts.toggle(name, owns)) && r.shape.Own == layout.E32 && r.shape.Bus != 0 && len(r.parts) == 1 {
+		if name == "neg" && !placed && opts.toggle("fold", opts.toggle(name, owns)) && r.shape.Own == layout.E32 && r.shape.Bus != 0 {
 			o.Flags |= layout.FoldsMods
 		}
 		if !placed {

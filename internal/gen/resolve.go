@@ -373,10 +373,7 @@ func (r *resolver) addImplicit() {
 			}
 			r.implicit[at].Flags |= layout.Read << i
 			if i == 0 && r.shape.Bus != 0 && (reg.ID == value.VCCLo || reg.ID == value.M0) && !r.flagsFor(name).has("-bus") {
-				r.shape.BusCode, r.shape.BusRegs = uint8(layout.SpecialCode(r.cpu.Gen, reg.ID)), cmp.Or(reg.Regs, r.maskRegs())
-				if len(r.parts) == 2 { // a VOPD does not share its condition with a source that names vcc_lo
-					r.shape.BusRegs = 2
-				}
+				r.shape.BusCode, r.shape.BusRegs = uint8(layout.SpecialCode(r.cpu.Gen, reg.ID)), cmp.Or(reg.Regs, 2) // all of VCC, at either wave size
 			}
 		}
 	}

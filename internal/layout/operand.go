@@ -89,6 +89,7 @@ const (
 	NoComma     // the text has no comma before it
 	Gap // the text has two blanks before it
 	Mute // the text does not print its Neg and Abs, and may give it a sign extension that no bit stores
+	NoLit // the text cannot force a literal in it
 	NoRegList   // [v0,v1] means two operands here, not a tuple
 	AfterFormat // the text may give a buffer format before it
 	Plain       // its field alone says what it is: no other bit takes part, but for source modifiers

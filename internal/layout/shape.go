@@ -38,6 +38,7 @@ type Check struct {
 	Values   *CodeSet // the numbers that it may hold
 	Field    Field
 	Literals uint8 // how many of the codes up to CodeLiteral ask for a literal
+	Selects  bool  // it is part of what identifies the form, as the Mask is
 }
 
 // Shape is the layout that the instructions of one form and one operand list share.

@@ -85,6 +85,20 @@ func (c *trial) verdict() Kind {
 	return ""
 }
 
+// expectInverse stands in for a disassembler: the assembler must echo the library's text as it is, and where the bytes
+// are the assembler's own, give them again.
+func (c *trial) expectInverse() {
+	if c.asm.OK() && bytes.HasPrefix(c.code, c.asm.Bytes) && !strings.Contains(c.line, "lit(") { // it echoes those sign-extended
+		c.dis.Text = c.asm.Text
+	}
+	if c.cause == causeAssembled {
+		c.dis.Size = len(c.code)
+		if !bytes.Equal(c.asm.Bytes, c.code) && !strings.Contains(c.line, "0x") {
+			c.dis.Text = "a text that assembles to these bytes"
+		}
+	}
+}
+
 func (c *trial) mnemonic() string { return Mnemonic(cmp.Or(c.line, c.dis.Text, c.ours.text)) }
 
 // input returns the bytes that either side took, and a trailing word if neither did.

@@ -1,9 +1,8 @@
 package sweep
 
 import (
-	"cmp"
+	"bytes"
 	"encoding/binary"
-	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,98 +17,146 @@ type difference struct {
 	applies func(*trial) bool
 }
 
-var (
-	nullOperand   = regexp.MustCompile(`\bnull\b`)
-	namedRegister = regexp.MustCompile(`^(s\d|s\[|ttmp|vcc|exec|m0|flat_scratch|xnack_mask|t[bm]a)`)
-	takesK        = regexp.MustCompile(`(mad|fma)[am]k_`)
-	// wideCode matches the registers whose codes need 8 bits.
-	wideCode = regexp.MustCompile(`^(src_)?(scc|vccz|execz|lds_direct|(shared|private)_(base|limit)|pops_exiting_wave_id|flat_scratch_base_..)$`)
-)
-
 // knownDifferences is the whole list. Where LLVM crashes, warns or complains in a comment, its answer counts as a
 // refusal, which needs no entry.
 var knownDifferences = []difference{
 	{
-		"LLVM decodes what the processor lacks: the register null before gfx10, and DPP on doubles before gfx90a",
+		"LLVM decodes operands that the processor lacks or the field cannot take",
 		[]Kind{OnlyLLVMDecode},
 		func(c *trial) bool {
-			return generationOf(c.target) < 100 && !c.asm.OK() && (nullOperand.MatchString(c.line) || strings.Contains(c.line, "_f64_dpp "))
+			misplacedConstant := (c.weRefuse(`cannot hold 25[45]|literal at once`) || c.says(`lit64|^v_cvt_pk_(fp|bf)8_f16`)) &&
+				(!bytes.Equal(c.asm.Bytes, c.input()) || c.says("lit"))
+			halfOfScaledMatrix := c.says("_ld_scale") && (c.code[11] == 0xd3 || c.code[11] == 0xcc)
+			return !c.asm.OK() && !matches(brokenRule, c.asm.Error) || misplacedConstant || halfOfScaledMatrix
 		},
 	},
 	{
-		"LLVM compares the banks of the wrong operands in a VOPD3 that starts with v_dual_dot2acc_f32_bf16",
-		[]Kind{OnlyWeAccept, OnlyWeValidate, OnlyLLVMAccept},
-		func(c *trial) bool {
-			return generationOf(c.target) == 125 && c.mnemonic() == "v_dual_dot2acc_f32_bf16" &&
-				(strings.Contains(c.asm.Error, "VGPR banks") || c.ours.err != nil && strings.Contains(c.ours.err.Error(), "same bank"))
-		},
-	},
-	{
-		"LLVM drops the gds bit of ds_add_f64 and ds_add_rtn_f64",
-		[]Kind{TextsDiffer},
-		func(c *trial) bool {
-			return strings.HasPrefix(c.line, "ds_add") && strings.HasSuffix(c.mnemonic(), "_f64") && c.ours.text == c.line+" gds"
-		},
-	},
-	{
-		"LLVM reads the constant of v_fmaak and v_fmamk as a source code",
-		[]Kind{TextsDiffer},
-		func(c *trial) bool {
-			k := binary.LittleEndian.Uint32(c.code[c.dis.Size-4:])
-			return takesK.MatchString(c.line) && (k >= 128 && k <= 208 || k >= 240 && k <= 248)
-		},
+		"LLVM takes lds_direct in a VOPD, although no processor has both",
+		[]Kind{OnlyLLVMDecode, OnlyLLVMAccept},
+		func(c *trial) bool { return c.says("::.*lds_direct|lds_direct.*::") },
 	},
 	{
 		"LLVM assembles bytes that its own disassembler refuses, such as a literal where none can follow",
-		[]Kind{OnlyLLVMAccept},
+		[]Kind{OnlyLLVMAccept, BytesDiffer},
 		func(c *trial) bool {
-			return (!c.dis.OK() || c.dis.Size != len(c.code)) &&
-				(llvmtest.CanDisassemble(c.target) || strings.Contains(c.line, "lit"))
+			return (!c.dis.OK() || c.dis.Size != len(c.code)) && (llvmtest.CanDisassemble(c.target) ||
+				c.says("lit") || slices.ContainsFunc(parseStatement(c.line).operands, wideCode.MatchString))
 		},
 	},
 	{
-		"LLVM keeps only the low bits of a number that is too wide for its field, or of a float in an integer field",
-		[]Kind{OnlyLLVMAccept},
+		"LLVM keeps only the low bits of a number, or of an operand's code, that is too wide for its field",
+		[]Kind{OnlyLLVMAccept, BytesDiffer},
 		func(c *trial) bool {
-			return c.anyOperand(isTruncation) || overflowsSimm16(c) ||
-				c.anyModifier(func(_, given, kept string, _ bool) bool { return isTruncation(given, cmp.Or(kept, "0")) })
+			return c.anyOperand(isTruncation) || c.anyOperand(namesAnother) ||
+				c.weRefuse(`(not|be) from |not fit|floating-point number`) && c.keptOtherwise()
 		},
 	},
 	{
-		"LLVM cuts the code of a src_* register or a constant to 7 bits, which name another operand",
-		[]Kind{OnlyLLVMAccept},
+		"LLVM drops what the encoding cannot hold: a modifier, a 1 in a list, registers, a second literal, or a lit()",
+		[]Kind{OnlyLLVMAccept, BytesDiffer},
 		func(c *trial) bool {
-			return c.anyOperand(func(given, kept string) bool {
-				_, _, isNumber := parseNumber(given)
-				return wideCode.MatchString(given) && !wideCode.MatchString(kept) || isNumber && namedRegister.MatchString(kept)
-			})
+			return c.anyOperand(losesModifier) || c.keptOtherwise() && (c.weRefuse(droppedPart) ||
+				matches(`_dpp|^image_`, c.dis.Text) && c.weRefuse(` wide|data is missing|has no _dpp form`) ||
+				c.says(`compr`) || c.says(`^v_pk_fmac_f16.* op_sel:`))
 		},
 	},
 	{
-		"LLVM drops a source modifier that the encoding cannot hold",
-		[]Kind{OnlyLLVMAccept},
+		"LLVM gives lit() a 64-bit literal where that changes a negative value, and in VOP3, where it refuses any other",
+		[]Kind{OnlyLLVMAccept, BytesDiffer},
 		func(c *trial) bool {
-			return c.anyOperand(func(given, kept string) bool {
-				lost := func(marks ...string) bool {
-					has := func(text string) bool {
-						return slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(text, mark) })
-					}
-					return has(given) && !has(kept)
-				}
-				return lost("sext(") || registerPattern.MatchString(given) && (lost("|", "abs(") || lost("-", "neg("))
-			})
+			return generationOf(c.target) == 125 && c.says("lit") &&
+				(len(c.code) == 16 && !c.says("matrix|wmma|dpp|row_") || len(c.code) == 12 && c.says(`lit\(-`) && strings.Contains(c.dis.Text, "lit64("))
+		},
+	},
+	{
+		"LLVM is erratic about spellings that change no bit: noFLAG, [x], lit() on a plain field, v1 for v1.l, scc",
+		[]Kind{OnlyLLVMAccept, OnlyWeAccept},
+		func(c *trial) bool {
+			line := bracketed.ReplaceAllString(negatedFlag.ReplaceAllString(c.line, ""), " $1$2")
+			if c.weRefuse(`found "lit`) {
+				line = forcedNumber.ReplaceAllString(line, "$1")
+			}
+			if c.ours.err == nil {
+				return line != c.line && c.says(`notfe|\[`) || c.says(`(?i)^v_(mov|swap)_b16[^.]*$|^s_\w+ .*, scc$`)
+			}
+			return line != c.line && bytes.Equal(encode(c.target, line).code, c.asm.Bytes)
+		},
+	},
+	{
+		"LLVM cannot read back its text for 16-bit constants, literals with a modifier, and op_sel in v_fmac_f16_e64_dpp",
+		[]Kind{OnlyWeValidate, OnlyWeAccept},
+		func(c *trial) bool {
+			return !c.fromText && c.says("0x") && encode(c.target, c.line).err != nil ||
+				c.says(`^v_fmac_f16.*op_sel.*(dpp8|row_mask)`) && strings.Contains(c.asm.Error, "op_sel operand conflicts")
+		},
+	},
+	{
+		"LLVM reads the constant of fmaak and fmamk, or the fields of a few DPP forms, as another sort of operand",
+		[]Kind{TextsDiffer, SizesDiffer, OnlyWeDecode},
+		func(c *trial) bool {
+			if c.ours.text == "" {
+				return false
+			}
+			last := binary.LittleEndian.Uint32(c.ours.code[len(c.ours.code)-4:])
+			return c.says(`(mad|fma)[am]k_`) && (isSourceCode(last) || c.says("::") && strings.Contains(c.ours.text, "lit(")) ||
+				c.says(`dpp8`) && isSourceCode(last>>8) || c.says(`^v_(fma_mix|cvt_(pk|sr)_(fp|bf)8).*_dpp`) && isSourceCode(last>>8&0x1ff) ||
+				c.says(`_e64_dpp.*(0x|lit)`) && !c.asm.OK() && c.ours.illegal != nil || c.says(`^v_fmac_\w+_e64_dpp.*0x[89a-f][0-9a-f]\b`)
+		},
+	},
+	{
+		"LLVM loses the halves of a 16-bit operation, or refuses it, when a bit of op_sel that it does not use is set",
+		[]Kind{TextsDiffer, OnlyWeDecode},
+		func(c *trial) bool {
+			const unusedBits = 0x7 << 12
+			return llvmtest.UsesTrue16(c.target) && matches(`^v_`, c.ours.text) && c.spareBits()&unusedBits != 0 &&
+				(c.dis.Size == 0 && c.spareBits()&^unusedBits != 0 || strings.Contains(c.ours.text, "op_sel") && !c.says(`op_sel|\.[lh]`))
+		},
+	},
+	{
+		"LLVM compares the banks of the wrong operands in a VOPD3 with v_dual_dot2acc",
+		[]Kind{OnlyWeAccept, OnlyWeValidate, OnlyLLVMAccept},
+		func(c *trial) bool {
+			return generationOf(c.target) == 125 && c.says("(?i)dot2acc") && (matches("banks|one dst", c.asm.Error) || c.weRefuse("same bank"))
+		},
+	},
+	{
+		"LLVM misprints two instructions: it drops gds from ds_add_f64, and puts vcc inside the bars of v_cndmask_b32_dpp",
+		[]Kind{TextsDiffer},
+		func(c *trial) bool {
+			return c.says(`^ds_add(_rtn)?_f64`) && c.ours.text == c.line+" gds" || c.says(`^v_cndmask_b32_dpp.*, vcc(_lo)?\|`)
 		},
 	},
 }
 
-// overflowsSimm16 reports whether the line gives a SOPP or SOPK a number that does not fit 16 bits.
-func overflowsSimm16(c *trial) bool {
-	prefix := binary.LittleEndian.Uint32(c.code) >> 23
-	if len(c.code) != 4 || prefix>>5 != 0b1011 || prefix == 0b101111101 || prefix == 0b101111110 {
-		return false
-	}
-	return slices.ContainsFunc(parseStatement(c.line).operands, func(operand string) bool {
-		n, _, ok := parseNumber(operand)
-		return ok && (n < math.MinInt16 || n > math.MaxUint16)
-	})
+const (
+	// brokenRule matches LLVM's complaints about instructions that must decode, although they are not legal.
+	brokenRule = `constant bus|banks|one dst register|overlap|image (data|address) size|dmask|unique literal`
+	// droppedPart matches the library's complaints about what LLVM leaves out.
+	droppedPart = `has a 1 for an operand|second literal|saddr null|contradict the operands`
+)
+
+var (
+	namedRegister = regexp.MustCompile(`^(s\d|s\[|ttmp|vcc|exec|m0|null|flat_scratch|xnack_mask|t[bm]a)`)
+	negatedFlag   = regexp.MustCompile(` no[a-z0-9]+\b`)
+	bracketed = regexp.MustCompile(` \[(\w+(?:\.[lh])?)\](,|$| )`)
+	forcedNumber = regexp.MustCompile(`lit(?:64)?\(([^)]*)\)`)
+	// wideCode matches the registers whose codes need 8 bits.
+	wideCode = regexp.MustCompile(`^(src_)?(scc|vccz|execz|lds_direct|(shared|private)_(base|limit)|pops_exiting_wave_id|flat_scratch_base_..)$`)
+)
+
+// isSourceCode reports whether n is the code of an inline constant or a literal.
+func isSourceCode(n uint32) bool { return n >= 128 && n <= 208 || n >= 240 && n <= 248 || n == 254 || n == 255 }
+
+// namesAnother reports whether a register came back as a constant or as another register, or a constant as a register.
+func namesAnother(given, kept string) bool {
+	_, _, givenNumber := parseNumber(given)
+	_, _, keptNumber := parseNumber(kept)
+	return wideCode.MatchString(given) && !wideCode.MatchString(kept) ||
+		givenNumber && namedRegister.MatchString(kept) || keptNumber && namedRegister.MatchString(given)
+}
+
+func losesModifier(given, kept string) bool {
+	lost := func(marks string) bool { return matches(marks, given) && !matches(marks, kept) }
+	return lost(`sext\(`) || lost(`lit64\(`) && matches(`^(lit\(|0x)`, kept) || strings.Contains(given, "|lit") && lost("lit") ||
+		registerPattern.MatchString(given) && (lost(`\||abs\(`) || lost(`-|neg\(`))
 }

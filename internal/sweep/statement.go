@@ -1,10 +1,15 @@
 package sweep
 
 import (
+	"encoding/binary"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+
+	"github.com/amdgpu/amdgpu/encoding"
 )
 
 // statement is a line cut into its parts, to compare what LLVM was given with what it made of it.
@@ -53,15 +58,37 @@ func (c *trial) anyOperand(differs func(given, kept string) bool) bool {
 	return false
 }
 
-// anyModifier is anyOperand for modifiers. One that the disassembly lacks is not present.
-func (c *trial) anyModifier(differs func(name, given, kept string, present bool) bool) bool {
-	all := parseStatement(c.dis.Text).modifiers
-	for name, given := range parseStatement(c.line).modifiers {
-		if kept, present := all[name]; (!present || given != kept) && differs(name, given, kept, present) {
-			return true
-		}
+var patterns sync.Map // of *regexp.Regexp, by source
+
+func matches(pattern, text string) bool {
+	compiled, ok := patterns.Load(pattern)
+	if !ok {
+		compiled, _ = patterns.LoadOrStore(pattern, regexp.MustCompile(pattern))
 	}
-	return false
+	return compiled.(*regexp.Regexp).MatchString(text)
+}
+
+// says reports whether the line, given or printed by LLVM, matches a pattern.
+func (c *trial) says(pattern string) bool { return matches(pattern, c.line) }
+
+// weRefuse reports whether the library's error matches a pattern.
+func (c *trial) weRefuse(pattern string) bool {
+	return c.ours.err != nil && matches(pattern, c.ours.err.Error())
+}
+
+// keptOtherwise reports whether LLVM's bytes for a line that the library refuses stand for another line, one that the
+// library can assemble. That shows the loss to be LLVM's, and no gap of the library.
+func (c *trial) keptOtherwise() bool {
+	return c.ours.err != nil && c.dis.OK() && (encode(c.target, c.dis.Text).err == nil || c.says("lit|compr"))
+}
+
+// spareBits returns the bits of the first 64 that the library decoded and ignores.
+func (c *trial) spareBits() uint64 {
+	raw, err := encoding.DecodeRaw(c.target, c.code)
+	if err != nil || raw.Len() < 8 {
+		return 0
+	}
+	return binary.LittleEndian.Uint64(c.code) ^ binary.LittleEndian.Uint64(raw.Canonical().Append(nil))
 }
 
 // parseNumber returns the 64 bits that LLVM's parser holds for a number, with or without lit().
@@ -82,7 +109,7 @@ func parseNumber(text string) (bits int64, isFloat, ok bool) {
 func isTruncation(given, kept string) bool {
 	n, isFloat, ok := parseNumber(given)
 	low, keptFloat, keptOK := parseNumber(kept)
-	if !ok || !keptOK || keptFloat || n == low {
+	if !ok || !keptOK || keptFloat || n == low && !isFloat {
 		return false
 	}
 	if !isFloat && slices.ContainsFunc([]int{16, 32}, func(width int) bool {

@@ -242,6 +242,13 @@ func (r *run) settle() (failed map[string]bool) {
 		}
 	}
 	r.disassemble(inputs)
+	if !llvmtest.CanDisassemble(r.target) {
+		lines = lines[:0]
+		for _, code := range inputs {
+			lines = append(lines, r.disassembled[string(code)].Text)
+		}
+		r.assemble(lines)
+	}
 
 	failed = map[string]bool{}
 	for i := 0; i < len(r.pending) && r.err == nil; i++ {
@@ -262,11 +269,11 @@ func (r *run) judge(c *trial) bool {
 		c.ours = encode(r.target, c.line)
 	} else {
 		c.dis = r.disassembled[string(c.code)]
-		if c.cause == causeAssembled && !llvmtest.CanDisassemble(r.target) {
-			c.dis = llvmtest.Disassembled{Size: len(c.code), Text: storedText(r.target, c.asm.Text)}
-		}
 		c.line = c.dis.Text
 		c.asm = r.assembled[c.line]
+		if !llvmtest.CanDisassemble(r.target) {
+			c.expectInverse()
+		}
 		c.ours = decode(r.target, c.code)
 	}
 	if !r.matches(cmp.Or(c.line, c.ours.text)) {
@@ -281,7 +288,7 @@ func (r *run) judge(c *trial) bool {
 		}
 		if key := "\x01" + string(c.code); c.fromText && c.asm.OK() && !r.seen[key] {
 			r.seen[key] = true
-			r.pending = append(r.pending, trial{target: r.target, cause: causeAssembled, code: c.code, asm: c.asm})
+			r.pending = append(r.pending, trial{target: r.target, cause: causeAssembled, code: c.code})
 		}
 	case r.report.excuse(c, kind):
 	default:

@@ -163,14 +163,17 @@ const (
 
 // The numbers that rows give to hooks.
 const (
-	ParamAddressSlots   layout.Param = 1
-	ParamLevel          layout.Param = 2
-	ParamGather         layout.Param = 3
-	ParamNoCoordinates  layout.Param = 4
-	ParamSampled        layout.Param = 5
-	ParamAtomicValues   layout.Param = 6
-	ParamExtraWords     layout.Param = 7
-	ParamDerivativeBits layout.Param = 8
-	ParamNodeWords      layout.Param = 9
-	ParamMoves          layout.Param = 10
+	ParamGap            layout.Param = 1
+	ParamAddressSlots   layout.Param = 2
+	ParamLevel          layout.Param = 3
+	ParamGather         layout.Param = 4
+	ParamNoCoordinates  layout.Param = 5
+	ParamSampled        layout.Param = 6
+	ParamAtomicValues   layout.Param = 7
+	ParamExtraWords     layout.Param = 8
+	ParamDerivativeBits layout.Param = 9
+	ParamNodeWords      layout.Param = 10
+	ParamFreeM0         layout.Param = 11
+	ParamAlwaysOpSel    layout.Param = 12
+	ParamMoves          layout.Param = 13
 )
