@@ -26,6 +26,8 @@ type parser struct {
 	inst
 	scanner scan.Scanner
 	set     *layout.Set
+	file    *File // nil for a line on its own
+	hole    Hole
 
 	body      int                // where the operands start
 	starts    [maxOperands]int32 // where each of them does
@@ -49,6 +51,10 @@ type attempt struct {
 // Parse reads one instruction. Symbols, which may be nil, gives the values of names in expressions.
 func Parse(t isa.Target, line string, symbols func(string) (int64, bool), validate bool) (Raw, *TextError) {
 	var p parser
+	return p.parse(t, line, symbols, validate)
+}
+
+func (p *parser) parse(t isa.Target, line string, symbols func(string) (int64, bool), validate bool) (Raw, *TextError) {
 	p.target = arch.Target(t)
 	if p.set = table.SetOf(p.target); p.set == nil {
 		return Raw{}, &TextError{0, badTarget(t)}
@@ -160,6 +166,7 @@ func (p *parser) failScan(err error) string {
 func (p *parser) read(a attempt) string {
 	p.start(a.index)
 	p.scanner.Pos, p.skipMasks, p.seen, p.halves, p.wholes, p.scopes = p.body, a.skipMasks, 0, 0, 0, 0
+	p.hole.Size = 0
 	operands := p.shape.Operands
 	for i := 0; i < len(operands); i++ {
 		o := operands[i]

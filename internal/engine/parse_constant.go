@@ -13,6 +13,7 @@ import (
 type textConstant struct {
 	bits    uint64
 	isFloat bool
+	late    bool       // its value comes later
 	force   uint8      // the size that lit() or lit64() asks for
 	mods    value.Mods // to fold into it
 }
@@ -54,6 +55,9 @@ func (p *parser) readConstant(inBars bool) (c textConstant, why string) {
 	case inBars && c.force == 0:
 		s.Pos = at
 		n, err = s.Primary()
+	case p.file != nil && c.force == 0:
+		s.Pos = at
+		n, c.late, err = p.evaluate(InSource)
 	default:
 		s.Pos = at
 		n, err = s.Int()
@@ -84,6 +88,9 @@ const doesNotFit = "does not fit the operand's width"
 
 // storeText picks the inline constant or literal for a constant of the text, as LLVM's assembler does.
 func (p *parser) storeText(o *layout.Operand, c textConstant) (stored, string) {
+	if c.late {
+		return p.storeLate(o, c)
+	}
 	t := o.Spelt
 	if c.force == 8 && !p.cpu.Has(arch.Literal64) {
 		return stored{}, "asks for a 64-bit literal, which this processor lacks"

@@ -128,7 +128,7 @@ func (p *parser) readValue(at int, m *layout.Modifier) string {
 		}
 		return p.putNumber(at, m, v)
 	}
-	n, err := s.Int()
+	n, err := p.readNumber(m)
 	if err != nil {
 		return p.failScan(err)
 	}
