@@ -109,9 +109,10 @@ func (p *parser) storeText(o *layout.Operand, c textConstant) (stored, string) {
 	if c.isFloat {
 		const inv2PiAsPrinted = 0x3fc45f306725feed // rounds up in bfloat16, where the inline constant is rounded down
 		narrow, rounding := r.format.Narrow(c.signed(64))
-		if isInt16(t) {
+		if isInt16(t) || t == layout.BF16 {
 			_, rounding = value.Half.Narrow(c.bits)
-		} else if r.kind == value.BF16 && c.signed(64) == inv2PiAsPrinted {
+		}
+		if r.kind == value.BF16 && c.signed(64) == inv2PiAsPrinted {
 			narrow = uint32(inlineBF16[layout.CodeInv2Pi-layout.CodeFirstFloat])
 		}
 		if rounding >= value.Underflow {

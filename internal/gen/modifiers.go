@@ -220,7 +220,7 @@ func (r *resolver) addOppositeCheck(m *layout.Modifier) {
 		r.fail("%s: the opposite bit must be next to it", m.Name)
 	}
 	values := r.valueSet(2, func(v uint32) bool { return v == 1 || v == 2 })
-	r.shape.Checks = append(r.shape.Checks, layout.Check{Values: values, Field: layout.Field{Pos: min(a, b), Width: 2}, Selects: true})
+	r.shape.Checks = slices.Insert(r.shape.Checks, 0, layout.Check{Values: values, Field: layout.Field{Pos: min(a, b), Width: 2}, Selects: true})
 }
 
 // kindQuery asks what a symbolic kind allows in a field.

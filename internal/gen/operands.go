@@ -124,9 +124,6 @@ func (r *resolver) operand(w rowOperand, st []string) *layout.Operand {
 	case "literal":
 		o.Place, o.Slot = layout.InLiteral, r.slot(true, w.role)
 		r.shape.Constant = 4 * o.Regs
-		if opts.toggle("fold", false) {
-			o.Flags |= layout.FoldsMods
-		}
 	default:
 		r.placeInField(o, st[2], own, w.flags)
 		r.placeSourceModifiers(o, w, opts)
@@ -305,7 +302,7 @@ func (r *resolver) placeSourceModifiers(o *layout.Operand, w rowOperand, opts op
 			text, placed = opts.value("neg")
 			placed = placed && sextIsNeg
 		}
-		if name == "neg" && !placed && opts.toggle("fold", opts.toggle(name, owns)) && r.shape.Own == layout.E32 && r.shape.Bus != 0 {
+		if name == "neg" && !placed && opts.toggle("fold", opts.toggle(name, owns)) && r.shape.Own == layout.E32 && r.shape.Bus != 0 && len(r.parts) == 1 {
 			o.Flags |= layout.FoldsMods
 		}
 		if !placed {

@@ -93,7 +93,8 @@ func (c *trial) expectInverse() {
 	}
 	if c.cause == causeAssembled {
 		c.dis.Size = len(c.code)
-		if !bytes.Equal(c.asm.Bytes, c.code) && !strings.Contains(c.line, "0x") {
+		// The text does not tell a literal from the inline constant with its value, nor v_nop's two sizes apart.
+		if !bytes.Equal(c.asm.Bytes, c.code) && len(c.asm.Bytes)+4 != len(c.code) && !strings.Contains(c.line, "0x") {
 			c.dis.Text = "a text that assembles to these bytes"
 		}
 	}

@@ -55,21 +55,22 @@ var knownDifferences = []difference{
 		"LLVM drops what the encoding cannot hold: a modifier, a 1 in a list, registers, a second literal, or a lit()",
 		[]Kind{OnlyLLVMAccept, BytesDiffer},
 		func(c *trial) bool {
-			return c.anyOperand(losesModifier) || c.keptOtherwise() && (c.weRefuse(droppedPart) ||
+			return c.anyOperand(losesModifier) || generationOf(c.target) < 100 && matches(`_f64_dpp`, c.dis.Text) && c.weRefuse(` wide|no _dpp`) ||
+ c.keptOtherwise() && (c.weRefuse(droppedPart) ||
 				matches(`_dpp|^image_`, c.dis.Text) && c.weRefuse(` wide|data is missing|has no _dpp form`) ||
 				c.says(`compr`) || c.says(`^v_pk_fmac_f16.* op_sel:`))
 		},
 	},
 	{
-		"LLVM gives lit() a 64-bit literal where that changes a negative value, and in VOP3, where it refuses any other",
+		"LLVM gives lit() a 64-bit literal where that changes its value, and in VOP3, where it refuses any other",
 		[]Kind{OnlyLLVMAccept, BytesDiffer},
 		func(c *trial) bool {
 			return generationOf(c.target) == 125 && c.says("lit") &&
-				(len(c.code) == 16 && !c.says("matrix|wmma|dpp|row_") || len(c.code) == 12 && c.says(`lit\(-`) && strings.Contains(c.dis.Text, "lit64("))
+				(len(c.code) == 16 && !c.says("matrix|wmma|dpp|row_") || len(c.code) == 12 && c.says(`lit\(-|_f64.*lit\(`) && strings.Contains(c.dis.Text, "lit64("))
 		},
 	},
 	{
-		"LLVM is erratic about spellings that change no bit: noFLAG, [x], lit() on a plain field, v1 for v1.l, scc",
+		"LLVM is erratic about spellings that change no bit: noFLAG, [x], lit() on a plain field, v1 for v1.l, scc, |1.5|",
 		[]Kind{OnlyLLVMAccept, OnlyWeAccept},
 		func(c *trial) bool {
 			line := bracketed.ReplaceAllString(negatedFlag.ReplaceAllString(c.line, ""), " $1$2")
@@ -77,17 +78,18 @@ var knownDifferences = []difference{
 				line = forcedNumber.ReplaceAllString(line, "$1")
 			}
 			if c.ours.err == nil {
-				return line != c.line && c.says(`notfe|\[`) || c.says(`(?i)^v_(mov|swap)_b16[^.]*$|^s_\w+ .*, scc$`)
+				return line != c.line && c.says(`notfe|\[`) || c.says(`(?i)^v_((mov|swap)_b16|ldexp_f16)\w* [^.]*$|^s_\w+ .*, scc$`)
 			}
-			return line != c.line && bytes.Equal(encode(c.target, line).code, c.asm.Bytes)
+			isFolded := c.says(`::|^v_div_scale`) && c.weRefuse(`\d[|)]+ has an? (negation|absolute)|two minus`) && c.keptOtherwise()
+			return isFolded || line != c.line && bytes.Equal(encode(c.target, line).code, c.asm.Bytes)
 		},
 	},
 	{
-		"LLVM cannot read back its text for 16-bit constants, literals with a modifier, and op_sel in v_fmac_f16_e64_dpp",
+		"LLVM cannot read back its text for 16-bit constants, literals with a modifier, and op_sel in v_fmac_f16",
 		[]Kind{OnlyWeValidate, OnlyWeAccept},
 		func(c *trial) bool {
 			return !c.fromText && c.says("0x") && encode(c.target, c.line).err != nil ||
-				c.says(`^v_fmac_f16.*op_sel.*(dpp8|row_mask)`) && strings.Contains(c.asm.Error, "op_sel operand conflicts")
+				c.says(`^v_fmac_f16.*op_sel`) && strings.Contains(c.asm.Error, "op_sel operand conflicts")
 		},
 	},
 	{
@@ -109,14 +111,15 @@ var knownDifferences = []difference{
 		func(c *trial) bool {
 			const unusedBits = 0x7 << 12
 			return llvmtest.UsesTrue16(c.target) && matches(`^v_`, c.ours.text) && c.spareBits()&unusedBits != 0 &&
-				(c.dis.Size == 0 && c.spareBits()&^unusedBits != 0 || strings.Contains(c.ours.text, "op_sel") && !c.says(`op_sel|\.[lh]`))
+				(c.dis.Size == 0 && c.spareBits()&^unusedBits != 0 || matches(`op_sel|\.h`, c.ours.text) && !c.says(`op_sel|\.[lh]`))
 		},
 	},
 	{
-		"LLVM compares the banks of the wrong operands in a VOPD3 with v_dual_dot2acc",
-		[]Kind{OnlyWeAccept, OnlyWeValidate, OnlyLLVMAccept},
+		"LLVM mistakes the operands of v_dual_dot2acc in a VOPD3, and so their banks and their constants",
+		[]Kind{OnlyWeAccept, OnlyWeValidate, OnlyLLVMAccept, BytesDiffer},
 		func(c *trial) bool {
-			return generationOf(c.target) == 125 && c.says("(?i)dot2acc") && (matches("banks|one dst", c.asm.Error) || c.weRefuse("same bank"))
+			return generationOf(c.target) == 125 && c.says("(?i)dot2acc") && (matches("banks|one dst", c.asm.Error) || c.weRefuse("same bank") ||
+				c.says(`dot2acc\w+ v\d+, (0x|-?\d)`) && len(c.ours.code) == 12)
 		},
 	},
 	{
