@@ -10,6 +10,7 @@ import (
 
 	"github.com/amdgpu/amdgpu/encoding"
 	"github.com/amdgpu/amdgpu/encoding/asm"
+	"github.com/amdgpu/amdgpu/internal/cli"
 	"github.com/amdgpu/amdgpu/internal/source"
 )
 
@@ -94,13 +95,13 @@ func (l *listing) fault(line, column int, cause error) {
 	fmt.Fprintf(l.messages, "%s\n%s^\n", l.line, indent)
 }
 
-// finish writes what is pending, and returns errReported if there was a fault.
+// finish writes what is pending, and returns cli.ErrReported if there was a fault.
 func (l *listing) finish() error {
 	l.stopLines()
 	err := l.out.Flush()
 	_ = l.messages.Flush()
 	if err == nil && l.failed {
-		return errReported
+		return cli.ErrReported
 	}
 	return err
 }

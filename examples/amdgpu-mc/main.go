@@ -8,15 +8,14 @@
 package main
 
 import (
-	"errors"
-	"flag"
-	"fmt"
 	"io"
 	"os"
+
+	"github.com/amdgpu/amdgpu/internal/cli"
 )
 
-// errReported stands for faults in the input, each of which has had its own message.
-var errReported = errors.New("the input has errors")
+// maxInput is the size of the largest input in bytes. All of it is held in memory.
+const maxInput = 256 << 20
 
 func main() { os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
 
@@ -26,21 +25,15 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	if err == nil {
 		err = translate(opts, stdin, stdout, stderr)
 	}
-	switch {
-	case err == nil, errors.Is(err, flag.ErrHelp):
-		return 0
-	case !errors.Is(err, errReported):
-		fmt.Fprintf(stderr, "amdgpu-mc: error: %v\n", err)
-	}
-	return 1
+	return cli.Status("amdgpu-mc", stderr, err)
 }
 
 func translate(opts options, stdin io.Reader, stdout, stderr io.Writer) error {
-	name, text, err := readInput(opts.input, stdin, maxInput)
+	name, text, err := cli.ReadText(opts.input, stdin, maxInput)
 	if err != nil {
 		return err
 	}
-	return writeOutput(opts.output, stdout, func(w io.Writer) error {
+	return cli.Write(opts.output, stdout, func(w io.Writer) error {
 		l := newListing(opts, name, text, w, stderr)
 		if opts.disassemble {
 			disassemble(l, text)

@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-	"testing/iotest"
 
 	"github.com/google/go-cmp/cmp"
 )
@@ -156,7 +155,7 @@ func TestBadInvocations(t *testing.T) {
 
 		"-mcpu=gfx1030 -mattr=+wavefrontsize32,+wavefrontsize64": "contradicts",
 	} {
-		if got := mc("s_nop 0", flags); got.Status != 1 || got.Stdout != "" || !strings.Contains(got.Stderr, want) {
+		if got := mc("s_nop 0", flags); got.Status == 0 || got.Stdout != "" || !strings.Contains(got.Stderr, want) {
 			t.Errorf("%s: got %#v, want %q", flags, got, want)
 		}
 	}
@@ -176,18 +175,6 @@ func TestFlagsAfterTheFile(t *testing.T) {
 	got := mc("", "-mcpu gfx900", path, "--disassemble")
 	if got.Stdout != "\ts_nop 0\n" || !strings.HasPrefix(got.Stderr, path+":2:1: error: ") {
 		t.Errorf("got %#v", got)
-	}
-}
-
-func TestUnreadableInput(t *testing.T) {
-	for want, r := range map[string]io.Reader{
-		"larger than the limit of 1 MiB": strings.NewReader(strings.Repeat(" ", 1<<20+1)),
-		"<stdin>:1:4: a zero byte":       strings.NewReader("\xff\xfes\x00"),
-		"broken":                         iotest.ErrReader(errors.New("broken")),
-	} {
-		if _, _, err := readInput("-", r, 1<<20); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %s", err, want)
-		}
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/amdgpu/amdgpu/internal/cli"
 	"github.com/amdgpu/amdgpu/isa"
 )
 
@@ -46,15 +47,10 @@ func parseOptions(args []string, stdout, stderr io.Writer) (options, error) {
 	flags.BoolVar(&opts.exact, "exact", false, "print text that assembles back to the very same bytes")
 	flags.StringVar(&opts.output, "o", "-", "output `file`; it is left alone if there is an error")
 
-	files, err := parseMixed(flags, args)
+	files, err := cli.Parse(flags, args, fmt.Sprintf(usage, maxInput>>20), stdout)
 	switch {
-	case errors.Is(err, flag.ErrHelp):
-		fmt.Fprintf(stdout, usage, maxInput>>20)
-		flags.SetOutput(stdout)
-		flags.PrintDefaults()
-		return opts, err
 	case err != nil:
-		return opts, fmt.Errorf("%w (see -help)", err)
+		return opts, err
 	case len(files) > 1:
 		return opts, fmt.Errorf("one input file at most, not %q", files)
 	case opts.output == "":
@@ -66,19 +62,6 @@ func parseOptions(args []string, stdout, stderr io.Writer) (options, error) {
 	}
 	opts.target, err = parseTarget(*cpu, features, stderr)
 	return opts, err
-}
-
-// parseMixed parses flags that stand before and after other arguments, and returns those.
-func parseMixed(flags *flag.FlagSet, args []string) (others []string, err error) {
-	for {
-		if err := flags.Parse(args); err != nil || flags.NArg() == 0 {
-			return others, err
-		}
-		if used := len(args) - flags.NArg(); used > 0 && args[used-1] == "--" {
-			return append(others, flags.Args()...), nil
-		}
-		others, args = append(others, flags.Arg(0)), flags.Args()[1:]
-	}
 }
 
 func parseTriple(triple, arch string) (hsaTriple string, err error) {

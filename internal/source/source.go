@@ -10,6 +10,9 @@ import (
 // ErrOpenComment is the error of a statement with a /* that is never closed.
 var ErrOpenComment = errors.New("the comment has no closing */")
 
+// ErrNotText is the error of a file with a zero byte.
+var ErrNotText = errors.New("a zero byte: the input must be UTF-8 text, not UTF-16 or a binary file")
+
 // Statement is one line, or several that a block comment joins.
 type Statement struct {
 	// Text has its comments, but not the line's end.
