@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"cmp"
+
 	"github.com/amdgpu/amdgpu/internal/arch"
 	"github.com/amdgpu/amdgpu/internal/layout"
 	"github.com/amdgpu/amdgpu/internal/table"
@@ -60,14 +62,14 @@ func ruleAddendOverlap(x *inst) string {
 	return ""
 }
 
-// elementBits returns the widths of the elements of A and B. A reserved format leaves both at 8 bits.
+// elementBits returns the widths of the elements of A and B. A reserved format counts as 8 bits, in a WMMA for both.
 func (x *inst) elementBits() (a, b int) {
 	widths := [8]int{8, 8, 6, 6, 4}
 	a, b = widths[(x.mod(table.KeyMatrixAFmt)|x.mod(table.KeyCbsz))&7], widths[(x.mod(table.KeyMatrixBFmt)|x.mod(table.KeyBlgp))&7]
-	if a == 0 || b == 0 {
+	if x.cpu.Gen > arch.GFX9 && (a == 0 || b == 0) {
 		return 8, 8
 	}
-	return a, b
+	return cmp.Or(a, 8), cmp.Or(b, 8)
 }
 
 func sizeMatrixA(x *inst, o *layout.Operand) int {

@@ -106,6 +106,9 @@ func (p *parser) storeText(o *layout.Operand, c textConstant) (stored, string) {
 		width = 16
 	}
 	bits := c.signed(width)
+	if isPacked16(t) {
+		bits = c.signed(16)
+	}
 	if c.isFloat {
 		const inv2PiAsPrinted = 0x3fc45f306725feed // rounds up in bfloat16, where the inline constant is rounded down
 		narrow, rounding := r.format.Narrow(c.signed(64))
@@ -150,7 +153,7 @@ func (p *parser) storeText64(o *layout.Operand, c textConstant) (stored, string)
 	case c.isFloat:
 	case !narrow && (c.force == 4 || !p.takesLiteral64(o) && !(isDouble && p.cpu.Has(arch.Literal64))):
 		return stored{}, "does not fit a 32-bit literal"
-	case isDouble && narrow: // it gives the upper half
+	case isDouble && narrow && !o.Is(layout.NoLit): // it gives the upper half
 		bits <<= 32
 		if s, isInline = p.inline(o, p.speltInline(o.Spelt, bits)); isInline && c.force == 0 {
 			return s, ""

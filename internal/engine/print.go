@@ -224,6 +224,8 @@ func (p *printer) appendLiteral(dst []byte, o *layout.Operand) []byte {
 	case p.forceLiteral, p.literal == 8 && n>>32 == 0:
 		return appendForced(dst, literal, p.literal)
 	case o.Place == layout.InLiteral && t.IsFloat():
+	case t == layout.PackedF16 && inline != 0 && inline <= layout.CodeLastInt && o.Place == layout.InField && !o.Codes.Has(inline):
+		return appendInline(dst, t, inline)
 	case inline == 0 || o.Place == layout.InField && !o.Codes.Has(inline):
 		if t.Is16() && t != layout.BF16 {
 			n &= 0xffff

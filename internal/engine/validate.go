@@ -111,6 +111,8 @@ func (x *inst) checkBus() string {
 			continue
 		case id.IsSizeless():
 			key = code
+		case o.Place == layout.ImplicitMask: // all of VCC, at either wave size
+			key = code | 2<<16
 		case id == value.NoSpecial && code == layout.CodeLiteral64:
 			key = layout.CodeLiteral | 2<<16
 		}

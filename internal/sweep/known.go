@@ -78,9 +78,10 @@ var knownDifferences = []difference{
 				line = forcedNumber.ReplaceAllString(line, "$1")
 			}
 			if c.ours.err == nil {
-				return line != c.line && c.says(`notfe|\[`) || c.says(`(?i)^v_((mov|swap)_b16|ldexp_f16)\w* [^.]*$|^s_\w+ .*, scc$`)
+				return line != c.line && c.says(`notfe|\[`) || c.says(`(?i)^v_((mov|swap)_b16|ldexp_f16)`) && !c.says(`\.[lh]`) ||
+					c.says(`(?i)^s_\w+ .*, scc$`)
 			}
-			isFolded := c.says(`::|^v_div_scale`) && c.weRefuse(`\d[|)]+ has an? (negation|absolute)|two minus`) && c.keptOtherwise()
+			isFolded := c.says(`::|^v_div_scale`) && c.weRefuse(`\d[|)]+ (has an? (negation|absolute)|is not allowed)|two minus`) && c.keptOtherwise()
 			return isFolded || line != c.line && bytes.Equal(encode(c.target, line).code, c.asm.Bytes)
 		},
 	},

@@ -46,10 +46,25 @@ func (o *oracle) disassemble(inputs [][]byte) {
 		return
 	}
 	var answers []llvmtest.Disassembled
-	answers, o.err = llvmtest.Disassemble(o.target, fresh)
+	asked := make([][]byte, len(fresh))
+	for i, input := range fresh {
+		asked[i] = withExecAsResult(o.target, input)
+	}
+	answers, o.err = llvmtest.Disassemble(o.target, asked)
 	for i, answer := range answers {
 		o.disassembled[string(fresh[i])] = answer
 	}
+}
+
+// withExecAsResult fills in the unused result field of a long v_cmpx, which older compilers left zero. LLVM's tools
+// decode it whatever it holds, but with a warning, and the C API reports a warning as a failure.
+func withExecAsResult(t isa.Target, input []byte) []byte {
+	const vop3, exec = 0xd4, 0x7e
+	major, _, _ := t.Version()
+	if len(input) < 4 || input[3] != vop3 || !(major == 10 && input[2]&0x10 != 0 || major > 10 && input[2]&0x80 != 0) {
+		return input
+	}
+	return append([]byte{exec}, input[1:]...)
 }
 
 // assemble answers for each line. LLVM takes the two spellings of 16-bit operands under different flags, so a line

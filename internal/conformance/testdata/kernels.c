@@ -86,8 +86,8 @@ KERNEL buffers(void *base, int n) {
 }
 
 KERNEL private_array(GLOBAL int *p, int n) {
-  volatile int array[200];
-  for (int i = 0; i < n; i++) array[p[i] & 127] = i;
+  int array[2000];
+  for (int i = 0; i < n; i++) array[p[i] & 1023] = i;
   p[ID] = array[LANE] + array[199];
 }
 

@@ -1,0 +1,2 @@
+// Package bench holds the benchmarks that compare the core with LLVM 22 on rocRAND's code. It has no code of its own.
+package bench
