@@ -69,7 +69,7 @@ var layout = map[int]map[string][2]int{
 		"FloatDenormMode32": {16, 2}, "FloatDenormMode16And64": {18, 2}, "Priv": {20, 1},
 		"EnableDX10Clamp": {21, 1}, "DebugMode": {22, 1}, "EnableIEEEMode": {23, 1}, "Bulky": {24, 1},
 		"CDbgUser": {25, 1}, "FP16Overflow": {26, 1}, "EnableWGPMode": {29, 1}, "EnableMemOrdered": {30, 1},
-		"EnableFwdProgress": {31, 1},
+		"EnableFwdProgress": {31, 1}, "RoundRobinScheduling": {21, 1}, "FlatScratchIsNV": {27, 1},
 	},
 	0x34: {
 		"EnableSGPRPrivateSegmentWaveByteOffset": {0, 1}, "UserSGPRCount": {1, 5}, "EnableTrapHandler": {6, 1},
@@ -129,7 +129,7 @@ func checkBitfield(t *rapid.T, name string, offset, shift, width int) {
 }
 
 func TestSettersChangeOnlyTheirBits(t *testing.T) {
-	covered := map[string]bool{"SetKey": true}
+	covered := map[string]bool{"SetKey": true, "SetUserSGPRs": true} // these have tests of their own
 	for offset, fields := range layout {
 		for name, bits := range fields {
 			covered["Set"+name] = true

@@ -16,7 +16,8 @@ const sharedProperties = userSGPRRequests | enableWavefrontSize32
 
 // Descriptor returns the descriptor that starts the kernel in the same state. What only describes the
 // code, such as versions, alignments and exact register counts, is left behind. A request that a
-// descriptor cannot make is [ErrNoCounterpart]. KernelCodeEntryByteOffset is copied as it is.
+// descriptor cannot make is [ErrNoCounterpart], and the result has all the rest.
+// KernelCodeEntryByteOffset is copied as it is.
 func (k AMDKernelCode) Descriptor() (Descriptor, error) {
 	const gridCounts = enableSGPRGridWorkgroupCountX | enableSGPRGridWorkgroupCountY | enableSGPRGridWorkgroupCountZ
 	lost := ""
@@ -28,9 +29,6 @@ func (k AMDKernelCode) Descriptor() (Descriptor, error) {
 	case k.KernargSegmentByteSize > math.MaxUint32:
 		lost = "4 GiB of arguments"
 	}
-	if lost != "" {
-		return Descriptor{}, fmt.Errorf("amd_kernel_code_t asks for %s: %w", lost, ErrNoCounterpart)
-	}
 	d := Descriptor{
 		GroupSegmentFixedSize:     k.WorkgroupGroupSegmentByteSize,
 		PrivateSegmentFixedSize:   k.WorkitemPrivateSegmentByteSize,
@@ -41,6 +39,9 @@ func (k AMDKernelCode) Descriptor() (Descriptor, error) {
 		DescriptorProperties:      DescriptorProperties(k.CodeProperties & CodeProperties(sharedProperties)),
 	}
 	d.SetUsesDynamicStack(k.IsDynamicCallstack())
+	if lost != "" {
+		return d, fmt.Errorf("amd_kernel_code_t asks for %s: %w", lost, ErrNoCounterpart)
+	}
 	return d, nil
 }
 

@@ -122,13 +122,18 @@ func (l *linker) apply(field []byte, address uint64, s *Section, r Relocation) e
 	if !isAbsolute(r.Type) {
 		value -= address
 	}
-	signed := int64(value)
-	switch r.Type {
+	if r.Type == Abs64 && s.Flags&elf.SHF_ALLOC != 0 && target.needsLoader() {
+		return nil
+	}
+	return r.Type.store(field, value)
+}
+
+// store puts as much of value in field as the type takes.
+func (t RelocationType) store(field []byte, value uint64) error {
+	switch signed := int64(value); t {
 	case NoRelocation:
 	case Abs64, Rel64:
-		if r.Type == Rel64 || s.Flags&elf.SHF_ALLOC == 0 || !target.needsLoader() {
-			le.PutUint64(field, value)
-		}
+		le.PutUint64(field, value)
 	case Abs32Hi, Rel32Hi, GOTPCRel32Hi:
 		le.PutUint32(field, uint32(value>>32))
 	case Abs32Lo, Rel32Lo, GOTPCRel32Lo:
@@ -140,7 +145,7 @@ func (l *linker) apply(field []byte, address uint64, s *Section, r Relocation) e
 		}
 		le.PutUint16(field, uint16(words))
 	default:
-		if signed < math.MinInt32 || signed > math.MaxUint32 || signed > math.MaxInt32 && r.Type != Abs32 {
+		if signed < math.MinInt32 || signed > math.MaxUint32 || signed > math.MaxInt32 && t != Abs32 {
 			return fmt.Errorf("%#x does not fit in 32 bits", signed)
 		}
 		le.PutUint32(field, uint32(value))

@@ -72,7 +72,7 @@ type Section struct {
 	Name  string
 	Type  elf.SectionType
 	Flags elf.SectionFlag
-	// Address is where a loadable [File] has the section. The writers ignore it.
+	// Address is where a loadable [File] has the section. The writers take only 0: what has been linked cannot move.
 	Address uint64
 	// Align is a power of two, or 0 for 1. EntrySize is for sections of equal records.
 	Align, EntrySize uint64
@@ -215,6 +215,8 @@ func (o *Object) checkSection(s *Section) error {
 		return errNUL
 	case s.Type == elf.SHT_NULL:
 		return errors.New("it has no type (code and data are elf.SHT_PROGBITS)")
+	case s.Address != 0:
+		return errors.New("it has an address, so it has been linked already")
 	case isTable(s.Type):
 		return fmt.Errorf("the writer makes the sections of type %v itself", s.Type)
 	case !validAlign(s.Align):

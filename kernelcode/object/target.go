@@ -167,3 +167,36 @@ func ParseTargetID(id string) (isa.Target, error) {
 	}
 	return isa.ParseTarget(name)
 }
+
+// targetFromNotes reads the notes of a [V2] object that has no processor in e_flags.
+func targetFromNotes(notes []Note) (isa.Target, error) {
+	for _, n := range notes {
+		switch {
+		case n.Name != ownerV2:
+		case n.Type == noteISAVersion && len(n.Data) >= 16:
+			return ISAVersion{Major: le.Uint32(n.Data[4:]), Minor: le.Uint32(n.Data[8:]), Stepping: le.Uint32(n.Data[12:])}.target()
+		case n.Type == noteISAName:
+			t, err := ParseTargetID(strings.TrimRight(string(n.Data), "\x00"))
+			if err != nil {
+				return 0, fmt.Errorf("%w: %w", ErrUnknownTarget, err)
+			}
+			return t, nil
+		}
+	}
+	return 0, fmt.Errorf("%w: neither e_flags nor a note names one", ErrUnknownTarget)
+}
+
+func (v ISAVersion) target() (isa.Target, error) {
+	xnack := v.Major == 8 // where gfx8 has it, it is always on
+	if v.oddMeansXNACK() {
+		xnack, v.Stepping = v.Stepping&1 != 0, v.Stepping&^1
+	}
+	name := fmt.Sprintf("gfx%d%d%x", v.Major, v.Minor, v.Stepping)
+	switch name { // steppings that were later folded into others
+	case "gfx800":
+		name = "gfx802"
+	case "gfx804":
+		name = "gfx803"
+	}
+	return withSettings(name, onOrOff(xnack), settingOff)
+}

@@ -1,0 +1,153 @@
+package object
+
+import (
+	"bytes"
+	"debug/elf"
+	"debug/pe"
+	"fmt"
+	"io"
+	"iter"
+	"strings"
+
+	"github.com/amdgpu/amdgpu/isa"
+)
+
+// Entry is a code object in a file, which has not been read yet.
+type Entry struct {
+	// ID is its name in its bundle, such as "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-".
+	// It is empty for a file that is one code object.
+	ID string
+	// Target is the one that ID names. It is zero if there is none, or package isa does not have it.
+	Target isa.Target
+	// Bundle is the number of its bundle in the file, from 0.
+	Bundle int
+	// Offset is its place in the file or, if it is Compressed, in its inflated bundle.
+	Offset, Size int64
+	Compressed   bool
+
+	read func(offset, size int64) ([]byte, error)
+}
+
+// Bytes reads the entry into new memory. A bundle may hold other things than code objects, such as bitcode.
+// Entries are safe for concurrent use, but those of a compressed bundle are quickest in their order.
+func (e Entry) Bytes() ([]byte, error) {
+	switch {
+	case e.read == nil:
+		return nil, fmt.Errorf("%w: the entry is not from a file", ErrFormat)
+	case e.Size > MaxSize:
+		return nil, fmt.Errorf("%w: the code object has %d bytes; the limit is %d", ErrLimit, e.Size, MaxSize)
+	}
+	return e.read(e.Offset, e.Size)
+}
+
+// Open is [Entry.Bytes] and then [Parse].
+func (e Entry) Open() (*File, error) {
+	data, err := e.Bytes()
+	if err != nil {
+		return nil, err
+	}
+	return Parse(data)
+}
+
+// Entries yields the code objects of a file of a size: a code object itself, a clang offload bundle, plain or
+// compressed, or an ELF or PE file for the host that has bundles in it. It reads only headers, and skips
+// what is not for an AMD GPU. An error ends the sequence. Entries can be opened as long as r is open.
+func Entries(r io.ReaderAt, size int64) iter.Seq2[Entry, error] {
+	return func(yield func(Entry, error) bool) {
+		w := walker{file: io.NewSectionReader(r, 0, max(size, 0)), yield: yield, slack: inflationSlack, inflater: new(inflater)}
+		if err := w.walk(); err != nil && !w.stopped {
+			yield(Entry{}, err)
+		}
+	}
+}
+
+// walker goes through a file for Entries.
+type walker struct {
+	file    *io.SectionReader
+	yield   func(Entry, error) bool
+	stopped bool
+	bundles int
+	// slack is what the compressed bundles that are to come may inflate to beyond maxInflation.
+	slack    uint64
+	inflater *inflater
+}
+
+func (w *walker) emit(e Entry) {
+	w.stopped = w.stopped || !w.yield(e, nil)
+}
+
+// plainReader returns the read function of entries that are not compressed.
+func plainReader(file *io.SectionReader) func(offset, size int64) ([]byte, error) {
+	return func(offset, size int64) ([]byte, error) {
+		return readAt(file, uint64(offset), uint64(size), "the code object")
+	}
+}
+
+func (w *walker) walk() error {
+	size := uint64(w.file.Size())
+	start, err := readAt(w.file, 0, min(size, fileHeaderSize), "the header")
+	switch {
+	case err != nil:
+		return err
+	case isCodeObject(start):
+		w.emit(Entry{Size: w.file.Size(), read: plainReader(w.file)})
+		return nil
+	case isBundle(start):
+		return w.walkBundles(0, size)
+	case isELF(start):
+		return w.walkELF()
+	case bytes.HasPrefix(start, []byte("MZ")):
+		return w.walkPE()
+	}
+	return fmt.Errorf("%w: this is no code object, offload bundle or host library", ErrFormat)
+}
+
+func (w *walker) walkELF() error {
+	host, err := openELF(w.file)
+	if err != nil {
+		return err
+	}
+	var total uint64
+	for _, s := range host.Sections {
+		id, isEntry := strings.CutPrefix(s.Name, bundleMagic) // the bundler's format for object files
+		if s.Type == elf.SHT_NOBITS || s.Type == elf.SHT_NULL || !isEntry && s.Name != ".hip_fatbin" {
+			continue
+		}
+		if total += s.FileSize; total > uint64(w.file.Size()) {
+			return corruptf("section %.100q overlaps another", s.Name)
+		}
+		if isEntry {
+			w.emitNamed(Entry{ID: id, Offset: int64(s.Offset), Size: int64(s.FileSize), read: plainReader(w.file)})
+		} else if err := w.walkBundles(s.Offset, s.Offset+s.FileSize); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *walker) walkPE() error {
+	host, err := pe.NewFile(w.file)
+	if err != nil {
+		return corruptf("%v", err)
+	}
+	s := host.Section(".hip_fat") // names have eight bytes at most
+	if s == nil {
+		return nil
+	}
+	start, size := uint64(s.Offset), uint64(min(s.Size, s.VirtualSize))
+	if err := checkRange(start, size, uint64(w.file.Size()), "section .hip_fat"); err != nil {
+		return err
+	}
+	return w.walkBundles(start, start+size)
+}
+
+// emitNamed yields an entry of the current bundle, if it has something for an AMD GPU.
+func (w *walker) emitNamed(e Entry) {
+	_, target, _ := strings.Cut(e.ID, "-")
+	if e.Size == 0 || !strings.HasPrefix(target, "amdgcn-") {
+		return
+	}
+	e.Bundle = w.bundles
+	e.Target, _ = ParseTargetID(target) // Open says what is wrong with it
+	w.emit(e)
+}

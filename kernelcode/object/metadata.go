@@ -1,0 +1,204 @@
+package object
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/amdgpu/amdgpu/internal/source"
+)
+
+// The limits on metadata.
+const (
+	// MaxMetadataSize is the size of the largest metadata that is read, as a note or as text, in bytes.
+	MaxMetadataSize = 64 << 20
+	// maxDepth is how deep the value of an unknown key may nest.
+	maxDepth = 64
+)
+
+// Metadata tells a runtime how to call the kernels of a code object. It has the keys of every
+// version; those that a version lacks are not written for it.
+type Metadata struct {
+	// Version is that of the metadata. Zero is written as the one that the code object's version has.
+	Version [2]int
+	// Target is a [TargetID], in [V4] and later.
+	Target string
+	// Printf describes each call of printf: "ID:N:SIZE:…:FORMAT".
+	Printf  []string
+	Kernels []KernelMetadata
+	Other
+}
+
+// Other is what a mapping has beside the values of its struct's fields, so that it is written back as it was read.
+type Other struct {
+	// Extra holds the keys that have no field. A value is nil, a bool, an int64, a uint64 (only above
+	// the range of int64), a float64, a string, a []byte, a []any, a map[string]any or a map[int64]any.
+	// An int may stand for an int64. In [V2], those under Attrs, CodeProps and DebugProps are in a map of that name.
+	Extra map[string]any
+	// Zeros is the optional keys that were stated although their value is zero.
+	Zeros KeySet
+}
+
+// KeySet is an opaque set of a mapping's keys. Zero is the empty set.
+type KeySet uint64
+
+// KernelMetadata describes one kernel.
+type KernelMetadata struct {
+	// Name is the name in the source, and Symbol that of the descriptor: "name.kd", in [V2] "name@kd".
+	Name, Symbol string
+	// Kind is "init" or "fini" for a kernel that runs when the object is loaded or unloaded.
+	Kind string
+	// Language is, for instance, "OpenCL C", "HIP" or "Assembler".
+	Language        string
+	LanguageVersion [2]int
+	Args            []Arg
+
+	// The sizes of the arguments, of a work-group's LDS and of a work-item's scratch memory, in bytes.
+	KernargSegmentSize, GroupSegmentFixedSize, PrivateSegmentFixedSize int
+	KernargSegmentAlign                                                int
+	WavefrontSize                                                      int
+	// The registers in use, not rounded up. SGPRCount includes the reserved ones, and VGPRCount the AGPRs.
+	SGPRCount, VGPRCount, AGPRCount int
+	SGPRSpillCount, VGPRSpillCount  int
+	// MaxFlatWorkgroupSize is the most work-items that a work-group may have.
+	MaxFlatWorkgroupSize int
+	// ReqdWorkgroupSize, unless it is zero, is the only size that a work-group may have.
+	ReqdWorkgroupSize, WorkgroupSizeHint [3]int
+	VecTypeHint, DeviceEnqueueSymbol     string
+	UsesDynamicStack                     bool
+	// WorkgroupProcessorMode and UniformWorkgroupSize are 1 for yes, as they are stored.
+	WorkgroupProcessorMode, UniformWorkgroupSize int
+
+	// XNACKEnabled and Debug exist only in [V2].
+	XNACKEnabled bool
+	Debug        DebugProps
+	Other
+}
+
+// DebugProps is the registers that a [V2] kernel leaves to a debugger.
+type DebugProps struct {
+	ABIVersion                                                  [2]int
+	ReservedVGPRCount, ReservedFirstVGPR                        int
+	PrivateSegmentBufferSGPR, WavefrontPrivateSegmentOffsetSGPR int
+}
+
+// Arg describes one argument of a kernel. Its enumerations have the spelling of [V3] in every version.
+type Arg struct {
+	Name, TypeName string
+	// Offset is the argument's place among the kernel's, in bytes. [V2] stores Align instead:
+	// reading gives both, and writing takes either.
+	Offset, Size, Align int
+	// ValueKind says what a runtime passes: "by_value", "global_buffer", "hidden_block_count_x" and so on.
+	ValueKind string
+	// ValueType is obsolete: "i32", "f16", "struct" and so on.
+	ValueType    string
+	PointeeAlign int
+	// AddressSpace is "private", "global", "constant", "local", "generic" or "region".
+	AddressSpace string
+	// Access is what the source declares and ActualAccess what the code does: "read_only", "write_only" or "read_write".
+	Access, ActualAccess                    string
+	IsConst, IsRestrict, IsVolatile, IsPipe bool
+	Other
+}
+
+// MetadataError is an error in metadata.
+type MetadataError struct {
+	// Line and Column are a place in YAML text, from 1, or 0 if they are unknown.
+	Line, Column int
+	Reason       string
+}
+
+// Error returns the reason, with the line.
+func (e *MetadataError) Error() string {
+	if e.Line == 0 {
+		return "metadata: " + e.Reason
+	}
+	return "metadata, line " + strconv.Itoa(e.Line) + ": " + e.Reason
+}
+
+// Is makes e match [ErrCorrupt].
+func (e *MetadataError) Is(target error) bool { return target == ErrCorrupt }
+
+// ParseMetadata reads the YAML of an .amdgpu_metadata block, or for [V2] that of an .amd_amdgpu_hsa_metadata
+// block. Like LLVM's assembler it checks types, enumerations and required keys, and takes "- item" lists and
+// missing commas inside braces. For V2 it drops what LLVM does: ValueType and default values. There an
+// unknown key needs a vendor's prefix, as in "vendor.Key". An error is a [*MetadataError].
+func ParseMetadata(v Version, text string) (*Metadata, error) { return decodeYAML(v, text, true) }
+
+// MetadataNote is [ParseMetadata] and then [Metadata.Note]. It gives the bytes that LLVM's assembler gives.
+func MetadataNote(v Version, text string) (Note, error) {
+	m, err := ParseMetadata(v, text)
+	if err != nil {
+		return Note{}, err
+	}
+	return m.Note(v)
+}
+
+func decodeYAML(v Version, text string, strict bool) (*Metadata, error) {
+	in, err := newYAMLSource(source.TrimBOM(text))
+	if err != nil {
+		return nil, err
+	}
+	return decodeMetadata(decoder{in: in, v2: v == V2, strict: strict})
+}
+
+// IsMetadata reports whether the note holds [Metadata].
+func (n Note) IsMetadata() bool {
+	return n.Name == ownerV2 && n.Type == noteMetadataV2 || n.Name == owner && n.Type == noteMetadata
+}
+
+// Metadata decodes a note of either format. It takes unknown keys and unknown values of enumerations.
+// An error is a [*MetadataError].
+func (n Note) Metadata() (*Metadata, error) {
+	switch {
+	case !n.IsMetadata():
+		return nil, &MetadataError{Reason: fmt.Sprintf("a note of type %d from %q holds none", n.Type, n.Name)}
+	case len(n.Data) > MaxMetadataSize:
+		return nil, tooMuchMetadata(len(n.Data))
+	case n.Type == noteMetadataV2:
+		return decodeYAML(V2, strings.TrimRight(string(n.Data), "\x00"), false)
+	}
+	return decodeMetadata(decoder{in: &msgpackSource{rest: n.Data, size: len(n.Data)}})
+}
+
+func tooMuchMetadata(size int) error {
+	return &MetadataError{Reason: fmt.Sprintf("it has %d bytes; the limit is %d", size, MaxMetadataSize)}
+}
+
+// Note encodes the metadata for a version of code object. An error is a [*MetadataError].
+func (m *Metadata) Note(v Version) (Note, error) {
+	if v == V2 {
+		text, err := m.AppendYAML(nil, v)
+		return Note{Name: ownerV2, Type: noteMetadataV2, Data: text}, err
+	}
+	const perKernel, perArg = 384, 96
+	size := 128
+	for i := range m.Kernels {
+		size += perKernel + perArg*len(m.Kernels[i].Args)
+	}
+	out := msgpackSink{data: make([]byte, 0, size)}
+	err := encodeMetadata(&out, m, v)
+	return Note{Name: owner, Type: noteMetadata, Data: out.data}, err
+}
+
+// AppendYAML appends the metadata as LLVM prints it for a version of code object, from "---" to "...".
+// On an error, which is a [*MetadataError], it returns dst as it was.
+func (m *Metadata) AppendYAML(dst []byte, v Version) ([]byte, error) {
+	out := yamlSink{out: append(dst, "---"...), v2: v == V2}
+	if err := encodeMetadata(&out, m, v); err != nil {
+		return dst, err
+	}
+	return append(out.out, "\n...\n"...), nil
+}
+
+// AddMetadata adds the note for m. If m has no Target and the version needs one, it gets the object's.
+func (o *Object) AddMetadata(m Metadata) error {
+	if m.Target == "" && o.Version >= V4 {
+		m.Target = TargetID(o.Target, o.Version)
+	}
+	note, err := m.Note(o.Version)
+	if err == nil {
+		o.AddNote(note)
+	}
+	return err
+}

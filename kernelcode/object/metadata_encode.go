@@ -1,0 +1,220 @@
+package object
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math/bits"
+	"slices"
+)
+
+// valueSink writes the values of a document in their order.
+type valueSink interface {
+	// beginMapping is followed by size keys, each with its value, and then by end.
+	beginMapping(size int)
+	key(name string)
+	numberKey(n int64)
+	// beginList is followed by size values, and then by end. In text, a short one may go on one line.
+	beginList(size int, short bool)
+	end()
+	integer(n int64)
+	text(s string)
+	// scalar writes any other of the types of Other.Extra, and reports whether it can.
+	scalar(v any) bool
+}
+
+// encoder writes the structs to a document. It keeps the first error.
+type encoder struct {
+	out valueSink
+	v2  bool
+	err error
+}
+
+func encodeMetadata(out valueSink, m *Metadata, v Version) error {
+	if v < V2 || v > V6 {
+		return &MetadataError{Reason: fmt.Sprintf("there is no code object version %d (there are 2 to 6)", v)}
+	}
+	if m.Version == [2]int{} {
+		stated := *m
+		stated.Version = [2]int{1, int(min(max(v, V3), V5) - V3)}
+		m = &stated
+	}
+	e := encoder{out: out, v2: v == V2}
+	encodeMapping(&e, m, m.Other, pick(e.v2, rootFieldsV2, rootFields), 0)
+	return e.err
+}
+
+func (e *encoder) failf(format string, args ...any) {
+	if e.err == nil {
+		e.err = &MetadataError{Reason: fmt.Sprintf(format, args...)}
+	}
+}
+
+// statedFields returns the fields that are to be written, and whether any of them says something.
+func statedFields[T any](value *T, other Other, fields []field[T], firstBit int) (stated KeySet, needed bool) {
+	for i := range fields {
+		f := &fields[i]
+		present := other.Zeros&bit(firstBit, i) != 0
+		if f.group != nil {
+			_, inGroup := statedFields(value, other, f.group, groupBit(fields, i))
+			present = present || inGroup || other.Extra[f.key] != nil
+		} else {
+			present = present || !isZero(f.of(value))
+		}
+		needed = needed || present
+		if present || f.rules&required != 0 {
+			stated |= bit(0, i)
+		}
+	}
+	return stated, needed
+}
+
+func encodeMapping[T any](e *encoder, value *T, other Other, fields []field[T], firstBit int) {
+	var extra []string
+	for key, v := range other.Extra {
+		i := slices.IndexFunc(fields, func(f field[T]) bool { return f.key == key })
+		if _, isMapping := v.(map[string]any); i < 0 {
+			extra = append(extra, key)
+		} else if fields[i].group == nil || !isMapping {
+			e.failf("the key %q has a field, and is in Extra too", key)
+		}
+	}
+	slices.Sort(extra)
+	stated, _ := statedFields(value, other, fields, firstBit)
+	e.out.beginMapping(bits.OnesCount64(uint64(stated)) + len(extra))
+	for ; stated != 0; stated &= stated - 1 {
+		i := bits.TrailingZeros64(uint64(stated))
+		f := &fields[i]
+		for ; !e.v2 && len(extra) > 0 && extra[0] < f.key; extra = extra[1:] {
+			e.out.key(extra[0])
+			e.unknown(other.Extra[extra[0]], 0)
+		}
+		e.out.key(f.key)
+		if f.group == nil {
+			e.field(f.of(value), f.values)
+			continue
+		}
+		nested, _ := other.Extra[f.key].(map[string]any)
+		encodeMapping(e, value, Other{Extra: nested, Zeros: other.Zeros}, f.group, groupBit(fields, i))
+	}
+	for _, key := range extra {
+		e.out.key(key)
+		e.unknown(other.Extra[key], 0)
+	}
+	e.out.end()
+}
+
+func (e *encoder) field(pointer any, values []string) {
+	switch p := pointer.(type) {
+	case *int:
+		e.out.integer(int64(*p))
+	case *bool:
+		e.out.scalar(*p)
+	case *string:
+		if e.v2 && values != nil && slices.Contains(values, *p) {
+			e.out.text(spellingV2(*p))
+		} else {
+			e.out.text(*p)
+		}
+	case *[2]int:
+		e.integers(p[:])
+	case *[3]int:
+		e.integers(p[:])
+	case *[]string:
+		e.out.beginList(len(*p), false)
+		for _, s := range *p {
+			e.out.text(s)
+		}
+		e.out.end()
+	case *[]KernelMetadata:
+		e.out.beginList(len(*p), false)
+		for i := range *p {
+			k := &(*p)[i]
+			encodeMapping(e, k, k.Other, pick(e.v2, kernelFieldsV2, kernelFields), 0)
+		}
+		e.out.end()
+	case *[]Arg:
+		e.args(*p)
+	}
+}
+
+func (e *encoder) integers(numbers []int) {
+	e.out.beginList(len(numbers), true)
+	for _, n := range numbers {
+		e.out.integer(int64(n))
+	}
+	e.out.end()
+}
+
+func (e *encoder) args(args []Arg) {
+	if e.v2 {
+		args = e.aligned(args)
+	}
+	e.out.beginList(len(args), false)
+	for i := range args {
+		encodeMapping(e, &args[i], args[i].Other, pick(e.v2, argFieldsV2, argFields), 0)
+	}
+	e.out.end()
+}
+
+// aligned returns args with the alignments that put each at its offset, where they have none.
+func (e *encoder) aligned(args []Arg) []Arg {
+	const natural = 16
+	args = slices.Clone(args)
+	end := 0
+	for i := range args {
+		a := &args[i]
+		if a.Align == 0 {
+			both := a.Offset | a.Size | natural
+			a.Align = both & -both
+			for a.Align < a.Offset && nextOffset(end, a.Align) < a.Offset {
+				a.Align *= 2
+			}
+		} else if a.Offset == 0 {
+			a.Offset = nextOffset(end, a.Align)
+		}
+		if nextOffset(end, a.Align) != a.Offset {
+			e.failf("version 2 places arguments by their alignment, and none puts argument %d at offset %d", i, a.Offset)
+		}
+		end = a.Offset + a.Size
+	}
+	return args
+}
+
+func (e *encoder) unknown(value any, depth int) {
+	if depth > maxDepth || e.err != nil {
+		e.failf("values are nested more than %d deep", maxDepth)
+		return
+	}
+	switch v := value.(type) {
+	case int:
+		e.out.integer(int64(v))
+	case int64:
+		e.out.integer(v)
+	case string:
+		e.out.text(v)
+	case []any:
+		e.out.beginList(len(v), false)
+		for _, item := range v {
+			e.unknown(item, depth+1)
+		}
+		e.out.end()
+	case map[string]any:
+		encodeUnknownMapping(e, v, e.out.key, depth)
+	case map[int64]any:
+		encodeUnknownMapping(e, v, e.out.numberKey, depth)
+	default:
+		if !e.out.scalar(v) {
+			e.failf("a value of type %T cannot be stored", v)
+		}
+	}
+}
+
+func encodeUnknownMapping[K cmp.Ordered](e *encoder, m map[K]any, writeKey func(K), depth int) {
+	e.out.beginMapping(len(m))
+	for _, key := range slices.Sorted(maps.Keys(m)) {
+		writeKey(key)
+		e.unknown(m[key], depth+1)
+	}
+	e.out.end()
+}

@@ -1,0 +1,83 @@
+package object
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"github.com/amdgpu/amdgpu/encoding"
+)
+
+// codeRange identifies the code of a kernel.
+type codeRange struct {
+	position
+	size int
+}
+
+// Replace puts x in place of the instruction that starts at k.Code[offset], in the bytes that [Parse] was given.
+// No other byte changes. x must be legal and of the same size, and must keep a literal that a relocation fills in.
+// The registers that x names, and the waits around it, are the caller's care. On an error nothing changes.
+func (f *File) Replace(k Kernel, offset int, x encoding.Instruction) error {
+	if err := f.replace(k, offset, x); err != nil {
+		return fmt.Errorf("%.200s+%#x: %w", k.Name, offset, err)
+	}
+	return nil
+}
+
+func (f *File) replace(k Kernel, offset int, x encoding.Instruction) error {
+	if !f.owns(k) {
+		return errors.New("the kernel is not one of this file's")
+	}
+	if offset < 0 || offset >= len(k.Code) || offset%4 != 0 || !f.instructionStarts(k)[offset/4] {
+		return errors.New("no instruction starts here")
+	}
+	old, err := encoding.DecodeRaw(k.Target, k.Code[offset:])
+	if err != nil {
+		return err
+	}
+	raw, err := encoding.EncodeRaw(k.Target, x)
+	if err != nil {
+		return err
+	}
+	if raw.Len() != old.Len() {
+		return fmt.Errorf("%v has %d bytes, and cannot replace %v, which has %d", raw, raw.Len(), old, old.Len())
+	}
+	var buffer [encoding.MaxSize]byte
+	code, start := raw.Append(buffer[:0]), k.Offset+uint64(offset)
+	for _, r := range f.Sections[k.Section-1].Relocations {
+		at := r.Offset - start
+		if at >= uint64(len(code)) {
+			continue
+		}
+		if raw.Op() != old.Op() || raw.Family() != old.Family() || !bytes.HasPrefix(k.Code[offset+int(at):], code[at:]) {
+			return fmt.Errorf("a %v fills in part of %v, and would spoil %v", r.Type, old, raw)
+		}
+	}
+	copy(k.Code[offset:], code)
+	return nil
+}
+
+func (f *File) owns(k Kernel) bool {
+	if k.Section <= 0 || int(k.Section) > len(f.Sections) || len(k.Code) == 0 {
+		return false
+	}
+	data := f.Sections[k.Section-1].Data
+	return k.Offset < uint64(len(data)) && &data[k.Offset] == &k.Code[0]
+}
+
+// instructionStarts scans a kernel once: replacing never moves a start.
+func (f *File) instructionStarts(k Kernel) []bool {
+	key := codeRange{position{k.Section, k.Offset}, len(k.Code)}
+	if f.starts[key] == nil {
+		starts, word := make([]bool, len(k.Code)/4+1), 0
+		for raw, err := range encoding.Scan(k.Target, k.Code) {
+			starts[word] = err == nil
+			word += max(raw.Len()/4, 1)
+		}
+		if f.starts == nil {
+			f.starts = map[codeRange][]bool{}
+		}
+		f.starts[key] = starts
+	}
+	return f.starts[key]
+}
