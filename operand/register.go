@@ -78,9 +78,13 @@ var (
 	PC   = special(value.PCLo, 2)
 )
 
+// IsVirtual reports whether v is a register of a kernel builder, which has yet to give it a number.
+// Only that builder can encode it.
+func (v Value) IsVirtual() bool { return v.inner().IsVirtual() }
+
 // Index returns the number of v's first register, or -1 if v is no numbered register.
 func (v Value) Index() int {
-	if !v.IsReg() || v.Kind() == KindSpecial {
+	if !v.IsReg() || v.Kind() == KindSpecial || v.IsVirtual() {
 		return -1
 	}
 	return int(v.inner().Bits())
@@ -91,11 +95,15 @@ func (v Value) Count() int { return v.inner().Count() }
 
 // At returns register i of a tuple, without modifiers: VCC.At(1) is VCCHi.
 // It returns the absent operand if v has no such register.
-func (v Value) At(i int) Any {
-	if i < 0 || i >= v.Count() {
+func (v Value) At(i int) Any { return v.Slice(i, 1) }
+
+// Slice returns count registers of a tuple from its register first on, without modifiers.
+// It returns the absent operand if v has no such registers.
+func (v Value) Slice(first, count int) Any {
+	if first < 0 || count < 1 || count > v.Count()-first {
 		return Any{}
 	}
-	return Any{Value(value.Reg(v.inner().Kind(), int(v.inner().Bits())+i, 1))}
+	return Any{Value(v.inner().Slice(first, count))}
 }
 
 // Overlaps reports whether v and x have a 32-bit register in common.

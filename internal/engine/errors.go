@@ -164,6 +164,9 @@ func (x *inst) whyNotAllowed(o *layout.Operand, v value.Value) string {
 	if o.Place == layout.ImplicitMask {
 		return "must be " + value.VCCLo.Text(int(o.Regs)) + " in this form"
 	}
+	if v.IsVirtual() {
+		return "is a virtual register (only the jit.Builder that made it can encode it)"
+	}
 	takes, first, count := o.Takes(), int64(v.Bits()), int64(v.Count())
 	limit, sort, align := int64(layout.CodeVGPR), layout.SortScalar, int64(2)
 	switch v.Kind() {

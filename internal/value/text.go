@@ -43,6 +43,9 @@ func pick(first bool, a, b string) string {
 }
 
 func (v Value) plainText() string {
+	if v.IsVirtual() {
+		return v.virtualText()
+	}
 	first := int64(v.bits)
 	switch k := v.Kind(); k {
 	case None:
@@ -101,6 +104,9 @@ func (v Value) GoString() string {
 }
 
 func (v Value) plainGo() string {
+	if v.IsVirtual() {
+		return v.virtualText() // no expression makes it
+	}
 	first := int64(v.bits)
 	switch k := v.Kind(); k {
 	case None:
