@@ -1,0 +1,202 @@
+package hazard
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/amdgpu/amdgpu/isa"
+)
+
+// A claim is a register that an outstanding operation has yet to write, or to read.
+type claim struct {
+	by *Facts
+	span
+	queue queue
+	// younger is how many operations have joined the queue since, up to the most that a wait can name.
+	younger uint8
+}
+
+// outstanding is what the counters count.
+type outstanding struct {
+	claimed sketch
+	claims  []claim
+	busy    queues // those that may hold an operation
+}
+
+// issue notes that f joins the queues.
+func (o *outstanding) issue(m *model, f *Facts, joins queues) {
+	o.busy |= joins
+	for i := range o.claims {
+		if c := &o.claims[i]; joins>>c.queue&1 != 0 && c.younger < m.most[m.counterOf[c.queue]]-1 {
+			c.younger++
+		}
+	}
+	for rest := joins; rest != 0; rest &= rest - 1 {
+		q := queue(bits.TrailingZeros16(uint16(rest)))
+		pattern := written | ^anyUse
+		if locking>>q&1 != 0 {
+			pattern = read | vectors | exec
+		}
+		for _, u := range f.all() {
+			if u.role.matches(pattern) {
+				o.add(claim{f, u.span, q, 0})
+			}
+		}
+		if f.is(toLDS) && m.cautious {
+			o.add(claim{f, registers(regLDS, 1), q, 0})
+		}
+	}
+}
+
+// add keeps the younger of c and any claim like it, and reports whether that is c.
+func (o *outstanding) add(c claim) bool {
+	sketch := c.sketch()
+	if o.claimed.meets(sketch) {
+		for i := range o.claims {
+			if old := &o.claims[i]; old.span == c.span && old.queue == c.queue && old.by.traits == c.by.traits {
+				if c.younger >= old.younger {
+					return false
+				}
+				*old = c
+				return true
+			}
+		}
+	}
+	o.claims, o.claimed = append(o.claims, c), o.claimed.with(sketch)
+	return true
+}
+
+// ordered reports whether a count above zero says anything about q. Whatever else shares the counter, no more
+// than that many of q's operations are then outstanding, and they are its last. LLVM does not rely on that.
+func (o *outstanding) ordered(m *model, q queue) bool {
+	if m.cautious {
+		const flat = 1<<flatMemory | 1<<flatLDS
+		if c := m.counterOf[q]; o.busy&m.queuesOf[c] != 1<<q || o.busy&flat != 0 && c != expCount {
+			return false
+		}
+	}
+	return unordered>>q&1 == 0
+}
+
+// retire drops what is over once the wave has waited for w.
+func (o *outstanding) retire(m *model, w *waitList) {
+	o.keep(func(c *claim) bool {
+		n := w[m.counterOf[c.queue]]
+		return n == 0 || n > 1 && (c.younger < n-1 || !o.ordered(m, c.queue))
+	})
+	for c, n := range w {
+		if n == 1 {
+			o.busy &^= m.queuesOf[c]
+		}
+	}
+}
+
+func (o *outstanding) keep(stays func(*claim) bool) {
+	left := o.claims[:0]
+	o.claimed = sketch{}
+	for i := range o.claims {
+		if c := &o.claims[i]; stays(c) {
+			left, o.claimed = append(left, *c), o.claimed.with(c.sketch())
+		}
+	}
+	o.claims = left
+}
+
+func (o *outstanding) advance(m *model, f *Facts) {
+	if f.waitsFor != (waitList{}) {
+		o.retire(m, &f.waitsFor)
+	}
+	if f.queues != 0 {
+		o.issue(m, f, f.queues)
+	} else if o.busy>>barrierResults&1 != 0 && f.raw.Op() == isa.S_BARRIER_WAIT {
+		o.keep(func(c *claim) bool { return c.queue != barrierResults })
+	}
+}
+
+// conflicts adds to w what f must wait for before it can make the given uses, and notes the first reason in p.
+func (o *outstanding) conflicts(m *model, f *Facts, uses []use, w *waitList, p *problem) {
+	for i := len(o.claims) - 1; i >= 0; i-- {
+		c := &o.claims[i]
+		for _, u := range uses {
+			if !u.overlaps(c.span) {
+				continue
+			}
+			if locking>>c.queue&1 != 0 {
+				if u.role&written == 0 {
+					continue
+				}
+			} else if u.role&read == 0 && m.writesInOrder(c.by, f, c.queue) {
+				continue
+			}
+			count := uint32(c.younger)
+			if !o.ordered(m, c.queue) {
+				count = 0
+			}
+			w.lower(m.counterOf[c.queue], count, m)
+			if p.cause == nil {
+				*p = problem{cause: c.by, use: use{u.common(c.span), u.role}, why: "has returned"}
+				if locking>>c.queue&1 != 0 {
+					p.why, p.role = "has read it", written
+				}
+			}
+		}
+	}
+}
+
+// missingWait returns the wait that f needs. Only a cautious model finds one without a cause.
+func (o *outstanding) missingWait(m *model, f *Facts) (p problem, found bool) {
+	var w waitList
+	if o.claimed.meets(f.touches) {
+		o.conflicts(m, f, f.all(), &w, &p)
+	}
+	if m.cautious {
+		o.precautions(m, f, &w, &p)
+	}
+	if f.waitsFor[expCount] != 0 && f.waitsFor[expCount] <= w[expCount] {
+		w[expCount] = 0 // v_interp has a wait of its own
+	}
+	p.kind, p.wait = MissingWait, w
+	return p, w != waitList{}
+}
+
+// precautions adds the waits for what the instruction's own registers do not show.
+func (o *outstanding) precautions(m *model, f *Facts, w *waitList, p *problem) {
+	switch {
+	case f.is(barrier) && m.is(gcn3|vega|cdna1): // these cannot leave a barrier to handle a fault
+		o.drain(m, o.busy, w)
+	case f.is(leaves):
+		o.drain(m, o.busy&^(1<<vectorStores), w)
+	case f.is(ds | flatAddress):
+		o.conflicts(m, f, []use{{registers(regLDS, 1), read}}, w, p)
+	case f.is(salu) && f.raw.Op() == isa.S_SET_GPR_IDX_ON:
+		o.conflicts(m, f, []use{{registers(regV0, regLDS-regV0), read | written}}, w, p)
+	}
+}
+
+func (o *outstanding) drain(m *model, which queues, w *waitList) {
+	for c := range numCounters {
+		if which&m.queuesOf[c] != 0 {
+			w.lower(c, 0, m)
+		}
+	}
+}
+
+// merge adds what is outstanding on another path, and reports whether any of it is new.
+func (o *outstanding) merge(other *outstanding) bool {
+	grew := other.busy&^o.busy != 0
+	o.busy |= other.busy
+	if len(o.claims) == 0 {
+		o.claims, o.claimed = append(o.claims, other.claims...), other.claimed
+		return grew || len(o.claims) > 0
+	}
+	for i, c := range other.claims {
+		if i >= len(o.claims) || o.claims[i] != c { // paths tend to share their older claims
+			grew = o.add(c) || grew
+		}
+	}
+	return grew
+}
+
+func (o *outstanding) equal(other *outstanding) bool {
+	return o.busy == other.busy && slices.Equal(o.claims, other.claims)
+}

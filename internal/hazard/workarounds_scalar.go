@@ -1,0 +1,96 @@
+package hazard
+
+// A scalarSet has a bit for each scalar register.
+type scalarSet [2]uint64
+
+func (s *scalarSet) has(n int) bool { return s[n>>6&1]>>(n&63)&1 != 0 }
+func (s *scalarSet) add(n int)      { s[n>>6&1] |= 1 << (n & 63) }
+func (s *scalarSet) remove(n int)   { s[n>>6&1] &^= 1 << (n & 63) }
+
+func (s *scalarSet) merge(t scalarSet) bool {
+	old := *s
+	*s = scalarSet{s[0] | t[0], s[1] | t[1]}
+	return *s != old
+}
+
+// resultCounter returns the counter that covers f's writing of u.
+func resultCounter(f *Facts, u use) aluCounters {
+	switch {
+	case !f.is(valu):
+		return saSDst
+	case u.role&vcc != 0:
+		return vaVCC
+	}
+	return vaSDst
+}
+
+// readsEarly returns the part of the scalar result k that f reads without the hardware waiting for it.
+func (m *model) readsEarly(f *Facts, k *mark) (use, bool) {
+	if m.cautious && (m.is(gfx11) || f.is(leaves)) {
+		return use{}, true // LLVM waits at once
+	}
+	if !f.is(valu) && (k.counter != saSDst || !f.is(salu|control)) {
+		return use{}, false
+	}
+	return f.meets(read|sgprOrVCC, k.reg)
+}
+
+// followScalars is for gfx12. Once the vector ALU has read a part of an even pair of scalar registers, the ALUs
+// no longer wait for each other's writes to that pair (RDNA4 manual, "Data Dependency Resolution").
+func (w *workarounds) followScalars(f *Facts) {
+	if f.is(smem) || f.is(vmem) && !f.is(byAddress) {
+		w.drop(func(k *mark) bool { return k.stage == scalarResult })
+	}
+	if !f.is(valu|salu|control) || (f.reads|f.writes)&sgprOrVCC == 0 {
+		return
+	}
+	for _, u := range f.all() {
+		switch pair := u.register() &^ 1; {
+		case !u.role.matches(read | sgprOrVCC):
+		case f.is(valu):
+			w.watched.add(pair)
+		case w.watched.has(pair) && len(w.marks) > 0:
+			// The scalar ALU does wait for the vector ALU, and for all of its results at once.
+			over := vaSDst
+			if u.role&vcc != 0 {
+				over = vaVCC
+			}
+			w.drop(func(k *mark) bool { return k.counter == over })
+		}
+	}
+	for _, u := range f.all() {
+		if !u.role.matches(written|sgprOrVCC) || !w.watched.has(u.register()&^1) {
+			continue
+		}
+		if u.role&vcc != 0 {
+			w.drop(func(k *mark) bool { return k.stage == scalarResult && k.reg.register()&^1 == regVCC })
+			u.span = registers(regVCC, 2)
+		}
+		w.add(mark{by: f, reg: u.span, stage: scalarResult, counter: resultCounter(f, u)})
+	}
+}
+
+// followMasks is for gfx11 in wave64. Once the vector ALU has read scalar registers as a lane mask, the ALUs do not
+// wait for the next write to them.
+func (w *workarounds) followMasks(_ *model, f *Facts) {
+	if !f.is(valu|salu) || (f.reads|f.writes)&sgprOrVCC == 0 {
+		return
+	}
+	for _, u := range f.all() {
+		if !u.role.matches(written | sgprOrVCC) {
+			continue
+		}
+		for n := u.register(); n < u.register()+u.count(); n++ {
+			if w.watched.has(n) {
+				w.watched.remove(n)
+				w.add(mark{by: f, reg: u.span, stage: scalarResult, counter: resultCounter(f, u)})
+			}
+		}
+	}
+	for _, u := range f.all() {
+		if u.role.matches(laneMask | sgprOrVCC) {
+			w.watched.add(u.register())
+			w.watched.add(u.register() + 1)
+		}
+	}
+}
