@@ -27,7 +27,7 @@ func (c *clause) advance(f *Facts) {
 	}
 	if f.is(smem | vmem) {
 		c.last = f
-		c.reads.add(f, read)
+		c.reads.add(f, read|kept)
 		c.writes.add(f, written)
 	}
 }
@@ -46,7 +46,7 @@ func (c *clause) missingBreak(m *model, f *Facts) (problem, bool) {
 			return p, true
 		}
 	}
-	return p, m.cautious && f.is(stores) // it might change what the loads before it would read again
+	return p, m.cautious && f.is(stores|toLDS) // it might change what the loads before it would read again
 }
 
 // merge takes the clause of another path. Only the path that falls through can have one, since a branch ends it.

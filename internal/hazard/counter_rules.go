@@ -1,6 +1,7 @@
 package hazard
 
 import (
+	"github.com/amdgpu/amdgpu/encoding"
 	"github.com/amdgpu/amdgpu/internal/symbolic"
 	"github.com/amdgpu/amdgpu/isa"
 )
@@ -31,6 +32,7 @@ const (
 	flatLDS
 	ldsAccesses
 	gdsAccesses
+	waveSyncs // GWS and ordered counts
 	scalarMemory
 	messages
 	barrierResults
@@ -43,7 +45,7 @@ const (
 )
 
 // queues is a set of them.
-type queues uint16
+type queues uint32
 
 const (
 	// unordered queues let their own operations overtake each other, so only a count of zero says anything.
@@ -57,7 +59,7 @@ var queueCounters = [numQueues][2]counter{
 	loads: {loadCount, loadCount}, vectorStores: {storeCount, storeCount},
 	sampling: {loadCount, sampleCount}, rays: {loadCount, bvhCount},
 	flatMemory: {loadCount, loadCount}, flatLDS: {dsCount, dsCount},
-	ldsAccesses: {dsCount, dsCount}, gdsAccesses: {dsCount, dsCount},
+	ldsAccesses: {dsCount, dsCount}, gdsAccesses: {dsCount, dsCount}, waveSyncs: {dsCount, dsCount},
 	scalarMemory: {dsCount, kmCount}, messages: {dsCount, kmCount}, barrierResults: {dsCount, kmCount},
 	colorExports: {expCount, expCount}, positionExports: {expCount, expCount}, parameterExports: {expCount, expCount},
 	gdsData: {expCount, expCount}, parameterLoads: {expCount, expCount},
@@ -110,6 +112,8 @@ func (m *model) queuesJoinedBy(f *Facts) queues {
 		return m.vectorMemoryQueues(f)
 	case f.is(smem), op == isa.S_GET_BARRIER_STATE:
 		return 1 << scalarMemory
+	case f.is(syncsWaves):
+		return 1<<waveSyncs | 1<<gdsData
 	case f.is(gds):
 		return 1<<gdsAccesses | 1<<gdsData
 	case f.is(ds) && op != isa.DS_NOP:
@@ -120,7 +124,7 @@ func (m *model) queuesJoinedBy(f *Facts) queues {
 		return exportQueue(f.immediate() >> 4 & 63)
 	case op == isa.S_SENDMSG, op == isa.S_SENDMSGHALT, op == isa.S_SENDMSG_RTN_B32, op == isa.S_SENDMSG_RTN_B64:
 		return 1 << messages
-	case op == isa.S_BARRIER_SIGNAL_ISFIRST:
+	case op == isa.S_BARRIER_SIGNAL_ISFIRST, op == isa.S_BARRIER_LEAVE:
 		return 1 << barrierResults
 	}
 	return 0
@@ -135,7 +139,7 @@ func (m *model) vectorMemoryQueues(f *Facts) queues {
 		q = 1 << vectorStores
 	case op == isa.GLOBAL_INV:
 		q = 1 << loads
-	case f.numUses == 0 && op != isa.BUFFER_WBL2:
+	case f.numUses == 0 && (op != isa.BUFFER_WBL2 || m.cautious):
 		return 0 // no manual says that the older invalidations are counted
 	case f.is(stores) && f.writes == 0 && m.is(rdna):
 		q = 1 << vectorStores
@@ -152,6 +156,12 @@ func (m *model) vectorMemoryQueues(f *Facts) queues {
 	return q
 }
 
+// sameBarrier reports whether an s_barrier_wait is sure to outlast the result of signal.
+func sameBarrier(signal, wait *Facts) bool {
+	x, ok := signal.raw.Instruction().(encoding.SOP1)
+	return ok && x.Src0.IsConst() && uint16(x.Src0.Bits()) == uint16(wait.immediate())
+}
+
 func exportQueue(target uint32) queues {
 	const firstPosition, lastPosition, firstParameter = 12, 16, 32
 	switch {
@@ -166,14 +176,14 @@ func exportQueue(target uint32) queues {
 // writesInOrder reports whether a register that first has yet to write, through q, is sure to end
 // up with what second loads into it.
 func (m *model) writesInOrder(first, second *Facts, q queue) bool {
-	const path = vmem | ds | gds | flatAddress | samples | tracesRay
+	const path = vmem | ds | samples | tracesRay
 	switch {
-	case second.queues != 1<<q || first.traits&path != second.traits&path:
+	case first.traits&path != second.traits&path && (m.cautious || !first.is(flatAddress)):
 		return false
-	case q == loads:
-		return !m.is(rdna4)
+	case q == loads, q == flatMemory:
+		return second.queues == 1<<loads && !m.is(rdna4)
 	}
-	return q == ldsAccesses && !m.cautious
+	return q == ldsAccesses && second.queues == 1<<q && !m.cautious
 }
 
 // A waitList holds, for each counter, 0 if there is no wait, and else one more than the count to wait for.

@@ -32,13 +32,16 @@ func (o *outstanding) issue(m *model, f *Facts, joins queues) {
 		}
 	}
 	for rest := joins; rest != 0; rest &= rest - 1 {
-		q := queue(bits.TrailingZeros16(uint16(rest)))
+		q := queue(bits.TrailingZeros32(uint32(rest)))
 		pattern := written | ^anyUse
 		if locking>>q&1 != 0 {
 			pattern = read | vectors | exec
 		}
 		for _, u := range f.all() {
-			if u.role.matches(pattern) {
+			if u.role&exec != 0 {
+				u.span = registers(regEXEC, 2)
+			}
+			if u.role.matches(pattern) && (pattern&written != 0 || u.role&written == 0) {
 				o.add(claim{f, u.span, q, 0})
 			}
 		}
@@ -109,7 +112,7 @@ func (o *outstanding) advance(m *model, f *Facts) {
 	if f.queues != 0 {
 		o.issue(m, f, f.queues)
 	} else if o.busy>>barrierResults&1 != 0 && f.raw.Op() == isa.S_BARRIER_WAIT {
-		o.keep(func(c *claim) bool { return c.queue != barrierResults })
+		o.keep(func(c *claim) bool { return c.queue != barrierResults || m.cautious && !sameBarrier(c.by, f) })
 	}
 }
 
@@ -161,12 +164,20 @@ func (o *outstanding) missingWait(m *model, f *Facts) (p problem, found bool) {
 
 // precautions adds the waits for what the instruction's own registers do not show.
 func (o *outstanding) precautions(m *model, f *Facts, w *waitList, p *problem) {
+	if !f.is(waits) {
+		o.drain(m, o.busy&(1<<waveSyncs), w)
+	}
+	if f.is(syncsWaves) {
+		o.drain(m, o.busy&(1<<gdsAccesses), w)
+	}
 	switch {
+	case f.is(awaitsLoads):
+		o.drain(m, o.busy&m.queuesOf[loadCount], w)
 	case f.is(barrier) && m.is(gcn3|vega|cdna1): // these cannot leave a barrier to handle a fault
 		o.drain(m, o.busy, w)
 	case f.is(leaves):
 		o.drain(m, o.busy&^(1<<vectorStores), w)
-	case f.is(ds | flatAddress):
+	case f.is(ds|flatAddress) && f.raw.Op().Is(isa.Load|isa.Store|isa.Atomic):
 		o.conflicts(m, f, []use{{registers(regLDS, 1), read}}, w, p)
 	case f.is(salu) && f.raw.Op() == isa.S_SET_GPR_IDX_ON:
 		o.conflicts(m, f, []use{{registers(regV0, regLDS-regV0), read | written}}, w, p)

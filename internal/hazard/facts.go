@@ -136,6 +136,9 @@ func (m *model) describeRegisters(f *Facts) {
 
 func (m *model) describeOperand(f *Facts, u *engine.Use, s span, r role) (span, role) {
 	o := u.Operand
+	if r&written != 0 && f.is(lowHalf|highHalf|formatted) && !f.is(stores) {
+		r &^= read // what a load does not fill, it only leaves alone
+	}
 	if r&read != 0 {
 		r |= named | roleOf(o, f.traits)
 	}
@@ -148,12 +151,13 @@ func (m *model) describeOperand(f *Facts, u *engine.Use, s span, r role) (span, 
 				s.end = max(s.first+2, 2*regVCC)
 			}
 		}
-	case m.cautious:
 	case f.is(lowHalf|highHalf) && isData:
-		s = s.half(f.is(highHalf))
-		if r&written != 0 {
-			r &^= read | named | srcC | payload // the other half is not read, only left alone
+		if !m.cautious {
+			s = s.half(f.is(highHalf))
+		} else if r&written != 0 && !f.is(formatted) {
+			r |= kept
 		}
+	case m.cautious:
 	case o.Is(layout.Halves) && m.cpu.Has(arch.True16):
 		s = s.half(u.High)
 	}
@@ -225,7 +229,7 @@ func (m *model) describeVectorALU(f *Facts, family layout.Family) {
 }
 
 func (m *model) describeScalar(f *Facts) {
-	const hwregMode, vskipBit = 1, 28
+	const hwregMode, vskipBit, geometryDone = 1, 28, 3
 	switch imm := f.immediate(); {
 	case f.is(waits):
 		m.describeWait(f)
@@ -237,6 +241,8 @@ func (m *model) describeScalar(f *Facts) {
 		}
 	case f.is(setsVSkip):
 		f.hwreg = hwregMode
+	case f.is(sendsM0) && imm&15 == geometryDone && m.is(gcn|rdna2):
+		f.traits |= awaitsLoads
 	case f.raw.Op() == isa.S_NOP:
 		f.states = uint8(imm)&(m.longestNop()-1) + 1
 	}

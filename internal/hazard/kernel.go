@@ -37,7 +37,7 @@ func Insert(k Kernel) ([]Insertion, error) {
 		return nil, err
 	}
 	for i := range g.facts {
-		if f := &g.facts[i]; f.is(ldsParameter) {
+		if f := &g.facts[i]; f.is(ldsParameter) || f.is(export) && g.model.is(rdna35) {
 			return nil, fmt.Errorf("%w: instruction %d: the hazards of %v are not known", errors.ErrUnsupported, i, f.raw)
 		}
 	}

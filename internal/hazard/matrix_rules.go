@@ -32,8 +32,8 @@ var matrixRules = []rule{
 	{on: cdna1, states: 13, first: side{is: mfma, role: srcC | agpr}, second: side{is: accWrite, role: written | agpr}, count: passesPlus(-3)},
 	{on: cdna1, states: 1, first: side{is: accWrite, role: written | agpr}, second: side{is: mfma, role: srcC | agpr}},
 	{on: cdna1, states: 3, first: side{is: accWrite, role: written | agpr}, second: side{is: mfma | accRead, role: srcA | srcB | agpr}},
-	{on: cdna1, states: 2, first: side{is: accRead, role: written | vgpr}, second: side{is: vmem | ds, role: read | vgpr}},
-	{on: cdna1, states: 2, first: side{is: valu, isNot: accRead, role: written | vgpr}, second: side{is: vmem | ds, role: read | vgpr}, after: accRead | accWrite},
+	{on: cdna1, states: 2, first: side{is: accRead, role: written | vgpr}, second: side{is: vmem | ds, role: read | kept | vgpr}},
+	{on: cdna1, states: 2, first: side{is: valu, isNot: accRead, role: written | vgpr}, second: side{is: vmem | ds, role: read | kept | vgpr}, after: accRead | accWrite},
 
 	// Later processors.
 	{on: afterCDNA1, states: 2, first: side{is: valu, isNot: mfma | dot, role: written | vectors}, second: side{is: mfma, role: read | vectors}},
@@ -43,7 +43,7 @@ var matrixRules = []rule{
 	{on: afterCDNA1, states: 20, first: mfmaResult, second: side{is: valu | memory, isNot: mfma, role: read | written | vectors}, count: untilWritten},
 	{on: afterCDNA1, states: 15, first: side{is: mfma, isNot: dgemm, role: srcC | vectors}, second: side{is: valu | memory, isNot: mfma, role: written | vectors}, count: untilAddendRead},
 	{on: afterCDNA1, states: 2, first: side{is: dgemm}, second: side{is: fmaF64}},
-	{on: cdna2, states: 2, first: plainVALU(written | vectors), second: side{is: vmem | ds, role: read | vectors}, after: dgemm},
+	{on: cdna2, states: 2, first: plainVALU(written | vectors), second: side{is: vmem | ds, role: read | kept | vectors}, after: dgemm},
 }
 
 // describeMFMA works out how many passes of four cycles an MFMA takes.
@@ -76,7 +76,10 @@ func passesPlus(n int) func(*model, *Facts, *Facts, use, use) int {
 func unlessSameTuple(_ *model, _, _ *Facts, a, b use) int { return when(a.span != b.span, 2) }
 
 // afterDot lets a dot product feed only the addend of its like.
-func afterDot(_ *model, first, second *Facts, _, b use) int {
+func afterDot(m *model, first, second *Facts, _, b use) int {
+	if second.is(mfma) && !m.cautious {
+		return 0 // LLVM leaves none
+	}
 	return when(first.raw.Op() != second.raw.Op() || b.role&(srcA|srcB) != 0, 3)
 }
 
@@ -104,14 +107,14 @@ func beforeAccumulating(m *model, first, second *Facts, a, b use) int {
 
 // untilWritten is for any other use of an MFMA's result, which must have reached its registers.
 func untilWritten(m *model, first, second *Facts, _, b use) int {
-	passes, stored := int(first.passes), second.is(memory) && b.role&read != 0
+	passes, stored := int(first.passes), second.is(memory) && b.role&(read|kept) != 0
 	switch {
 	case first.is(dgemm) && passes == 2:
 		return 6 + when(stored, 3)
 	case first.is(dgemm) && stored:
 		return 18
 	case first.is(dgemm):
-		return 11 + when(m.is(cdna4) && (b.role&read != 0 || m.cautious), 8)
+		return 11 + when(m.is(cdna4) && (b.role&read != 0 || m.cautious && second.is(valu)), 8)
 	case !first.is(xdl):
 		return passes + 2
 	}

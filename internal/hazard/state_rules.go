@@ -30,15 +30,16 @@ var stateRules = []rule{
 	{on: gcn, states: 2, first: side{is: setsVSkip}, second: side{is: valu | memory}, count: bySetreg, cautious: true},
 	{on: gcn, states: 1, first: side{is: setsHWReg}, second: side{is: returnsFromTrap}, count: setsTrapStatus},
 	{on: rdna4, states: 1, first: side{is: setsWaveState}, second: side{is: getsHWReg}, count: getsWaveState},
-	{on: rdna2, states: 3, first: side{is: floatAtomic}, second: side{is: setsDenormMode}},
+	{on: rdna2, states: 3, first: side{is: floatAtomic}, second: side{is: setsDenormMode}, cautious: true},
 
 	// M0.
-	{on: gcn, states: 1, first: side{is: salu, role: written | m0}, second: side{is: sendsM0}},
-	{on: gfx9, states: 1, first: side{is: salu, role: written | m0}, second: side{is: addressesM0}},
+	{on: gcn, states: 1, first: side{is: salu | control, role: written | m0}, second: side{is: sendsM0}},
+	{on: gfx9, states: 1, first: side{is: salu | control, role: written | m0}, second: side{is: addressesM0}},
 
 	// Scalar results of the vector ALU.
 	{on: gcn, states: 5, first: anyVALU(written | scalars), second: side{is: vmem, role: named | scalars}},
 	{on: gcn, states: 5, first: anyVALU(written | scalars), second: side{is: vmem, role: read | scalars}, cautious: true},
+	{on: gcn, states: 5, first: anyVALU(written | exec), second: side{is: vmem}, cautious: true},
 	{on: gcn, states: 5, first: anyVALU(written | vcc | exec), second: side{is: readsZeroFlag, isNot: salu}},
 	{on: gcn, states: 4, first: anyVALU(written | scalars), second: side{is: selectsLane, role: srcB | scalars}},
 	{on: gcn, states: 4, first: anyVALU(written | vcc), second: side{is: divFMAS}},
@@ -52,7 +53,8 @@ var stateRules = []rule{
 	{on: gcn, states: 2, first: side{is: valu | memory, role: written | vgpr}, second: side{is: dpp, role: read | kept | vgpr}, cautious: true},
 	{on: gfx94, states: 1, first: anyVALU(written | vgpr), second: side{is: readsOneLane, role: srcA | vgpr}},
 	{on: cdna4, states: 2, first: anyVALU(written | vgpr), second: side{is: permutesLanes, role: read | vgpr}},
-	{on: gfx94, states: 1, first: side{is: transcendental, role: written | vgpr}, second: side{is: valu, isNot: transcendental, role: read | kept | vgpr}},
+	{on: gfx94, states: 1, first: side{is: transcendental, role: written | vgpr}, second: side{is: valu, isNot: transcendental, role: read | vgpr}},
+	{on: gfx94, states: 1, first: side{is: transcendental, role: written | vgpr}, second: side{is: valu, isNot: transcendental, role: kept | vgpr}, cautious: true},
 	{on: gfx94, states: 1, first: side{is: movesResult, role: written | vgpr}, second: anyVALU(read | kept | vgpr)},
 	{on: gfx94, states: 1, first: side{is: movesResult | likeMoved, role: written | vgpr}, second: anyVALU(read | written | vgpr), cautious: true},
 

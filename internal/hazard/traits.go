@@ -33,6 +33,7 @@ const (
 	selectsLane  // v_readlane and v_writelane
 	readsOneLane // v_readlane and v_readfirstlane
 	permutesLanes
+	compares
 	divFMAS
 	addsCarry
 	fmaF64
@@ -56,8 +57,11 @@ const (
 	floatAtomic
 	toLDS
 	gds
+	syncsWaves
+	awaitsLoads // it invalidates a cache, or ends a geometry shader
 	lowHalf // its data is the low half of a register
 	highHalf
+	formatted
 
 	// Of the rest.
 	setsHWReg
@@ -91,6 +95,7 @@ var byName = [...]struct {
 	{"v_readlane_b32 v_writelane_b32", selectsLane},
 	{"v_readlane_b32 v_readfirstlane_b32", readsOneLane},
 	{"v_permlane*", permutesLanes},
+	{"v_cmp*", compares},
 	{"v_div_fmas_*", divFMAS},
 	{"v_addc_* v_subb*", addsCarry},
 	{"v_fma_f64 v_fmac_f64", fmaF64},
@@ -108,8 +113,11 @@ var byName = [...]struct {
 	{"image_bvh*", tracesRay},
 	{"*_atomic_f* *_atomic_*_f32 *_atomic_*_f64", floatAtomic},
 	{"*_load_lds_*", toLDS},
-	{"*_d16 *_store_byte *_store_short ds_write_b8 ds_write_b16", lowHalf},
+	{"ds_gws_* ds_ordered_count", syncsWaves},
+	{"buffer_wbinvl1* buffer_gl0_inv buffer_gl1_inv", awaitsLoads},
+	{"*_d16 *_format_d16_x *_store_byte *_store_short ds_write_b8 ds_write_b16", lowHalf},
 	{"*_d16_hi*", highHalf},
+	{"*_format_* image_*", formatted},
 
 	{"s_setreg_*", setsHWReg},
 	{"s_getreg_b32", getsHWReg},

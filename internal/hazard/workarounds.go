@@ -138,7 +138,7 @@ func (w *workarounds) add(k mark) bool {
 func (w *workarounds) missingWorkaround(m *model, f *Facts) (p problem, found bool) {
 	for i := len(w.marks) - 1; i >= 0; i-- {
 		k := &w.marks[i]
-		u, why := k.completedBy(m, f)
+		u, why := w.completes(m, f, k)
 		switch {
 		case why == "":
 			continue
@@ -152,8 +152,8 @@ func (w *workarounds) missingWorkaround(m *model, f *Facts) (p problem, found bo
 	return p, found
 }
 
-// completedBy returns the register that f gets wrong after k, and the end of a sentence that says why, or "".
-func (k *mark) completedBy(m *model, f *Facts) (use, string) {
+// completes returns the register that f gets wrong after k, and the end of a sentence that says why, or "".
+func (w *workarounds) completes(m *model, f *Facts, k *mark) (use, string) {
 	var u use
 	var hit bool
 	why := "has written it"
@@ -172,7 +172,7 @@ func (k *mark) completedBy(m *model, f *Facts) (use, string) {
 			why = "has written it, with a change of EXEC between"
 		}
 	case scalarResult:
-		u, hit = m.readsEarly(f, k)
+		u, hit = w.readsEarly(m, f, k)
 	case vccHalfWritten:
 		u, hit, why = use{registers(regVCC, 2), read}, f.is(branchesOnVCC), "has been followed by a write of both halves, which sets VCCZ"
 	}

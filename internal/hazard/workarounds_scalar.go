@@ -25,9 +25,12 @@ func resultCounter(f *Facts, u use) aluCounters {
 }
 
 // readsEarly returns the part of the scalar result k that f reads without the hardware waiting for it.
-func (m *model) readsEarly(f *Facts, k *mark) (use, bool) {
+func (w *workarounds) readsEarly(m *model, f *Facts, k *mark) (use, bool) {
 	if m.cautious && (m.is(gfx11) || f.is(leaves)) {
-		return use{}, true // LLVM waits at once
+		// LLVM waits at once, unless the next instruction will need a wait that can serve for both.
+		s := f.find(written | sgprOrVCC)
+		shares := f.is(valu|salu) && f.reads&sgprOrVCC == 0 && s.count() > 0 && w.watched.has(s.register())
+		return use{}, !shares && !f.is(waits)
 	}
 	if !f.is(valu) && (k.counter != saSDst || !f.is(salu|control)) {
 		return use{}, false

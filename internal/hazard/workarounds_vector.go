@@ -71,7 +71,7 @@ func (f *Facts) overwrites(s span) bool {
 }
 
 func (w *workarounds) startVectors(m *model, f *Facts) {
-	if f.writes&exec != 0 {
+	if f.writes&exec != 0 && f.is(compares) {
 		w.add(mark{by: f, reg: f.find(written | exec), stage: execCompared})
 	}
 	trans, forwards := m.is(rdna3) && f.is(transcendental), m.is(gfx11) && m.wave64
