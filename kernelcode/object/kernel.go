@@ -38,6 +38,16 @@ type Kernel struct {
 	Address, DescriptorAddress uint64
 }
 
+// Usage returns what the kernel's descriptor allocates, for its [kernelcode.Usage.Occupancy]. The work-group
+// has the size that the metadata demands, or else the largest that it allows, or else one wave.
+func (k Kernel) Usage() kernelcode.Usage {
+	size := k.Target.WaveSize()
+	if m := k.Metadata; m != nil {
+		size = cmp.Or(m.ReqdWorkgroupSize[0]*m.ReqdWorkgroupSize[1]*m.ReqdWorkgroupSize[2], m.MaxFlatWorkgroupSize, size)
+	}
+	return k.Descriptor.Usage(k.Target, size)
+}
+
 // Kernels returns the kernels in the order of their code. Every call returns the same slice.
 func (f *File) Kernels() ([]Kernel, error) { return f.kernels() }
 

@@ -1,0 +1,174 @@
+package listing
+
+import (
+	"cmp"
+	"debug/elf"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/amdgpu/amdgpu/encoding"
+	"github.com/amdgpu/amdgpu/isa"
+	"github.com/amdgpu/amdgpu/kernelcode/object"
+	"github.com/amdgpu/amdgpu/operand"
+)
+
+// fixup is a place that the text has an expression for.
+type fixup struct {
+	offset     uint64
+	typ        object.RelocationType
+	expression string
+}
+
+var specifiers = map[object.RelocationType]string{
+	object.Abs32Lo: "@abs32@lo", object.Abs32Hi: "@abs32@hi", object.Rel32: "@rel32", object.Rel64: "@rel64",
+	object.Rel32Lo: "@rel32@lo", object.Rel32Hi: "@rel32@hi",
+	object.GOTPCRel: "@gotpcrel", object.GOTPCRel32Lo: "@gotpcrel32@lo", object.GOTPCRel32Hi: "@gotpcrel32@hi",
+}
+
+func newFixup(offset uint64, typ object.RelocationType, symbol string, addend int64) fixup {
+	f := fixup{offset: offset, typ: typ, expression: symbol + specifiers[typ]}
+	if addend != 0 {
+		f.expression += fmt.Sprintf("%+d", addend)
+	}
+	return f
+}
+
+func (p *part) sortFixups() {
+	slices.SortStableFunc(p.fixups, func(a, b fixup) int { return cmp.Compare(a.offset, b.offset) })
+}
+
+func (s *source) findFixups(p *part) error {
+	if p == nil {
+		return nil
+	}
+	relocations := map[uint64]object.Relocation{}
+	for _, r := range p.Relocations {
+		relocations[r.Offset] = r
+	}
+	if s.movable && isCode(p.Section) {
+		if err := s.findDistances(p, relocations); err != nil {
+			return err
+		}
+	}
+	for _, r := range p.Relocations {
+		if _, left := relocations[r.Offset]; left {
+			f, err := s.fixupFor(r)
+			if err != nil {
+				return fmt.Errorf("the %v at %#x: %w", r.Type, p.Address+r.Offset, err)
+			}
+			p.fixups = append(p.fixups, f)
+		}
+	}
+	return nil
+}
+
+func (s *source) fixupFor(r object.Relocation) (fixup, error) {
+	switch {
+	case r.Type.Size() == 0:
+		return fixup{}, errors.New("assembly has no expression for this type")
+	case r.Type == object.Relative64:
+		name, err := s.labelAt(uint64(r.Addend))
+		return newFixup(r.Offset, object.Abs64, name, 0), err
+	case r.Symbol == object.NoSymbol:
+		return fixup{}, errors.New("it has no symbol")
+	case s.names[r.Symbol] != "":
+		return newFixup(r.Offset, r.Type, s.names[r.Symbol], r.Addend), nil
+	}
+	symbol := s.file.Symbols[r.Symbol]
+	if symbol.Section <= 0 || s.parts[symbol.Section] == nil {
+		return fixup{}, errors.New("its symbol is in no section of the listing")
+	}
+	p, addend := s.parts[symbol.Section], r.Addend+int64(symbol.Value)
+	if (r.Type == object.Abs64 || r.Type == object.Rel16) && uint64(addend) <= p.size() {
+		return newFixup(r.Offset, r.Type, s.label(p, uint64(addend)), 0), nil
+	}
+	if entry := uint64(addend - 16); r.Type == object.Rel64 && entry <= p.size() && entry%256 == 0 { // as in a descriptor
+		return newFixup(r.Offset, r.Type, s.label(p, entry), 16), nil
+	}
+	return newFixup(r.Offset, r.Type, s.label(p, 0), addend), nil
+}
+
+// labelAt returns a label for an address of a loadable file.
+func (s *source) labelAt(address uint64) (string, error) {
+	var found *part
+	for _, p := range s.parts {
+		if p != nil && p.Flags&elf.SHF_ALLOC != 0 && address-p.Address <= p.size() && (found == nil || p.Address > found.Address) {
+			found = p
+		}
+	}
+	if found == nil {
+		return "", fmt.Errorf("the address %#x is in no section", address)
+	}
+	return s.label(found, address-found.Address), nil
+}
+
+// findDistances makes fixups of the numbers that are added to the results of s_getpc. It deletes the relocations that they replace.
+func (s *source) findDistances(p *part, relocations map[uint64]object.Relocation) error {
+	var at uint64
+	for raw := range encoding.Scan(s.target, p.Data) {
+		at += uint64(max(raw.Len(), 4))
+		if raw.Op() != isa.S_GETPC_B64 {
+			continue
+		}
+		getpc, _ := raw.Instruction().(encoding.SOP1)
+		if err := s.relocateDistance(p, at, findAddends(s.target, p.Data, at, getpc.Dst), relocations); err != nil {
+			return fmt.Errorf("the code cannot be made movable: after the s_getpc at %#x, %w", p.Address+at-4, err)
+		}
+	}
+	return nil
+}
+
+// findAddends returns the literals that the code from pc on adds to a pair of registers: both halves, or one of 64 bits.
+func findAddends(t isa.Target, code []byte, pc uint64, pair operand.SReg) (addends []fixup) {
+	const reach = 16 * encoding.MaxSize
+	at := pc
+	for raw, err := range encoding.Scan(t, code[pc:min(pc+reach, uint64(len(code)))]) {
+		if at += uint64(raw.Len()); err != nil || raw.Op().Is(isa.Branch|isa.End) {
+			break
+		}
+		add, _ := raw.Instruction().(encoding.SOP2)
+		reads := func(r operand.Any) bool { return add.Src0 == r || add.Src1 == r }
+		switch size := raw.Len() - 4; {
+		case add.Op == isa.S_ADD_U32 && size == 4 && addends == nil && reads(pair.At(0)):
+			addends = append(addends, fixup{offset: at - 4, typ: object.Rel32Lo})
+		case add.Op == isa.S_ADDC_U32 && size == 4 && addends != nil && reads(pair.At(1)):
+			return append(addends, fixup{offset: at - 4, typ: object.Rel32Hi})
+		case add.Op == isa.S_ADD_NC_U64 && size == 8 && addends == nil && reads(pair):
+			return []fixup{{offset: at - 8, typ: object.Rel64}}
+		}
+	}
+	return nil
+}
+
+func (s *source) relocateDistance(p *part, pc uint64, addends []fixup, relocations map[uint64]object.Relocation) (err error) {
+	if len(addends) == 0 {
+		return errors.New("no literals are added to its result")
+	}
+	first, last := addends[0].offset, addends[len(addends)-1].offset
+	distance := uint64(le.Uint32(p.Data[first:])) | uint64(le.Uint32(p.Data[max(last, first+4):]))<<32
+	var name string
+	switch r, relocated := relocations[first]; {
+	case relocated && (r.Type != addends[0].typ || r.Symbol == object.NoSymbol || s.names[r.Symbol] != ""):
+		return nil // it has a name already
+	case relocated:
+		symbol := s.file.Symbols[r.Symbol]
+		name, err = s.labelIn(symbol.Section, symbol.Value+uint64(r.Addend)-(first-pc))
+	case s.file.Loadable:
+		name, err = s.labelAt(p.Address + pc + distance)
+	default:
+		name, err = s.labelIn(p.id, pc+distance)
+	}
+	for _, a := range addends {
+		delete(relocations, a.offset)
+		p.fixups = append(p.fixups, newFixup(a.offset, a.typ, name, int64(a.offset-pc)))
+	}
+	return err
+}
+
+func (s *source) labelIn(section object.SectionID, offset uint64) (string, error) {
+	if section <= 0 || s.parts[section] == nil || offset > s.parts[section].size() {
+		return "", fmt.Errorf("the offset %#x is outside its section", int64(offset))
+	}
+	return s.label(s.parts[section], offset), nil
+}

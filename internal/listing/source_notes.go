@@ -1,0 +1,71 @@
+package listing
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/amdgpu/amdgpu/kernelcode/object"
+)
+
+// writeNotes writes a section of notes record by record, if it is all of the file's notes and nothing else.
+func (s *source) writeNotes(p *part) bool {
+	var all []byte
+	for _, n := range s.file.Notes {
+		all = n.Append(all)
+	}
+	if !bytes.Equal(all, p.Data) {
+		return false
+	}
+	for _, n := range s.file.Notes {
+		if text, ok := s.noteDirective(n); ok && s.file.OS == object.HSA {
+			s.text = append(s.text, text...)
+			continue
+		}
+		for line := range slices.Chunk(n.Append(nil), bytesPerLine) {
+			s.text = append(appendNumbers(append(s.text, '\t'), line), '\n')
+			s.turn()
+		}
+	}
+	return true
+}
+
+// noteDirective returns the directive that makes the very note, if there is one.
+func (s *source) noteDirective(n object.Note) (text string, ok bool) {
+	var again object.Note
+	switch version := s.file.Version; {
+	case n.IsMetadata():
+		m, err := n.Metadata()
+		if err != nil {
+			return "", false
+		}
+		yaml, err := m.AppendYAML(nil, version)
+		if err != nil || !survivesAssembler(string(yaml)) {
+			return "", false
+		}
+		if again, err = object.MetadataNote(version, string(yaml)); err != nil {
+			return "", false
+		}
+		name := "amdgpu_metadata"
+		if version == object.V2 {
+			name = "amd_amdgpu_hsa_metadata"
+		}
+		text = fmt.Sprintf("\t.%s\n%s\t.end_%s\n", name, yaml, name)
+	case version != object.V2:
+		return "", false
+	case len(n.Data) == 8:
+		major, minor := le.Uint32(n.Data), le.Uint32(n.Data[4:])
+		again, text = object.VersionNote(major, minor), fmt.Sprintf("\t.hsa_code_object_version %d,%d\n", major, minor)
+	default:
+		v := object.ISAVersionOf(s.target)
+		again = v.Note(s.target)
+		text = fmt.Sprintf("\t.hsa_code_object_isa %d,%d,%d,%q,%q\n", v.Major, v.Minor, v.Stepping, v.Vendor, v.Architecture)
+	}
+	return text, bytes.Equal(again.Append(nil), n.Append(nil))
+}
+
+// survivesAssembler reports whether YAML has nothing that an assembler would take for a comment, a string or the block's end.
+func survivesAssembler(yaml string) bool {
+	return !strings.ContainsAny(yaml, `;#"\`) && !strings.Contains(yaml, "//") && !strings.Contains(yaml, "/*") && !strings.Contains(yaml, ".end_")
+}
