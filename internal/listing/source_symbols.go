@@ -3,6 +3,7 @@ package listing
 import (
 	"debug/elf"
 	"fmt"
+	"math/bits"
 	"strings"
 
 	"github.com/amdgpu/amdgpu/kernelcode/object"
@@ -89,7 +90,7 @@ func (s *source) declareSymbols(defined map[int]bool) {
 		case object.Absolute:
 			s.printf("\t.set %s, %#x\n", name, symbol.Value)
 		case object.Common:
-			s.printf("\t.comm %s, %d, %d\n", name, symbol.Size, symbol.Value)
+			s.printf("\t.comm %s, %d, %d\n", name, symbol.Size, bits.Len64(symbol.Value>>1))
 		case object.LDS:
 			s.printf("\t.amdgpu_lds %s, %d, %d\n", name, symbol.Size, symbol.Value)
 		default:

@@ -15,7 +15,7 @@ import (
 // Entry is a code object in a file, which has not been read yet.
 type Entry struct {
 	// ID is its name in its bundle, such as "hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-".
-	// It is empty for a file that is one code object.
+	// It is empty for a code object that is in no bundle.
 	ID string
 	// Target is the one that ID names. It is zero if there is none, or package isa does not have it.
 	Target isa.Target
@@ -50,8 +50,8 @@ func (e Entry) Open() (*File, error) {
 }
 
 // Entries yields the code objects of a file of a size: a code object itself, a clang offload bundle, plain or
-// compressed, or an ELF or PE file for the host that has bundles in it. It reads only headers, and skips
-// what is not for an AMD GPU. An error ends the sequence. Entries can be opened as long as r is open.
+// compressed, an ELF or PE file for the host that has bundles in it, or an archive of ELF files. It reads only
+// headers, and skips what is not for an AMD GPU. An error ends the sequence. Entries can be opened as long as r is open.
 func Entries(r io.ReaderAt, size int64) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
 		w := walker{file: io.NewSectionReader(r, 0, max(size, 0)), yield: yield, slack: inflationSlack, inflater: new(inflater)}
@@ -95,32 +95,40 @@ func (w *walker) walk() error {
 	case isBundle(start):
 		return w.walkBundles(0, size)
 	case isELF(start):
-		return w.walkELF()
+		return w.walkELF(0, w.file)
+	case bytes.HasPrefix(start, []byte(archiveMagic)):
+		return w.walkArchive()
 	case bytes.HasPrefix(start, []byte("MZ")):
 		return w.walkPE()
 	}
 	return fmt.Errorf("%w: this is no code object, offload bundle or host library", ErrFormat)
 }
 
-func (w *walker) walkELF() error {
-	host, err := openELF(w.file)
+// walkELF goes through a host's ELF file, which starts at base.
+func (w *walker) walkELF(base uint64, file *io.SectionReader) error {
+	host, err := openELF(file)
 	if err != nil {
 		return err
 	}
 	var total uint64
+	bundled := false
 	for _, s := range host.Sections {
 		id, isEntry := strings.CutPrefix(s.Name, bundleMagic) // the bundler's format for object files
 		if s.Type == elf.SHT_NOBITS || s.Type == elf.SHT_NULL || !isEntry && s.Name != ".hip_fatbin" {
 			continue
 		}
-		if total += s.FileSize; total > uint64(w.file.Size()) {
+		if total += s.FileSize; total > uint64(file.Size()) {
 			return corruptf("section %.100q overlaps another", s.Name)
 		}
 		if isEntry {
-			w.emitNamed(Entry{ID: id, Offset: int64(s.Offset), Size: int64(s.FileSize), read: plainReader(w.file)})
-		} else if err := w.walkBundles(s.Offset, s.Offset+s.FileSize); err != nil {
+			bundled = true
+			w.emitNamed(Entry{ID: id, Offset: int64(base + s.Offset), Size: int64(s.FileSize), read: plainReader(w.file)})
+		} else if err := w.walkBundles(base+s.Offset, base+s.Offset+s.FileSize); err != nil {
 			return err
 		}
+	}
+	if bundled {
+		w.bundles++
 	}
 	return nil
 }

@@ -126,6 +126,7 @@ func (l *linker) gatherSections() error {
 		l.places[i+1].section = l.draftFor(s)
 		l.order = append(l.order, i)
 	}
+	l.gatherSymbols()
 	slices.SortStableFunc(l.order, func(a, b int) int { return cmp.Compare(initPriority(&sections[a]), initPriority(&sections[b])) })
 	for _, i := range l.order {
 		l.places[i+1] = l.reserve(l.places[i+1].section, sections[i].size(), sections[i].Align)

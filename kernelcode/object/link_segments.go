@@ -1,6 +1,9 @@
 package object
 
-import "debug/elf"
+import (
+	"debug/elf"
+	"slices"
+)
 
 // segmentKinds says which ranks of section share a loadable segment, and its permissions.
 var segmentKinds = [rankUnloaded]struct {
@@ -35,17 +38,10 @@ func (l *linker) layOut() (next int, offset uint64) {
 	// The headers come first and their number is in their size, so the first pass only counts them.
 	// LLD counts empty segments too, and then leaves them out.
 	l.listSegments(0)
-	offset = fileHeaderSize + uint64(len(l.segments))*programHeaderSize
+	size := uint64(len(l.segments)) * programHeaderSize
 	l.segments = l.segments[:0]
-	next, offset = l.listSegments(offset)
-	kept := l.segments[:0]
-	for _, p := range l.segments {
-		if p.Type != elf.PT_LOAD || p.Memsz > 0 {
-			kept = append(kept, p)
-		}
-	}
-	l.segments = kept
-	size := uint64(len(kept)) * programHeaderSize
+	next, offset = l.listSegments(fileHeaderSize + size)
+	l.segments = slices.DeleteFunc(l.segments, func(p elf.ProgHeader) bool { return p.Type == elf.PT_LOAD && p.Memsz == 0 })
 	l.segments[0].Filesz, l.segments[0].Memsz = size, size
 	return next, offset
 }
@@ -61,7 +57,7 @@ func (l *linker) listSegments(offset uint64) (next int, end uint64) {
 		l.segments = append(l.segments, p)
 		address, offset = p.Vaddr+p.Memsz, p.Off+p.Filesz
 		if segmentKinds[rank(&l.sections[first])].first == rankRelro {
-			relro = p
+			relro, address = p, l.sections[l.made[relroPadding]].address // the padding needs no page of its own
 		}
 	}
 	relro.Type, relro.Flags, relro.Align = elf.PT_GNU_RELRO, elf.PF_R, 1

@@ -27,19 +27,29 @@ func (s *linkedSymbol) isLocal() bool {
 	return s.Bind == elf.STB_LOCAL || s.Visibility == elf.STV_HIDDEN || s.Visibility == elf.STV_INTERNAL
 }
 
-func (l *linker) resolveSymbols() error {
+// gatherSymbols copies the object's symbols, and gives the common ones the start of .bss.
+func (l *linker) gatherSymbols() {
 	for i := range l.object.Symbols {
 		s := linkedSymbol{Symbol: l.object.Symbols[i], listed: true}
+		if s.Section == Common {
+			bss := l.draftFor(&Section{Name: ".bss", Type: elf.SHT_NOBITS, Flags: writable, Align: s.Value})
+			s.place, s.Type = l.reserve(bss, s.Size, s.Value), elf.STT_OBJECT
+		}
+		l.symbols = append(l.symbols, s)
+	}
+}
+
+func (l *linker) resolveSymbols() error {
+	for i := range l.symbols {
+		s := &l.symbols[i]
 		switch s.Section {
 		case LDS:
 			return fmt.Errorf("symbol %q is in the LDS, which no linker allocates: give it an offset with .set", s.Name)
 		case Common:
-			bss := l.draftFor(&Section{Name: ".bss", Type: elf.SHT_NOBITS, Flags: writable, Align: s.Value})
-			s.place, s.Type = l.reserve(bss, s.Size, s.Value), elf.STT_OBJECT
 		case Absolute:
 			s.place.offset = s.Value
 		case Undefined:
-			l.provide(&s)
+			l.provide(s)
 		default:
 			s.place = l.places[s.Section]
 			s.place.offset += s.Value
@@ -49,7 +59,6 @@ func (l *linker) resolveSymbols() error {
 			s.preemptible = s.Visibility == elf.STV_DEFAULT
 			l.exported = append(l.exported, i)
 		}
-		l.symbols = append(l.symbols, s)
 	}
 	l.symbols = append(l.symbols, linkedSymbol{Symbol: Symbol{Name: "_DYNAMIC", Section: Absolute, Visibility: elf.STV_HIDDEN}, listed: true})
 	return nil

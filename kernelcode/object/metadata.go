@@ -106,6 +106,8 @@ type MetadataError struct {
 	// Line and Column are a place in YAML text, from 1, or 0 if they are unknown.
 	Line, Column int
 	Reason       string
+
+	pastLimit bool
 }
 
 // Error returns the reason, with the line.
@@ -116,8 +118,10 @@ func (e *MetadataError) Error() string {
 	return "metadata, line " + strconv.Itoa(e.Line) + ": " + e.Reason
 }
 
-// Is makes e match [ErrCorrupt].
-func (e *MetadataError) Is(target error) bool { return target == ErrCorrupt }
+// Is makes e match [ErrCorrupt], and [ErrLimit] if the metadata is larger than [MaxMetadataSize].
+func (e *MetadataError) Is(target error) bool {
+	return target == ErrCorrupt || target == ErrLimit && e.pastLimit
+}
 
 // ParseMetadata reads the YAML of an .amdgpu_metadata block, or for [V2] that of an .amd_amdgpu_hsa_metadata
 // block. Like LLVM's assembler it checks types, enumerations and required keys, and takes "- item" lists and
@@ -162,7 +166,7 @@ func (n Note) Metadata() (*Metadata, error) {
 }
 
 func tooMuchMetadata(size int) error {
-	return &MetadataError{Reason: fmt.Sprintf("it has %d bytes; the limit is %d", size, MaxMetadataSize)}
+	return &MetadataError{Reason: fmt.Sprintf("it has %d bytes; the limit is %d", size, MaxMetadataSize), pastLimit: true}
 }
 
 // Note encodes the metadata for a version of code object. An error is a [*MetadataError].

@@ -191,6 +191,9 @@ func (d decoder) integer() (int, error) {
 
 func (d decoder) boolean() (bool, error) {
 	v, err := d.in.scalar()
+	if text, ok := v.(string); ok && parseBool(text) != nil {
+		v = parseBool(text)
+	}
 	on, ok := v.(bool)
 	if err == nil && !ok {
 		err = d.in.errorf("expected true or false, not %s", describe(v))

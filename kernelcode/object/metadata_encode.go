@@ -19,7 +19,7 @@ type valueSink interface {
 	end()
 	integer(n int64)
 	text(s string)
-	// scalar writes any other of the types of Other.Extra, and reports whether it can.
+	// scalar writes any of the other scalar types of Other.Extra, and reports whether it can.
 	scalar(v any) bool
 }
 
@@ -191,8 +191,6 @@ func (e *encoder) unknown(value any, depth int) {
 		e.out.integer(int64(v))
 	case int64:
 		e.out.integer(v)
-	case string:
-		e.out.text(v)
 	case []any:
 		e.out.beginList(len(v), false)
 		for _, item := range v {

@@ -134,6 +134,8 @@ func (s *msgpackSink) scalar(value any) bool {
 	switch v := value.(type) {
 	case nil:
 		s.data = msgp.AppendNil(s.data)
+	case string:
+		s.text(v)
 	case bool:
 		s.data = msgp.AppendBool(s.data, v)
 	case uint64:

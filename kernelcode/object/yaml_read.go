@@ -130,7 +130,10 @@ func (s *yamlSource) scalar() (any, error) {
 
 // untagged returns the value of a scalar without a tag. In LLVM quotes make no difference to it.
 func untagged(text string) any {
-	for _, parse := range [...]func(string) any{parseInteger, parseBool, parseFloat} {
+	if text == "true" || text == "false" {
+		return text == "true"
+	}
+	for _, parse := range [...]func(string) any{parseInteger, parseFloat} {
 		if v := parse(text); v != nil {
 			return v
 		}

@@ -100,17 +100,23 @@ func (s *yamlSink) value(text string) {
 func (s *yamlSink) integer(n int64) { s.value(strconv.FormatInt(n, 10)) }
 
 func (s *yamlSink) text(text string) {
-	if _, isText := untagged(text).(string); (!isText || text == "") && !s.v2 {
-		s.value("!str " + quoteYAML(text))
+	if s.v2 { // the key tells the type
+		s.value(quoteYAML(text))
 		return
 	}
-	s.value(quoteYAML(text))
+	s.scalar(text)
 }
 
 func (s *yamlSink) scalar(value any) bool {
 	switch v := value.(type) {
 	case nil:
 		s.value("!nil ''")
+	case string:
+		text := quoteYAML(v)
+		if _, isText := untagged(v).(string); !isText || v == "" || parseBool(v) != nil { // older LLVM reads y as true
+			text = "!str " + text
+		}
+		s.value(text)
 	case bool:
 		s.value(strconv.FormatBool(v))
 	case uint64:

@@ -1,0 +1,172 @@
+package object_test
+
+import (
+	"bytes"
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"pgregory.net/rapid"
+
+	"github.com/amdgpu/amdgpu/kernelcode/object"
+)
+
+const fullYAML = `---
+amdhsa.version: [ 1, 2 ]
+amdhsa.target: amdgcn-amd-amdhsa--gfx900
+amdhsa.printf: [ '1:1:4:%d' ]
+vendor.extra: { list: [1, -2, 0.5, true, text, [], {}], big: 18446744073709551615 }
+amdhsa.kernels:
+  - .name: k
+    .symbol: k.kd
+    .language: OpenCL C
+    .language_version: [ 2, 0 ]
+    .kernarg_segment_size: 0x10
+    .group_segment_fixed_size: 70000
+    .private_segment_fixed_size: 0
+    .kernarg_segment_align: 8
+    .wavefront_size: 64
+    .sgpr_count: 14
+    .vgpr_count: 200
+    .agpr_count: 0
+    .uses_dynamic_stack: false
+    .max_flat_workgroup_size: 256
+    .reqd_workgroup_size: [ 64, 2, 1 ]
+    .new_key: 5
+    .args:
+      - { .name: p, .size: 8, .offset: 0, .value_kind: global_buffer, .address_space: global, .is_const: true, .type_name: 'float*' }
+      - { .size: 4, .offset: 8, .value_kind: by_value, .value_type: i32, .a_flag: yes }
+...
+`
+
+// fullYAMLV2 is in the style of AMD's hand-written kernels, which is not standard YAML.
+const fullYAMLV2 = `{ Version: [ 1, 0 ],
+  Kernels:
+    - { Name: k, SymbolName: 'k@kd', Language: OpenCL C, LanguageVersion: [ 1, 2 ],
+        Attrs: { ReqdWorkGroupSize: [ 64, 1, 1 ] }
+        CodeProps: { KernargSegmentSize: 16, GroupSegmentFixedSize: 0, PrivateSegmentFixedSize: 0, KernargSegmentAlign: 8, WavefrontSize: 64, NumVGPRs: 7, MaxFlatWorkGroupSize: 64 }
+        Args:
+        - { Name: n, Size: 4, Align: 4, ValueKind: ByValue, ValueType: I32, TypeName: 'int', AccQual: Default, IsConst: true }
+        - { Name: p, Size: 8, Align: 8, ValueKind: GlobalBuffer, ValueType: F32, TypeName: 'float*', AddrSpaceQual: Global }
+      }
+}
+`
+
+func TestMetadataIsTyped(t *testing.T) {
+	m := must(must(object.MetadataNote(object.V5, fullYAML)).Metadata())
+	k := m.Kernels[0]
+	if k.KernargSegmentSize != 16 || k.ReqdWorkgroupSize != [3]int{64, 2, 1} || k.Args[1].Offset != 8 || !k.Args[0].IsConst ||
+		k.Extra[".new_key"] != int64(5) || k.Args[1].Extra[".a_flag"] != "yes" || m.Extra["vendor.extra"] == nil {
+		t.Errorf("read %+v", m)
+	}
+	k = must(must(object.MetadataNote(object.V2, fullYAMLV2)).Metadata()).Kernels[0]
+	if p := k.Args[1]; k.VGPRCount != 7 || p.Offset != 8 || p.ValueKind != "global_buffer" || p.AddressSpace != "global" {
+		t.Errorf("read %+v", k)
+	}
+}
+
+func TestMetadataAsPeopleSaveIt(t *testing.T) {
+	for v, clean := range map[object.Version]string{object.V2: fullYAMLV2, object.V5: fullYAML} {
+		want := must(object.MetadataNote(v, clean))
+		for name, text := range map[string]string{
+			"CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "BOM": "\ufeff" + clean, "no newline": strings.TrimSpace(clean),
+			"tabs": strings.ReplaceAll(clean, ": ", ":\t"), "comments": strings.ReplaceAll(clean, "\n", " # größe\n\n"),
+		} {
+			if got, err := object.MetadataNote(v, text); err != nil || !bytes.Equal(got.Data, want.Data) {
+				t.Errorf("v%d with %s: %v, %q", v, name, err, got.Data)
+			}
+		}
+	}
+}
+
+func TestAnyNameStaysText(t *testing.T) {
+	syntax := []string{"", " ", "a: b", "- x", "'", `"`, "\n...\n", "#", "a #b", "{", "null", "~", "1", "0x1f", "1e3", "yes", "*a", "!str", "|", "a\tb", "é", "\x00", "a, b", "---", "\u2028", "<<", "inf", ".5"}
+	names := rapid.OneOf(rapid.SampledFrom(syntax), rapid.String(), rapid.StringOfN(rapid.RuneFrom([]rune("a1 :-,'\"#\n.[]")), 0, 5, -1))
+	rapid.Check(t, func(t *rapid.T) {
+		v, name := rapid.SampledFrom([]object.Version{object.V2, object.V5}).Draw(t, "version"), names.Draw(t, "name")
+		m := &object.Metadata{Version: [2]int{1, 0}, Printf: []string{name}, Kernels: []object.KernelMetadata{{
+			Name: name, Symbol: name, Args: []object.Arg{{Name: name, TypeName: name, Size: 4, ValueKind: "by_value"}},
+		}}}
+		m.Extra = map[string]any{"x." + name: map[string]any{name: []any{name}}}
+		text := must(m.AppendYAML(nil, v))
+		fromText, textErr := object.ParseMetadata(v, string(text))
+		fromNote, noteErr := must(m.Note(v)).Metadata()
+		for _, got := range []*object.Metadata{fromText, fromNote} {
+			if diff := cmp.Diff(m, got, cmpopts.IgnoreFields(object.Arg{}, "Align")); diff != "" {
+				t.Fatalf("%v, %v in\n%s\n%s", textErr, noteErr, text, diff)
+			}
+		}
+	})
+}
+
+func TestBadMetadataText(t *testing.T) {
+	for _, c := range []struct {
+		from, to, words string
+		line            int
+	}{
+		{".sgpr_count: 14", ".sgpr_count: many", `.sgpr_count: expected a whole number, not "many"`, 16},
+		{".sgpr_count: 14", ".vgpr_count: 14", "twice", 17},
+		{"    .sgpr_count: 14\n", "", `".sgpr_count" is missing`, 7},
+		{"global_buffer", "buffer", `unknown value "buffer"`, 25},
+		{"[ 64, 2, 1 ]", "[ 64, 2 ]", "expected 3 numbers", 21},
+		{".new_key: 5", ".new_key: [&a [1], *a]", "aliases", 22},
+		{".new_key: 5", ".new_key: " + strings.Repeat("[", 100) + strings.Repeat("]", 100), "nested more than 64", 22},
+	} {
+		_, err := object.ParseMetadata(object.V5, strings.Replace(fullYAML, c.from, c.to, 1))
+		wantError(t, err, object.ErrCorrupt, c.words)
+		if e := new(object.MetadataError); !errors.As(err, &e) || e.Line != c.line && e.Line != c.line-1 {
+			t.Errorf("%v: want line %d", err, c.line)
+		}
+	}
+	_, err := object.ParseMetadata(object.V5, strings.Repeat("[", 1<<20))
+	wantError(t, err, object.ErrCorrupt, "depth")
+	_, err = object.ParseMetadata(object.V5, strings.Repeat(" ", object.MaxMetadataSize+1))
+	wantError(t, err, object.ErrLimit, "limit")
+}
+
+func TestBadMessagePack(t *testing.T) {
+	note := must(object.MetadataNote(object.V5, fullYAML))
+	whole := note.Data
+	for size := range whole {
+		note.Data = whole[:size]
+		_, err := note.Metadata()
+		wantError(t, err, object.ErrCorrupt, "at byte")
+	}
+	for _, data := range []string{"\x81\xa1x\xdd\xff\xff\xff\xff", "\x81\xa1x\xc6\xff\xff\xff\xff", "\x81\xa1x" + strings.Repeat("\x91", 1000)} {
+		note.Data = []byte(data)
+		_, err := note.Metadata()
+		wantError(t, err, object.ErrCorrupt, "at byte")
+	}
+}
+
+func FuzzMetadata(f *testing.F) {
+	f.Add([]byte(fullYAML))
+	f.Add([]byte(fullYAMLV2))
+	f.Add(must(object.MetadataNote(object.V5, fullYAML)).Data)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		for _, v := range []object.Version{object.V2, object.V5} {
+			note := must(new(object.Metadata).Note(v))
+			note.Data = data
+			fromNote, _ := note.Metadata()
+			fromText, _ := object.ParseMetadata(v, string(data))
+			for _, m := range []*object.Metadata{fromNote, fromText} {
+				if m == nil {
+					continue
+				}
+				first, err := m.Note(v)
+				if err != nil {
+					continue // as for arguments that no alignment places
+				}
+				again, err := first.Metadata()
+				if err != nil {
+					t.Fatalf("%v in what was written: %q", err, first.Data)
+				}
+				if second := must(again.Note(v)); !bytes.Equal(first.Data, second.Data) {
+					t.Fatalf("%q is written again as %q", first.Data, second.Data)
+				}
+			}
+		}
+	})
+}
