@@ -10,16 +10,42 @@ import (
 )
 
 func encodeMUBUF(t isa.Target, x *MUBUF, validate bool) (engine.Raw, *engine.Error) {
-	operands := [...]value.Value{value.Value(x.Data.Value), value.Value(x.Addr.Value), value.Value(x.Rsrc.Value), value.Value(x.SOffset.Value)}
-	modifiers := [...]uint64{uint64(x.Offset), packBool(x.IdxEn), packBool(x.OffEn), packBool(x.Addr64), packBool(x.Cache.GLC), packBool(x.Cache.SLC), packBool(x.Cache.DLC), packBool(x.Cache.SCC), packBool(x.Cache.SC0), packBool(x.Cache.SC1), packBool(x.Cache.NT), packBool(x.Cache.NV), x.Cache.TH.pack(), x.Cache.Scope.pack(), packBool(x.Return), packBool(x.LDS), packBool(x.TFE)}
-	fields := engine.Fields{Family: table.FamilyMUBUF, Op: x.Op, OpY: 0, Operands: operands[:], Modifiers: modifiers[:], Spare: (*engine.Spare)(&x.Spare)}
-	return engine.Encode(t, &fields, validate)
-}
-
-func decodeMUBUF(r engine.Raw) MUBUF {
 	var operands [4]value.Value
 	var modifiers [17]uint64
-	x := MUBUF{Op: r.Op(), Spare: Spare(engine.Unpack(r, operands[:], modifiers[:]))}
+	var f engine.Fields
+	operands[0] = value.Value(x.Data.Value)
+	operands[1] = value.Value(x.Addr.Value)
+	operands[2] = value.Value(x.Rsrc.Value)
+	operands[3] = value.Value(x.SOffset.Value)
+	modifiers[0] = uint64(x.Offset)
+	modifiers[1] = packBool(x.IdxEn)
+	modifiers[2] = packBool(x.OffEn)
+	modifiers[3] = packBool(x.Addr64)
+	modifiers[4] = packBool(x.Cache.GLC)
+	modifiers[5] = packBool(x.Cache.SLC)
+	modifiers[6] = packBool(x.Cache.DLC)
+	modifiers[7] = packBool(x.Cache.SCC)
+	modifiers[8] = packBool(x.Cache.SC0)
+	modifiers[9] = packBool(x.Cache.SC1)
+	modifiers[10] = packBool(x.Cache.NT)
+	modifiers[11] = packBool(x.Cache.NV)
+	modifiers[12] = x.Cache.TH.pack()
+	modifiers[13] = x.Cache.Scope.pack()
+	modifiers[14] = packBool(x.Return)
+	modifiers[15] = packBool(x.LDS)
+	modifiers[16] = packBool(x.TFE)
+	f.Family, f.Op, f.OpY, f.Spare = table.FamilyMUBUF, x.Op, 0, (*engine.Spare)(&x.Spare)
+	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2|engine.Given(operands[3].Tag())<<3
+	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0]|modifiers[1]|modifiers[2]|modifiers[3]|modifiers[4]|modifiers[5]|modifiers[6]|modifiers[7]|modifiers[8]|modifiers[9]|modifiers[10]|modifiers[11]|modifiers[12]|modifiers[13]|modifiers[14]|modifiers[15]|modifiers[16] != 0
+	return engine.Encode(t, &f, validate)
+}
+
+func decodeMUBUF(r engine.Raw) Instruction {
+	var x MUBUF
+	var operands [4]value.Value
+	var modifiers [17]uint64
+	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+	x.Op = r.Op()
 	x.Data = public(operands[0])
 	x.Addr = public(operands[1])
 	x.Rsrc = public(operands[2])
@@ -45,16 +71,40 @@ func decodeMUBUF(r engine.Raw) MUBUF {
 }
 
 func encodeMTBUF(t isa.Target, x *MTBUF, validate bool) (engine.Raw, *engine.Error) {
-	operands := [...]value.Value{value.Value(x.Data.Value), value.Value(x.Addr.Value), value.Value(x.Rsrc.Value), value.Value(x.SOffset.Value)}
-	modifiers := [...]uint64{uint64(x.Offset), packBool(x.IdxEn), packBool(x.OffEn), packBool(x.Addr64), x.Format.pack(), packBool(x.Cache.GLC), packBool(x.Cache.SLC), packBool(x.Cache.DLC), packBool(x.Cache.SCC), packBool(x.Cache.SC0), packBool(x.Cache.SC1), packBool(x.Cache.NT), packBool(x.Cache.NV), x.Cache.TH.pack(), x.Cache.Scope.pack()}
-	fields := engine.Fields{Family: table.FamilyMTBUF, Op: x.Op, OpY: 0, Operands: operands[:], Modifiers: modifiers[:], Spare: (*engine.Spare)(&x.Spare)}
-	return engine.Encode(t, &fields, validate)
-}
-
-func decodeMTBUF(r engine.Raw) MTBUF {
 	var operands [4]value.Value
 	var modifiers [15]uint64
-	x := MTBUF{Op: r.Op(), Spare: Spare(engine.Unpack(r, operands[:], modifiers[:]))}
+	var f engine.Fields
+	operands[0] = value.Value(x.Data.Value)
+	operands[1] = value.Value(x.Addr.Value)
+	operands[2] = value.Value(x.Rsrc.Value)
+	operands[3] = value.Value(x.SOffset.Value)
+	modifiers[0] = uint64(x.Offset)
+	modifiers[1] = packBool(x.IdxEn)
+	modifiers[2] = packBool(x.OffEn)
+	modifiers[3] = packBool(x.Addr64)
+	modifiers[4] = x.Format.pack()
+	modifiers[5] = packBool(x.Cache.GLC)
+	modifiers[6] = packBool(x.Cache.SLC)
+	modifiers[7] = packBool(x.Cache.DLC)
+	modifiers[8] = packBool(x.Cache.SCC)
+	modifiers[9] = packBool(x.Cache.SC0)
+	modifiers[10] = packBool(x.Cache.SC1)
+	modifiers[11] = packBool(x.Cache.NT)
+	modifiers[12] = packBool(x.Cache.NV)
+	modifiers[13] = x.Cache.TH.pack()
+	modifiers[14] = x.Cache.Scope.pack()
+	f.Family, f.Op, f.OpY, f.Spare = table.FamilyMTBUF, x.Op, 0, (*engine.Spare)(&x.Spare)
+	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2|engine.Given(operands[3].Tag())<<3
+	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0]|modifiers[1]|modifiers[2]|modifiers[3]|modifiers[4]|modifiers[5]|modifiers[6]|modifiers[7]|modifiers[8]|modifiers[9]|modifiers[10]|modifiers[11]|modifiers[12]|modifiers[13]|modifiers[14] != 0
+	return engine.Encode(t, &f, validate)
+}
+
+func decodeMTBUF(r engine.Raw) Instruction {
+	var x MTBUF
+	var operands [4]value.Value
+	var modifiers [15]uint64
+	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+	x.Op = r.Op()
 	x.Data = public(operands[0])
 	x.Addr = public(operands[1])
 	x.Rsrc = public(operands[2])
@@ -78,16 +128,30 @@ func decodeMTBUF(r engine.Raw) MTBUF {
 }
 
 func encodeDS(t isa.Target, x *DS, validate bool) (engine.Raw, *engine.Error) {
-	operands := [...]value.Value{value.Value(x.Dst.Value), value.Value(x.Addr.Value), value.Value(x.Data0.Value), value.Value(x.Data1.Value)}
-	modifiers := [...]uint64{uint64(x.Offset), uint64(x.Offset0), uint64(x.Offset1), x.Swizzle.pack(), packBool(x.GDS)}
-	fields := engine.Fields{Family: table.FamilyDS, Op: x.Op, OpY: 0, Operands: operands[:], Modifiers: modifiers[:], Spare: (*engine.Spare)(&x.Spare)}
-	return engine.Encode(t, &fields, validate)
-}
-
-func decodeDS(r engine.Raw) DS {
 	var operands [4]value.Value
 	var modifiers [5]uint64
-	x := DS{Op: r.Op(), Spare: Spare(engine.Unpack(r, operands[:], modifiers[:]))}
+	var f engine.Fields
+	operands[0] = value.Value(x.Dst.Value)
+	operands[1] = value.Value(x.Addr.Value)
+	operands[2] = value.Value(x.Data0.Value)
+	operands[3] = value.Value(x.Data1.Value)
+	modifiers[0] = uint64(x.Offset)
+	modifiers[1] = uint64(x.Offset0)
+	modifiers[2] = uint64(x.Offset1)
+	modifiers[3] = x.Swizzle.pack()
+	modifiers[4] = packBool(x.GDS)
+	f.Family, f.Op, f.OpY, f.Spare = table.FamilyDS, x.Op, 0, (*engine.Spare)(&x.Spare)
+	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2|engine.Given(operands[3].Tag())<<3
+	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0]|modifiers[1]|modifiers[2]|modifiers[3]|modifiers[4] != 0
+	return engine.Encode(t, &f, validate)
+}
+
+func decodeDS(r engine.Raw) Instruction {
+	var x DS
+	var operands [4]value.Value
+	var modifiers [5]uint64
+	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.Addr = public(operands[1])
 	x.Data0 = public(operands[2])
@@ -101,16 +165,29 @@ func decodeDS(r engine.Raw) DS {
 }
 
 func encodeVOPD(t isa.Target, x *VOPD, validate bool) (engine.Raw, *engine.Error) {
-	operands := [...]value.Value{value.Value(x.DstX.Value), value.Value(x.Src0X.Value), value.Value(x.Src1X.Value), value.Value(x.DstY.Value), value.Value(x.Src0Y.Value), value.Value(x.Src1Y.Value), value.Value(x.KX.Value), value.Value(x.KY.Value)}
-	modifiers := [...]uint64{}
-	fields := engine.Fields{Family: table.FamilyVOPD, Op: x.OpX, OpY: x.OpY, Operands: operands[:], Modifiers: modifiers[:], Spare: (*engine.Spare)(&x.Spare)}
-	return engine.Encode(t, &fields, validate)
-}
-
-func decodeVOPD(r engine.Raw) VOPD {
 	var operands [8]value.Value
 	var modifiers [0]uint64
-	x := VOPD{OpX: r.Op(), OpY: r.OpY(), Spare: Spare(engine.Unpack(r, operands[:], modifiers[:]))}
+	var f engine.Fields
+	operands[0] = value.Value(x.DstX.Value)
+	operands[1] = value.Value(x.Src0X.Value)
+	operands[2] = value.Value(x.Src1X.Value)
+	operands[3] = value.Value(x.DstY.Value)
+	operands[4] = value.Value(x.Src0Y.Value)
+	operands[5] = value.Value(x.Src1Y.Value)
+	operands[6] = value.Value(x.KX.Value)
+	operands[7] = value.Value(x.KY.Value)
+	f.Family, f.Op, f.OpY, f.Spare = table.FamilyVOPD, x.OpX, x.OpY, (*engine.Spare)(&x.Spare)
+	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2|engine.Given(operands[3].Tag())<<3|engine.Given(operands[4].Tag())<<4|engine.Given(operands[5].Tag())<<5|engine.Given(operands[6].Tag())<<6|engine.Given(operands[7].Tag())<<7
+	f.Modifiers, f.HasModifiers = modifiers[:], len(modifiers) != 0
+	return engine.Encode(t, &f, validate)
+}
+
+func decodeVOPD(r engine.Raw) Instruction {
+	var x VOPD
+	var operands [8]value.Value
+	var modifiers [0]uint64
+	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+	x.OpX, x.OpY = r.Op(), r.OpY()
 	x.DstX = public(operands[0])
 	x.Src0X = public(operands[1])
 	x.Src1X = public(operands[2])
@@ -123,16 +200,30 @@ func decodeVOPD(r engine.Raw) VOPD {
 }
 
 func encodeVOPD3(t isa.Target, x *VOPD3, validate bool) (engine.Raw, *engine.Error) {
-	operands := [...]value.Value{value.Value(x.DstX.Value), value.Value(x.Src0X.Value), value.Value(x.Src1X.Value), value.Value(x.DstY.Value), value.Value(x.Src0Y.Value), value.Value(x.Src1Y.Value), value.Value(x.Src2X.Value), value.Value(x.Src2Y.Value)}
-	modifiers := [...]uint64{uint64(x.Table)}
-	fields := engine.Fields{Family: table.FamilyVOPD3, Op: x.OpX, OpY: x.OpY, Operands: operands[:], Modifiers: modifiers[:], Spare: (*engine.Spare)(&x.Spare)}
-	return engine.Encode(t, &fields, validate)
-}
-
-func decodeVOPD3(r engine.Raw) VOPD3 {
 	var operands [8]value.Value
 	var modifiers [1]uint64
-	x := VOPD3{OpX: r.Op(), OpY: r.OpY(), Spare: Spare(engine.Unpack(r, operands[:], modifiers[:]))}
+	var f engine.Fields
+	operands[0] = value.Value(x.DstX.Value)
+	operands[1] = value.Value(x.Src0X.Value)
+	operands[2] = value.Value(x.Src1X.Value)
+	operands[3] = value.Value(x.DstY.Value)
+	operands[4] = value.Value(x.Src0Y.Value)
+	operands[5] = value.Value(x.Src1Y.Value)
+	operands[6] = value.Value(x.Src2X.Value)
+	operands[7] = value.Value(x.Src2Y.Value)
+	modifiers[0] = uint64(x.Table)
+	f.Family, f.Op, f.OpY, f.Spare = table.FamilyVOPD3, x.OpX, x.OpY, (*engine.Spare)(&x.Spare)
+	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2|engine.Given(operands[3].Tag())<<3|engine.Given(operands[4].Tag())<<4|engine.Given(operands[5].Tag())<<5|engine.Given(operands[6].Tag())<<6|engine.Given(operands[7].Tag())<<7
+	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0] != 0
+	return engine.Encode(t, &f, validate)
+}
+
+func decodeVOPD3(r engine.Raw) Instruction {
+	var x VOPD3
+	var operands [8]value.Value
+	var modifiers [1]uint64
+	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+	x.OpX, x.OpY = r.Op(), r.OpY()
 	x.DstX = public(operands[0])
 	x.Src0X = public(operands[1])
 	x.Src1X = public(operands[2])
@@ -146,16 +237,30 @@ func decodeVOPD3(r engine.Raw) VOPD3 {
 }
 
 func encodeEXP(t isa.Target, x *EXP, validate bool) (engine.Raw, *engine.Error) {
-	operands := [...]value.Value{value.Value(x.Src[0].Value), value.Value(x.Src[1].Value), value.Value(x.Src[2].Value), value.Value(x.Src[3].Value)}
-	modifiers := [...]uint64{x.Target.pack(), packBool(x.Done), packBool(x.Compressed), packBool(x.ValidMask), packBool(x.RowEnable)}
-	fields := engine.Fields{Family: table.FamilyEXP, Op: x.Op, OpY: 0, Operands: operands[:], Modifiers: modifiers[:], Spare: (*engine.Spare)(&x.Spare)}
-	return engine.Encode(t, &fields, validate)
-}
-
-func decodeEXP(r engine.Raw) EXP {
 	var operands [4]value.Value
 	var modifiers [5]uint64
-	x := EXP{Op: r.Op(), Spare: Spare(engine.Unpack(r, operands[:], modifiers[:]))}
+	var f engine.Fields
+	operands[0] = value.Value(x.Src[0].Value)
+	operands[1] = value.Value(x.Src[1].Value)
+	operands[2] = value.Value(x.Src[2].Value)
+	operands[3] = value.Value(x.Src[3].Value)
+	modifiers[0] = x.Target.pack()
+	modifiers[1] = packBool(x.Done)
+	modifiers[2] = packBool(x.Compressed)
+	modifiers[3] = packBool(x.ValidMask)
+	modifiers[4] = packBool(x.RowEnable)
+	f.Family, f.Op, f.OpY, f.Spare = table.FamilyEXP, x.Op, 0, (*engine.Spare)(&x.Spare)
+	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2|engine.Given(operands[3].Tag())<<3
+	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0]|modifiers[1]|modifiers[2]|modifiers[3]|modifiers[4] != 0
+	return engine.Encode(t, &f, validate)
+}
+
+func decodeEXP(r engine.Raw) Instruction {
+	var x EXP
+	var operands [4]value.Value
+	var modifiers [5]uint64
+	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+	x.Op = r.Op()
 	x.Src[0] = public(operands[0])
 	x.Src[1] = public(operands[1])
 	x.Src[2] = public(operands[2])
@@ -169,16 +274,38 @@ func decodeEXP(r engine.Raw) EXP {
 }
 
 func encodeFLAT(t isa.Target, x *FLAT, validate bool) (engine.Raw, *engine.Error) {
-	operands := [...]value.Value{value.Value(x.Dst.Value), value.Value(x.Addr.Value), value.Value(x.Data.Value), value.Value(x.SAddr.Value)}
-	modifiers := [...]uint64{uint64(x.Offset), packBool(x.ScaleOffset), packBool(x.Cache.GLC), packBool(x.Cache.SLC), packBool(x.Cache.DLC), packBool(x.Cache.SCC), packBool(x.Cache.SC0), packBool(x.Cache.SC1), packBool(x.Cache.NT), packBool(x.Cache.NV), x.Cache.TH.pack(), x.Cache.Scope.pack(), packBool(x.LDS)}
-	fields := engine.Fields{Family: table.FamilyFLAT, Op: x.Op, OpY: 0, Operands: operands[:], Modifiers: modifiers[:], Spare: (*engine.Spare)(&x.Spare)}
-	return engine.Encode(t, &fields, validate)
-}
-
-func decodeFLAT(r engine.Raw) FLAT {
 	var operands [4]value.Value
 	var modifiers [13]uint64
-	x := FLAT{Op: r.Op(), Spare: Spare(engine.Unpack(r, operands[:], modifiers[:]))}
+	var f engine.Fields
+	operands[0] = value.Value(x.Dst.Value)
+	operands[1] = value.Value(x.Addr.Value)
+	operands[2] = value.Value(x.Data.Value)
+	operands[3] = value.Value(x.SAddr.Value)
+	modifiers[0] = uint64(x.Offset)
+	modifiers[1] = packBool(x.ScaleOffset)
+	modifiers[2] = packBool(x.Cache.GLC)
+	modifiers[3] = packBool(x.Cache.SLC)
+	modifiers[4] = packBool(x.Cache.DLC)
+	modifiers[5] = packBool(x.Cache.SCC)
+	modifiers[6] = packBool(x.Cache.SC0)
+	modifiers[7] = packBool(x.Cache.SC1)
+	modifiers[8] = packBool(x.Cache.NT)
+	modifiers[9] = packBool(x.Cache.NV)
+	modifiers[10] = x.Cache.TH.pack()
+	modifiers[11] = x.Cache.Scope.pack()
+	modifiers[12] = packBool(x.LDS)
+	f.Family, f.Op, f.OpY, f.Spare = table.FamilyFLAT, x.Op, 0, (*engine.Spare)(&x.Spare)
+	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2|engine.Given(operands[3].Tag())<<3
+	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0]|modifiers[1]|modifiers[2]|modifiers[3]|modifiers[4]|modifiers[5]|modifiers[6]|modifiers[7]|modifiers[8]|modifiers[9]|modifiers[10]|modifiers[11]|modifiers[12] != 0
+	return engine.Encode(t, &f, validate)
+}
+
+func decodeFLAT(r engine.Raw) Instruction {
+	var x FLAT
+	var operands [4]value.Value
+	var modifiers [13]uint64
+	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.Addr = public(operands[1])
 	x.Data = public(operands[2])
@@ -200,16 +327,57 @@ func decodeFLAT(r engine.Raw) FLAT {
 }
 
 func encodeMIMG(t isa.Target, x *MIMG, validate bool) (engine.Raw, *engine.Error) {
-	operands := [...]value.Value{value.Value(x.Data.Value), value.Value(x.Addr[0].Value), value.Value(x.Addr[1].Value), value.Value(x.Addr[2].Value), value.Value(x.Addr[3].Value), value.Value(x.Addr[4].Value), value.Value(x.Addr[5].Value), value.Value(x.Addr[6].Value), value.Value(x.Addr[7].Value), value.Value(x.Addr[8].Value), value.Value(x.Addr[9].Value), value.Value(x.Addr[10].Value), value.Value(x.Addr[11].Value), value.Value(x.Addr[12].Value), value.Value(x.Rsrc.Value), value.Value(x.Sampler.Value)}
-	modifiers := [...]uint64{uint64(x.DMask), x.Dim.pack(), packBool(x.Unorm), packBool(x.DA), packBool(x.R128), packBool(x.A16), packBool(x.D16), packBool(x.TFE), packBool(x.LWE), packBool(x.Cache.GLC), packBool(x.Cache.SLC), packBool(x.Cache.DLC), packBool(x.Cache.SCC), packBool(x.Cache.SC0), packBool(x.Cache.SC1), packBool(x.Cache.NT), packBool(x.Cache.NV), x.Cache.TH.pack(), x.Cache.Scope.pack(), packBool(x.Return)}
-	fields := engine.Fields{Family: table.FamilyMIMG, Op: x.Op, OpY: 0, Operands: operands[:], Modifiers: modifiers[:], Spare: (*engine.Spare)(&x.Spare)}
-	return engine.Encode(t, &fields, validate)
-}
-
-func decodeMIMG(r engine.Raw) MIMG {
 	var operands [16]value.Value
 	var modifiers [20]uint64
-	x := MIMG{Op: r.Op(), Spare: Spare(engine.Unpack(r, operands[:], modifiers[:]))}
+	var f engine.Fields
+	operands[0] = value.Value(x.Data.Value)
+	operands[1] = value.Value(x.Addr[0].Value)
+	operands[2] = value.Value(x.Addr[1].Value)
+	operands[3] = value.Value(x.Addr[2].Value)
+	operands[4] = value.Value(x.Addr[3].Value)
+	operands[5] = value.Value(x.Addr[4].Value)
+	operands[6] = value.Value(x.Addr[5].Value)
+	operands[7] = value.Value(x.Addr[6].Value)
+	operands[8] = value.Value(x.Addr[7].Value)
+	operands[9] = value.Value(x.Addr[8].Value)
+	operands[10] = value.Value(x.Addr[9].Value)
+	operands[11] = value.Value(x.Addr[10].Value)
+	operands[12] = value.Value(x.Addr[11].Value)
+	operands[13] = value.Value(x.Addr[12].Value)
+	operands[14] = value.Value(x.Rsrc.Value)
+	operands[15] = value.Value(x.Sampler.Value)
+	modifiers[0] = uint64(x.DMask)
+	modifiers[1] = x.Dim.pack()
+	modifiers[2] = packBool(x.Unorm)
+	modifiers[3] = packBool(x.DA)
+	modifiers[4] = packBool(x.R128)
+	modifiers[5] = packBool(x.A16)
+	modifiers[6] = packBool(x.D16)
+	modifiers[7] = packBool(x.TFE)
+	modifiers[8] = packBool(x.LWE)
+	modifiers[9] = packBool(x.Cache.GLC)
+	modifiers[10] = packBool(x.Cache.SLC)
+	modifiers[11] = packBool(x.Cache.DLC)
+	modifiers[12] = packBool(x.Cache.SCC)
+	modifiers[13] = packBool(x.Cache.SC0)
+	modifiers[14] = packBool(x.Cache.SC1)
+	modifiers[15] = packBool(x.Cache.NT)
+	modifiers[16] = packBool(x.Cache.NV)
+	modifiers[17] = x.Cache.TH.pack()
+	modifiers[18] = x.Cache.Scope.pack()
+	modifiers[19] = packBool(x.Return)
+	f.Family, f.Op, f.OpY, f.Spare = table.FamilyMIMG, x.Op, 0, (*engine.Spare)(&x.Spare)
+	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2|engine.Given(operands[3].Tag())<<3|engine.Given(operands[4].Tag())<<4|engine.Given(operands[5].Tag())<<5|engine.Given(operands[6].Tag())<<6|engine.Given(operands[7].Tag())<<7|engine.Given(operands[8].Tag())<<8|engine.Given(operands[9].Tag())<<9|engine.Given(operands[10].Tag())<<10|engine.Given(operands[11].Tag())<<11|engine.Given(operands[12].Tag())<<12|engine.Given(operands[13].Tag())<<13|engine.Given(operands[14].Tag())<<14|engine.Given(operands[15].Tag())<<15
+	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0]|modifiers[1]|modifiers[2]|modifiers[3]|modifiers[4]|modifiers[5]|modifiers[6]|modifiers[7]|modifiers[8]|modifiers[9]|modifiers[10]|modifiers[11]|modifiers[12]|modifiers[13]|modifiers[14]|modifiers[15]|modifiers[16]|modifiers[17]|modifiers[18]|modifiers[19] != 0
+	return engine.Encode(t, &f, validate)
+}
+
+func decodeMIMG(r engine.Raw) Instruction {
+	var x MIMG
+	var operands [16]value.Value
+	var modifiers [20]uint64
+	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+	x.Op = r.Op()
 	x.Data = public(operands[0])
 	x.Addr[0] = public(operands[1])
 	x.Addr[1] = public(operands[2])
@@ -250,16 +418,36 @@ func decodeMIMG(r engine.Raw) MIMG {
 }
 
 func encodeTENSOR(t isa.Target, x *TENSOR, validate bool) (engine.Raw, *engine.Error) {
-	operands := [...]value.Value{value.Value(x.Groups[0].Value), value.Value(x.Groups[1].Value), value.Value(x.Groups[2].Value), value.Value(x.Groups[3].Value)}
-	modifiers := [...]uint64{packBool(x.R128), packBool(x.Cache.GLC), packBool(x.Cache.SLC), packBool(x.Cache.DLC), packBool(x.Cache.SCC), packBool(x.Cache.SC0), packBool(x.Cache.SC1), packBool(x.Cache.NT), packBool(x.Cache.NV), x.Cache.TH.pack(), x.Cache.Scope.pack()}
-	fields := engine.Fields{Family: table.FamilyTENSOR, Op: x.Op, OpY: 0, Operands: operands[:], Modifiers: modifiers[:], Spare: (*engine.Spare)(&x.Spare)}
-	return engine.Encode(t, &fields, validate)
-}
-
-func decodeTENSOR(r engine.Raw) TENSOR {
 	var operands [4]value.Value
 	var modifiers [11]uint64
-	x := TENSOR{Op: r.Op(), Spare: Spare(engine.Unpack(r, operands[:], modifiers[:]))}
+	var f engine.Fields
+	operands[0] = value.Value(x.Groups[0].Value)
+	operands[1] = value.Value(x.Groups[1].Value)
+	operands[2] = value.Value(x.Groups[2].Value)
+	operands[3] = value.Value(x.Groups[3].Value)
+	modifiers[0] = packBool(x.R128)
+	modifiers[1] = packBool(x.Cache.GLC)
+	modifiers[2] = packBool(x.Cache.SLC)
+	modifiers[3] = packBool(x.Cache.DLC)
+	modifiers[4] = packBool(x.Cache.SCC)
+	modifiers[5] = packBool(x.Cache.SC0)
+	modifiers[6] = packBool(x.Cache.SC1)
+	modifiers[7] = packBool(x.Cache.NT)
+	modifiers[8] = packBool(x.Cache.NV)
+	modifiers[9] = x.Cache.TH.pack()
+	modifiers[10] = x.Cache.Scope.pack()
+	f.Family, f.Op, f.OpY, f.Spare = table.FamilyTENSOR, x.Op, 0, (*engine.Spare)(&x.Spare)
+	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2|engine.Given(operands[3].Tag())<<3
+	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0]|modifiers[1]|modifiers[2]|modifiers[3]|modifiers[4]|modifiers[5]|modifiers[6]|modifiers[7]|modifiers[8]|modifiers[9]|modifiers[10] != 0
+	return engine.Encode(t, &f, validate)
+}
+
+func decodeTENSOR(r engine.Raw) Instruction {
+	var x TENSOR
+	var operands [4]value.Value
+	var modifiers [11]uint64
+	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+	x.Op = r.Op()
 	x.Groups[0] = public(operands[0])
 	x.Groups[1] = public(operands[1])
 	x.Groups[2] = public(operands[2])
@@ -279,16 +467,28 @@ func decodeTENSOR(r engine.Raw) TENSOR {
 }
 
 func encodeVINTERP(t isa.Target, x *VINTERP, validate bool) (engine.Raw, *engine.Error) {
-	operands := [...]value.Value{value.Value(x.Dst.Value), value.Value(x.Src0.Value), value.Value(x.Src1.Value), value.Value(x.Src2.Value)}
-	modifiers := [...]uint64{packBool(x.Clamp), uint64(x.OpSel), uint64(x.WaitExp)}
-	fields := engine.Fields{Family: table.FamilyVINTERP, Op: x.Op, OpY: 0, Operands: operands[:], Modifiers: modifiers[:], Spare: (*engine.Spare)(&x.Spare)}
-	return engine.Encode(t, &fields, validate)
-}
-
-func decodeVINTERP(r engine.Raw) VINTERP {
 	var operands [4]value.Value
 	var modifiers [3]uint64
-	x := VINTERP{Op: r.Op(), Spare: Spare(engine.Unpack(r, operands[:], modifiers[:]))}
+	var f engine.Fields
+	operands[0] = value.Value(x.Dst.Value)
+	operands[1] = value.Value(x.Src0.Value)
+	operands[2] = value.Value(x.Src1.Value)
+	operands[3] = value.Value(x.Src2.Value)
+	modifiers[0] = packBool(x.Clamp)
+	modifiers[1] = uint64(x.OpSel)
+	modifiers[2] = uint64(x.WaitExp)
+	f.Family, f.Op, f.OpY, f.Spare = table.FamilyVINTERP, x.Op, 0, (*engine.Spare)(&x.Spare)
+	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2|engine.Given(operands[3].Tag())<<3
+	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0]|modifiers[1]|modifiers[2] != 0
+	return engine.Encode(t, &f, validate)
+}
+
+func decodeVINTERP(r engine.Raw) Instruction {
+	var x VINTERP
+	var operands [4]value.Value
+	var modifiers [3]uint64
+	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.Src0 = public(operands[1])
 	x.Src1 = public(operands[2])
@@ -300,16 +500,25 @@ func decodeVINTERP(r engine.Raw) VINTERP {
 }
 
 func encodeLDSDIR(t isa.Target, x *LDSDIR, validate bool) (engine.Raw, *engine.Error) {
-	operands := [...]value.Value{value.Value(x.Dst.Value)}
-	modifiers := [...]uint64{x.Attr.pack(), uint64(x.WaitVAVDst), uint64(x.WaitVMVSrc)}
-	fields := engine.Fields{Family: table.FamilyLDSDIR, Op: x.Op, OpY: 0, Operands: operands[:], Modifiers: modifiers[:], Spare: (*engine.Spare)(&x.Spare)}
-	return engine.Encode(t, &fields, validate)
-}
-
-func decodeLDSDIR(r engine.Raw) LDSDIR {
 	var operands [1]value.Value
 	var modifiers [3]uint64
-	x := LDSDIR{Op: r.Op(), Spare: Spare(engine.Unpack(r, operands[:], modifiers[:]))}
+	var f engine.Fields
+	operands[0] = value.Value(x.Dst.Value)
+	modifiers[0] = x.Attr.pack()
+	modifiers[1] = uint64(x.WaitVAVDst)
+	modifiers[2] = uint64(x.WaitVMVSrc)
+	f.Family, f.Op, f.OpY, f.Spare = table.FamilyLDSDIR, x.Op, 0, (*engine.Spare)(&x.Spare)
+	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0
+	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0]|modifiers[1]|modifiers[2] != 0
+	return engine.Encode(t, &f, validate)
+}
+
+func decodeLDSDIR(r engine.Raw) Instruction {
+	var x LDSDIR
+	var operands [1]value.Value
+	var modifiers [3]uint64
+	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.Attr = unpackInterpAttr(modifiers[0])
 	x.WaitVAVDst = uint8(modifiers[1])
@@ -318,16 +527,37 @@ func decodeLDSDIR(r engine.Raw) LDSDIR {
 }
 
 func encodeVOP3PScaled(t isa.Target, x *VOP3PScaled, validate bool) (engine.Raw, *engine.Error) {
-	operands := [...]value.Value{value.Value(x.Dst.Value), value.Value(x.Src0.Value), value.Value(x.Src1.Value), value.Value(x.Src2.Value), value.Value(x.ScaleA.Value), value.Value(x.ScaleB.Value)}
-	modifiers := [...]uint64{uint64(x.ScaleByteA), uint64(x.ScaleByteB), x.FormatA.pack(), x.FormatB.pack(), packBool(x.ReuseA), packBool(x.ReuseB), x.ScaleRowA.pack(), x.ScaleRowB.pack(), x.ScaleFormatA.pack(), x.ScaleFormatB.pack()}
-	fields := engine.Fields{Family: table.FamilyVOP3PScaled, Op: x.Op, OpY: 0, Operands: operands[:], Modifiers: modifiers[:], Spare: (*engine.Spare)(&x.Spare)}
-	return engine.Encode(t, &fields, validate)
-}
-
-func decodeVOP3PScaled(r engine.Raw) VOP3PScaled {
 	var operands [6]value.Value
 	var modifiers [10]uint64
-	x := VOP3PScaled{Op: r.Op(), Spare: Spare(engine.Unpack(r, operands[:], modifiers[:]))}
+	var f engine.Fields
+	operands[0] = value.Value(x.Dst.Value)
+	operands[1] = value.Value(x.Src0.Value)
+	operands[2] = value.Value(x.Src1.Value)
+	operands[3] = value.Value(x.Src2.Value)
+	operands[4] = value.Value(x.ScaleA.Value)
+	operands[5] = value.Value(x.ScaleB.Value)
+	modifiers[0] = uint64(x.ScaleByteA)
+	modifiers[1] = uint64(x.ScaleByteB)
+	modifiers[2] = x.FormatA.pack()
+	modifiers[3] = x.FormatB.pack()
+	modifiers[4] = packBool(x.ReuseA)
+	modifiers[5] = packBool(x.ReuseB)
+	modifiers[6] = x.ScaleRowA.pack()
+	modifiers[7] = x.ScaleRowB.pack()
+	modifiers[8] = x.ScaleFormatA.pack()
+	modifiers[9] = x.ScaleFormatB.pack()
+	f.Family, f.Op, f.OpY, f.Spare = table.FamilyVOP3PScaled, x.Op, 0, (*engine.Spare)(&x.Spare)
+	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2|engine.Given(operands[3].Tag())<<3|engine.Given(operands[4].Tag())<<4|engine.Given(operands[5].Tag())<<5
+	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0]|modifiers[1]|modifiers[2]|modifiers[3]|modifiers[4]|modifiers[5]|modifiers[6]|modifiers[7]|modifiers[8]|modifiers[9] != 0
+	return engine.Encode(t, &f, validate)
+}
+
+func decodeVOP3PScaled(r engine.Raw) Instruction {
+	var x VOP3PScaled
+	var operands [6]value.Value
+	var modifiers [10]uint64
+	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.Src0 = public(operands[1])
 	x.Src1 = public(operands[2])
@@ -348,16 +578,38 @@ func decodeVOP3PScaled(r engine.Raw) VOP3PScaled {
 }
 
 func encodeVOP3P(t isa.Target, x *VOP3P, validate bool) (engine.Raw, *engine.Error) {
-	operands := [...]value.Value{value.Value(x.Dst.Value), value.Value(x.Src0.Value), value.Value(x.Src1.Value), value.Value(x.Src2.Value)}
-	modifiers := [...]uint64{packBool(x.Clamp), uint64(x.CBSZ), uint64(x.ABID), uint64(x.BLGP), uint64(x.IndexKey), x.FormatA.pack(), x.FormatB.pack(), packBool(x.ReuseA), packBool(x.ReuseB), x.ScaleRowA.pack(), x.ScaleRowB.pack(), x.ScaleFormatA.pack(), x.ScaleFormatB.pack()}
-	fields := engine.Fields{Family: table.FamilyVOP3P, Op: x.Op, OpY: 0, Operands: operands[:], Modifiers: modifiers[:], Spare: (*engine.Spare)(&x.Spare)}
-	return engine.Encode(t, &fields, validate)
-}
-
-func decodeVOP3P(r engine.Raw) VOP3P {
 	var operands [4]value.Value
 	var modifiers [13]uint64
-	x := VOP3P{Op: r.Op(), Spare: Spare(engine.Unpack(r, operands[:], modifiers[:]))}
+	var f engine.Fields
+	operands[0] = value.Value(x.Dst.Value)
+	operands[1] = value.Value(x.Src0.Value)
+	operands[2] = value.Value(x.Src1.Value)
+	operands[3] = value.Value(x.Src2.Value)
+	modifiers[0] = packBool(x.Clamp)
+	modifiers[1] = uint64(x.CBSZ)
+	modifiers[2] = uint64(x.ABID)
+	modifiers[3] = uint64(x.BLGP)
+	modifiers[4] = uint64(x.IndexKey)
+	modifiers[5] = x.FormatA.pack()
+	modifiers[6] = x.FormatB.pack()
+	modifiers[7] = packBool(x.ReuseA)
+	modifiers[8] = packBool(x.ReuseB)
+	modifiers[9] = x.ScaleRowA.pack()
+	modifiers[10] = x.ScaleRowB.pack()
+	modifiers[11] = x.ScaleFormatA.pack()
+	modifiers[12] = x.ScaleFormatB.pack()
+	f.Family, f.Op, f.OpY, f.Spare = table.FamilyVOP3P, x.Op, 0, (*engine.Spare)(&x.Spare)
+	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2|engine.Given(operands[3].Tag())<<3
+	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0]|modifiers[1]|modifiers[2]|modifiers[3]|modifiers[4]|modifiers[5]|modifiers[6]|modifiers[7]|modifiers[8]|modifiers[9]|modifiers[10]|modifiers[11]|modifiers[12] != 0
+	return engine.Encode(t, &f, validate)
+}
+
+func decodeVOP3P(r engine.Raw) Instruction {
+	var x VOP3P
+	var operands [4]value.Value
+	var modifiers [13]uint64
+	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.Src0 = public(operands[1])
 	x.Src1 = public(operands[2])
@@ -379,16 +631,31 @@ func decodeVOP3P(r engine.Raw) VOP3P {
 }
 
 func encodeVOP3PDPP16(t isa.Target, x *VOP3PDPP16, validate bool) (engine.Raw, *engine.Error) {
-	operands := [...]value.Value{value.Value(x.Dst.Value), value.Value(x.Src0.Value), value.Value(x.Src1.Value), value.Value(x.Src2.Value)}
-	modifiers := [...]uint64{packBool(x.Clamp), x.Ctrl.pack(), x.RowMask.pack(), x.BankMask.pack(), packBool(x.BoundCtrl), packBool(x.FetchInactive)}
-	fields := engine.Fields{Family: table.FamilyVOP3PDPP16, Op: x.Op, OpY: 0, Operands: operands[:], Modifiers: modifiers[:], Spare: (*engine.Spare)(&x.Spare)}
-	return engine.Encode(t, &fields, validate)
-}
-
-func decodeVOP3PDPP16(r engine.Raw) VOP3PDPP16 {
 	var operands [4]value.Value
 	var modifiers [6]uint64
-	x := VOP3PDPP16{Op: r.Op(), Spare: Spare(engine.Unpack(r, operands[:], modifiers[:]))}
+	var f engine.Fields
+	operands[0] = value.Value(x.Dst.Value)
+	operands[1] = value.Value(x.Src0.Value)
+	operands[2] = value.Value(x.Src1.Value)
+	operands[3] = value.Value(x.Src2.Value)
+	modifiers[0] = packBool(x.Clamp)
+	modifiers[1] = x.Ctrl.pack()
+	modifiers[2] = x.RowMask.pack()
+	modifiers[3] = x.BankMask.pack()
+	modifiers[4] = packBool(x.BoundCtrl)
+	modifiers[5] = packBool(x.FetchInactive)
+	f.Family, f.Op, f.OpY, f.Spare = table.FamilyVOP3PDPP16, x.Op, 0, (*engine.Spare)(&x.Spare)
+	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2|engine.Given(operands[3].Tag())<<3
+	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0]|modifiers[1]|modifiers[2]|modifiers[3]|modifiers[4]|modifiers[5] != 0
+	return engine.Encode(t, &f, validate)
+}
+
+func decodeVOP3PDPP16(r engine.Raw) Instruction {
+	var x VOP3PDPP16
+	var operands [4]value.Value
+	var modifiers [6]uint64
+	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.Src0 = public(operands[1])
 	x.Src1 = public(operands[2])
@@ -403,16 +670,28 @@ func decodeVOP3PDPP16(r engine.Raw) VOP3PDPP16 {
 }
 
 func encodeVOP3PDPP8(t isa.Target, x *VOP3PDPP8, validate bool) (engine.Raw, *engine.Error) {
-	operands := [...]value.Value{value.Value(x.Dst.Value), value.Value(x.Src0.Value), value.Value(x.Src1.Value), value.Value(x.Src2.Value)}
-	modifiers := [...]uint64{packBool(x.Clamp), x.Lanes.pack(), packBool(x.FetchInactive)}
-	fields := engine.Fields{Family: table.FamilyVOP3PDPP8, Op: x.Op, OpY: 0, Operands: operands[:], Modifiers: modifiers[:], Spare: (*engine.Spare)(&x.Spare)}
-	return engine.Encode(t, &fields, validate)
-}
-
-func decodeVOP3PDPP8(r engine.Raw) VOP3PDPP8 {
 	var operands [4]value.Value
 	var modifiers [3]uint64
-	x := VOP3PDPP8{Op: r.Op(), Spare: Spare(engine.Unpack(r, operands[:], modifiers[:]))}
+	var f engine.Fields
+	operands[0] = value.Value(x.Dst.Value)
+	operands[1] = value.Value(x.Src0.Value)
+	operands[2] = value.Value(x.Src1.Value)
+	operands[3] = value.Value(x.Src2.Value)
+	modifiers[0] = packBool(x.Clamp)
+	modifiers[1] = x.Lanes.pack()
+	modifiers[2] = packBool(x.FetchInactive)
+	f.Family, f.Op, f.OpY, f.Spare = table.FamilyVOP3PDPP8, x.Op, 0, (*engine.Spare)(&x.Spare)
+	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2|engine.Given(operands[3].Tag())<<3
+	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0]|modifiers[1]|modifiers[2] != 0
+	return engine.Encode(t, &f, validate)
+}
+
+func decodeVOP3PDPP8(r engine.Raw) Instruction {
+	var x VOP3PDPP8
+	var operands [4]value.Value
+	var modifiers [3]uint64
+	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.Src0 = public(operands[1])
 	x.Src1 = public(operands[2])
@@ -424,16 +703,24 @@ func decodeVOP3PDPP8(r engine.Raw) VOP3PDPP8 {
 }
 
 func encodeSOP1(t isa.Target, x *SOP1, validate bool) (engine.Raw, *engine.Error) {
-	operands := [...]value.Value{value.Value(x.Dst.Value), value.Value(x.Src0.Value)}
-	modifiers := [...]uint64{x.Msg.pack()}
-	fields := engine.Fields{Family: table.FamilySOP1, Op: x.Op, OpY: 0, Operands: operands[:], Modifiers: modifiers[:], Spare: (*engine.Spare)(&x.Spare)}
-	return engine.Encode(t, &fields, validate)
-}
-
-func decodeSOP1(r engine.Raw) SOP1 {
 	var operands [2]value.Value
 	var modifiers [1]uint64
-	x := SOP1{Op: r.Op(), Spare: Spare(engine.Unpack(r, operands[:], modifiers[:]))}
+	var f engine.Fields
+	operands[0] = value.Value(x.Dst.Value)
+	operands[1] = value.Value(x.Src0.Value)
+	modifiers[0] = x.Msg.pack()
+	f.Family, f.Op, f.OpY, f.Spare = table.FamilySOP1, x.Op, 0, (*engine.Spare)(&x.Spare)
+	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1
+	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0] != 0
+	return engine.Encode(t, &f, validate)
+}
+
+func decodeSOP1(r engine.Raw) Instruction {
+	var x SOP1
+	var operands [2]value.Value
+	var modifiers [1]uint64
+	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.Src0 = public(operands[1])
 	x.Msg = unpackSendMsg(modifiers[0])
@@ -441,16 +728,25 @@ func decodeSOP1(r engine.Raw) SOP1 {
 }
 
 func encodeSOP2(t isa.Target, x *SOP2, validate bool) (engine.Raw, *engine.Error) {
-	operands := [...]value.Value{value.Value(x.Dst.Value), value.Value(x.Src0.Value), value.Value(x.Src1.Value), value.Value(x.K.Value)}
-	modifiers := [...]uint64{}
-	fields := engine.Fields{Family: table.FamilySOP2, Op: x.Op, OpY: 0, Operands: operands[:], Modifiers: modifiers[:], Spare: (*engine.Spare)(&x.Spare)}
-	return engine.Encode(t, &fields, validate)
-}
-
-func decodeSOP2(r engine.Raw) SOP2 {
 	var operands [4]value.Value
 	var modifiers [0]uint64
-	x := SOP2{Op: r.Op(), Spare: Spare(engine.Unpack(r, operands[:], modifiers[:]))}
+	var f engine.Fields
+	operands[0] = value.Value(x.Dst.Value)
+	operands[1] = value.Value(x.Src0.Value)
+	operands[2] = value.Value(x.Src1.Value)
+	operands[3] = value.Value(x.K.Value)
+	f.Family, f.Op, f.OpY, f.Spare = table.FamilySOP2, x.Op, 0, (*engine.Spare)(&x.Spare)
+	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2|engine.Given(operands[3].Tag())<<3
+	f.Modifiers, f.HasModifiers = modifiers[:], len(modifiers) != 0
+	return engine.Encode(t, &f, validate)
+}
+
+func decodeSOP2(r engine.Raw) Instruction {
+	var x SOP2
+	var operands [4]value.Value
+	var modifiers [0]uint64
+	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.Src0 = public(operands[1])
 	x.Src1 = public(operands[2])
@@ -459,16 +755,27 @@ func decodeSOP2(r engine.Raw) SOP2 {
 }
 
 func encodeSOPK(t isa.Target, x *SOPK, validate bool) (engine.Raw, *engine.Error) {
-	operands := [...]value.Value{value.Value(x.Reg.Value), value.Value(x.K.Value)}
-	modifiers := [...]uint64{uint64(x.Imm), uint64(x.Offset), x.HWReg.pack(), x.Version.pack()}
-	fields := engine.Fields{Family: table.FamilySOPK, Op: x.Op, OpY: 0, Operands: operands[:], Modifiers: modifiers[:], Spare: (*engine.Spare)(&x.Spare)}
-	return engine.Encode(t, &fields, validate)
-}
-
-func decodeSOPK(r engine.Raw) SOPK {
 	var operands [2]value.Value
 	var modifiers [4]uint64
-	x := SOPK{Op: r.Op(), Spare: Spare(engine.Unpack(r, operands[:], modifiers[:]))}
+	var f engine.Fields
+	operands[0] = value.Value(x.Reg.Value)
+	operands[1] = value.Value(x.K.Value)
+	modifiers[0] = uint64(x.Imm)
+	modifiers[1] = uint64(x.Offset)
+	modifiers[2] = x.HWReg.pack()
+	modifiers[3] = x.Version.pack()
+	f.Family, f.Op, f.OpY, f.Spare = table.FamilySOPK, x.Op, 0, (*engine.Spare)(&x.Spare)
+	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1
+	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0]|modifiers[1]|modifiers[2]|modifiers[3] != 0
+	return engine.Encode(t, &f, validate)
+}
+
+func decodeSOPK(r engine.Raw) Instruction {
+	var x SOPK
+	var operands [2]value.Value
+	var modifiers [4]uint64
+	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+	x.Op = r.Op()
 	x.Reg = public(operands[0])
 	x.K = public(operands[1])
 	x.Imm = int(int64(modifiers[0]))
@@ -479,16 +786,24 @@ func decodeSOPK(r engine.Raw) SOPK {
 }
 
 func encodeSOPC(t isa.Target, x *SOPC, validate bool) (engine.Raw, *engine.Error) {
-	operands := [...]value.Value{value.Value(x.Src0.Value), value.Value(x.Src1.Value)}
-	modifiers := [...]uint64{x.Mode.pack()}
-	fields := engine.Fields{Family: table.FamilySOPC, Op: x.Op, OpY: 0, Operands: operands[:], Modifiers: modifiers[:], Spare: (*engine.Spare)(&x.Spare)}
-	return engine.Encode(t, &fields, validate)
-}
-
-func decodeSOPC(r engine.Raw) SOPC {
 	var operands [2]value.Value
 	var modifiers [1]uint64
-	x := SOPC{Op: r.Op(), Spare: Spare(engine.Unpack(r, operands[:], modifiers[:]))}
+	var f engine.Fields
+	operands[0] = value.Value(x.Src0.Value)
+	operands[1] = value.Value(x.Src1.Value)
+	modifiers[0] = x.Mode.pack()
+	f.Family, f.Op, f.OpY, f.Spare = table.FamilySOPC, x.Op, 0, (*engine.Spare)(&x.Spare)
+	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1
+	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0] != 0
+	return engine.Encode(t, &f, validate)
+}
+
+func decodeSOPC(r engine.Raw) Instruction {
+	var x SOPC
+	var operands [2]value.Value
+	var modifiers [1]uint64
+	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+	x.Op = r.Op()
 	x.Src0 = public(operands[0])
 	x.Src1 = public(operands[1])
 	x.Mode = unpackGPRIdx(modifiers[0])
@@ -496,16 +811,28 @@ func decodeSOPC(r engine.Raw) SOPC {
 }
 
 func encodeSOPP(t isa.Target, x *SOPP, validate bool) (engine.Raw, *engine.Error) {
-	operands := [...]value.Value{}
-	modifiers := [...]uint64{uint64(x.Imm), uint64(x.Offset), x.Wait.pack(), x.Msg.pack(), x.DepCtr.pack(), x.Delay.pack(), x.Mode.pack()}
-	fields := engine.Fields{Family: table.FamilySOPP, Op: x.Op, OpY: 0, Operands: operands[:], Modifiers: modifiers[:], Spare: (*engine.Spare)(&x.Spare)}
-	return engine.Encode(t, &fields, validate)
-}
-
-func decodeSOPP(r engine.Raw) SOPP {
 	var operands [0]value.Value
 	var modifiers [7]uint64
-	x := SOPP{Op: r.Op(), Spare: Spare(engine.Unpack(r, operands[:], modifiers[:]))}
+	var f engine.Fields
+	modifiers[0] = uint64(x.Imm)
+	modifiers[1] = uint64(x.Offset)
+	modifiers[2] = x.Wait.pack()
+	modifiers[3] = x.Msg.pack()
+	modifiers[4] = x.DepCtr.pack()
+	modifiers[5] = x.Delay.pack()
+	modifiers[6] = x.Mode.pack()
+	f.Family, f.Op, f.OpY, f.Spare = table.FamilySOPP, x.Op, 0, (*engine.Spare)(&x.Spare)
+	f.Operands, f.GivenOperands = operands[:], 0
+	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0]|modifiers[1]|modifiers[2]|modifiers[3]|modifiers[4]|modifiers[5]|modifiers[6] != 0
+	return engine.Encode(t, &f, validate)
+}
+
+func decodeSOPP(r engine.Raw) Instruction {
+	var x SOPP
+	var operands [0]value.Value
+	var modifiers [7]uint64
+	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+	x.Op = r.Op()
 	x.Imm = int(int64(modifiers[0]))
 	x.Offset = int(int64(modifiers[1]))
 	x.Wait = unpackWaitcnt(modifiers[2])
@@ -517,16 +844,38 @@ func decodeSOPP(r engine.Raw) SOPP {
 }
 
 func encodeSMEM(t isa.Target, x *SMEM, validate bool) (engine.Raw, *engine.Error) {
-	operands := [...]value.Value{value.Value(x.Data.Value), value.Value(x.Base.Value), value.Value(x.SOffset.Value)}
-	modifiers := [...]uint64{uint64(x.Offset), uint64(x.Imm), packBool(x.ScaleOffset), packBool(x.Cache.GLC), packBool(x.Cache.SLC), packBool(x.Cache.DLC), packBool(x.Cache.SCC), packBool(x.Cache.SC0), packBool(x.Cache.SC1), packBool(x.Cache.NT), packBool(x.Cache.NV), x.Cache.TH.pack(), x.Cache.Scope.pack(), packBool(x.Return)}
-	fields := engine.Fields{Family: table.FamilySMEM, Op: x.Op, OpY: 0, Operands: operands[:], Modifiers: modifiers[:], Spare: (*engine.Spare)(&x.Spare)}
-	return engine.Encode(t, &fields, validate)
-}
-
-func decodeSMEM(r engine.Raw) SMEM {
 	var operands [3]value.Value
 	var modifiers [14]uint64
-	x := SMEM{Op: r.Op(), Spare: Spare(engine.Unpack(r, operands[:], modifiers[:]))}
+	var f engine.Fields
+	operands[0] = value.Value(x.Data.Value)
+	operands[1] = value.Value(x.Base.Value)
+	operands[2] = value.Value(x.SOffset.Value)
+	modifiers[0] = uint64(x.Offset)
+	modifiers[1] = uint64(x.Imm)
+	modifiers[2] = packBool(x.ScaleOffset)
+	modifiers[3] = packBool(x.Cache.GLC)
+	modifiers[4] = packBool(x.Cache.SLC)
+	modifiers[5] = packBool(x.Cache.DLC)
+	modifiers[6] = packBool(x.Cache.SCC)
+	modifiers[7] = packBool(x.Cache.SC0)
+	modifiers[8] = packBool(x.Cache.SC1)
+	modifiers[9] = packBool(x.Cache.NT)
+	modifiers[10] = packBool(x.Cache.NV)
+	modifiers[11] = x.Cache.TH.pack()
+	modifiers[12] = x.Cache.Scope.pack()
+	modifiers[13] = packBool(x.Return)
+	f.Family, f.Op, f.OpY, f.Spare = table.FamilySMEM, x.Op, 0, (*engine.Spare)(&x.Spare)
+	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2
+	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0]|modifiers[1]|modifiers[2]|modifiers[3]|modifiers[4]|modifiers[5]|modifiers[6]|modifiers[7]|modifiers[8]|modifiers[9]|modifiers[10]|modifiers[11]|modifiers[12]|modifiers[13] != 0
+	return engine.Encode(t, &f, validate)
+}
+
+func decodeSMEM(r engine.Raw) Instruction {
+	var x SMEM
+	var operands [3]value.Value
+	var modifiers [14]uint64
+	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+	x.Op = r.Op()
 	x.Data = public(operands[0])
 	x.Base = public(operands[1])
 	x.SOffset = public(operands[2])
@@ -548,16 +897,24 @@ func decodeSMEM(r engine.Raw) SMEM {
 }
 
 func encodeVOP1(t isa.Target, x *VOP1, validate bool) (engine.Raw, *engine.Error) {
-	operands := [...]value.Value{value.Value(x.Dst.Value), value.Value(x.SDst.Value), value.Value(x.Src0.Value)}
-	modifiers := [...]uint64{}
-	fields := engine.Fields{Family: table.FamilyVOP1, Op: x.Op, OpY: 0, Operands: operands[:], Modifiers: modifiers[:], Spare: (*engine.Spare)(&x.Spare)}
-	return engine.Encode(t, &fields, validate)
-}
-
-func decodeVOP1(r engine.Raw) VOP1 {
 	var operands [3]value.Value
 	var modifiers [0]uint64
-	x := VOP1{Op: r.Op(), Spare: Spare(engine.Unpack(r, operands[:], modifiers[:]))}
+	var f engine.Fields
+	operands[0] = value.Value(x.Dst.Value)
+	operands[1] = value.Value(x.SDst.Value)
+	operands[2] = value.Value(x.Src0.Value)
+	f.Family, f.Op, f.OpY, f.Spare = table.FamilyVOP1, x.Op, 0, (*engine.Spare)(&x.Spare)
+	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2
+	f.Modifiers, f.HasModifiers = modifiers[:], len(modifiers) != 0
+	return engine.Encode(t, &f, validate)
+}
+
+func decodeVOP1(r engine.Raw) Instruction {
+	var x VOP1
+	var operands [3]value.Value
+	var modifiers [0]uint64
+	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.SDst = public(operands[1])
 	x.Src0 = public(operands[2])
@@ -565,16 +922,26 @@ func decodeVOP1(r engine.Raw) VOP1 {
 }
 
 func encodeVOP2(t isa.Target, x *VOP2, validate bool) (engine.Raw, *engine.Error) {
-	operands := [...]value.Value{value.Value(x.Dst.Value), value.Value(x.SDst.Value), value.Value(x.Src0.Value), value.Value(x.Src1.Value), value.Value(x.K.Value)}
-	modifiers := [...]uint64{}
-	fields := engine.Fields{Family: table.FamilyVOP2, Op: x.Op, OpY: 0, Operands: operands[:], Modifiers: modifiers[:], Spare: (*engine.Spare)(&x.Spare)}
-	return engine.Encode(t, &fields, validate)
-}
-
-func decodeVOP2(r engine.Raw) VOP2 {
 	var operands [5]value.Value
 	var modifiers [0]uint64
-	x := VOP2{Op: r.Op(), Spare: Spare(engine.Unpack(r, operands[:], modifiers[:]))}
+	var f engine.Fields
+	operands[0] = value.Value(x.Dst.Value)
+	operands[1] = value.Value(x.SDst.Value)
+	operands[2] = value.Value(x.Src0.Value)
+	operands[3] = value.Value(x.Src1.Value)
+	operands[4] = value.Value(x.K.Value)
+	f.Family, f.Op, f.OpY, f.Spare = table.FamilyVOP2, x.Op, 0, (*engine.Spare)(&x.Spare)
+	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2|engine.Given(operands[3].Tag())<<3|engine.Given(operands[4].Tag())<<4
+	f.Modifiers, f.HasModifiers = modifiers[:], len(modifiers) != 0
+	return engine.Encode(t, &f, validate)
+}
+
+func decodeVOP2(r engine.Raw) Instruction {
+	var x VOP2
+	var operands [5]value.Value
+	var modifiers [0]uint64
+	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.SDst = public(operands[1])
 	x.Src0 = public(operands[2])
@@ -584,32 +951,59 @@ func decodeVOP2(r engine.Raw) VOP2 {
 }
 
 func encodeVOPC(t isa.Target, x *VOPC, validate bool) (engine.Raw, *engine.Error) {
-	operands := [...]value.Value{value.Value(x.Src0.Value), value.Value(x.Src1.Value)}
-	modifiers := [...]uint64{}
-	fields := engine.Fields{Family: table.FamilyVOPC, Op: x.Op, OpY: 0, Operands: operands[:], Modifiers: modifiers[:], Spare: (*engine.Spare)(&x.Spare)}
-	return engine.Encode(t, &fields, validate)
-}
-
-func decodeVOPC(r engine.Raw) VOPC {
 	var operands [2]value.Value
 	var modifiers [0]uint64
-	x := VOPC{Op: r.Op(), Spare: Spare(engine.Unpack(r, operands[:], modifiers[:]))}
+	var f engine.Fields
+	operands[0] = value.Value(x.Src0.Value)
+	operands[1] = value.Value(x.Src1.Value)
+	f.Family, f.Op, f.OpY, f.Spare = table.FamilyVOPC, x.Op, 0, (*engine.Spare)(&x.Spare)
+	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1
+	f.Modifiers, f.HasModifiers = modifiers[:], len(modifiers) != 0
+	return engine.Encode(t, &f, validate)
+}
+
+func decodeVOPC(r engine.Raw) Instruction {
+	var x VOPC
+	var operands [2]value.Value
+	var modifiers [0]uint64
+	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+	x.Op = r.Op()
 	x.Src0 = public(operands[0])
 	x.Src1 = public(operands[1])
 	return x
 }
 
 func encodeVOP3(t isa.Target, x *VOP3, validate bool) (engine.Raw, *engine.Error) {
-	operands := [...]value.Value{value.Value(x.Dst.Value), value.Value(x.Src0.Value), value.Value(x.Src1.Value), value.Value(x.Src2.Value)}
-	modifiers := [...]uint64{packBool(x.Clamp), x.OMod.pack(), uint64(x.OpSel), uint64(x.ByteSel), uint64(x.BitOp3), uint64(x.ScaleSel), packBool(x.BoundCtrl), packBool(x.FetchInactive), x.Attr.pack(), x.Slot.pack(), packBool(x.High)}
-	fields := engine.Fields{Family: table.FamilyVOP3, Op: x.Op, OpY: 0, Operands: operands[:], Modifiers: modifiers[:], Spare: (*engine.Spare)(&x.Spare)}
-	return engine.Encode(t, &fields, validate)
-}
-
-func decodeVOP3(r engine.Raw) VOP3 {
 	var operands [4]value.Value
 	var modifiers [11]uint64
-	x := VOP3{Op: r.Op(), Spare: Spare(engine.Unpack(r, operands[:], modifiers[:]))}
+	var f engine.Fields
+	operands[0] = value.Value(x.Dst.Value)
+	operands[1] = value.Value(x.Src0.Value)
+	operands[2] = value.Value(x.Src1.Value)
+	operands[3] = value.Value(x.Src2.Value)
+	modifiers[0] = packBool(x.Clamp)
+	modifiers[1] = x.OMod.pack()
+	modifiers[2] = uint64(x.OpSel)
+	modifiers[3] = uint64(x.ByteSel)
+	modifiers[4] = uint64(x.BitOp3)
+	modifiers[5] = uint64(x.ScaleSel)
+	modifiers[6] = packBool(x.BoundCtrl)
+	modifiers[7] = packBool(x.FetchInactive)
+	modifiers[8] = x.Attr.pack()
+	modifiers[9] = x.Slot.pack()
+	modifiers[10] = packBool(x.High)
+	f.Family, f.Op, f.OpY, f.Spare = table.FamilyVOP3, x.Op, 0, (*engine.Spare)(&x.Spare)
+	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2|engine.Given(operands[3].Tag())<<3
+	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0]|modifiers[1]|modifiers[2]|modifiers[3]|modifiers[4]|modifiers[5]|modifiers[6]|modifiers[7]|modifiers[8]|modifiers[9]|modifiers[10] != 0
+	return engine.Encode(t, &f, validate)
+}
+
+func decodeVOP3(r engine.Raw) Instruction {
+	var x VOP3
+	var operands [4]value.Value
+	var modifiers [11]uint64
+	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.Src0 = public(operands[1])
 	x.Src1 = public(operands[2])
@@ -629,16 +1023,28 @@ func decodeVOP3(r engine.Raw) VOP3 {
 }
 
 func encodeVOP3B(t isa.Target, x *VOP3B, validate bool) (engine.Raw, *engine.Error) {
-	operands := [...]value.Value{value.Value(x.Dst.Value), value.Value(x.SDst.Value), value.Value(x.Src0.Value), value.Value(x.Src1.Value), value.Value(x.Src2.Value)}
-	modifiers := [...]uint64{packBool(x.Clamp), x.OMod.pack()}
-	fields := engine.Fields{Family: table.FamilyVOP3B, Op: x.Op, OpY: 0, Operands: operands[:], Modifiers: modifiers[:], Spare: (*engine.Spare)(&x.Spare)}
-	return engine.Encode(t, &fields, validate)
-}
-
-func decodeVOP3B(r engine.Raw) VOP3B {
 	var operands [5]value.Value
 	var modifiers [2]uint64
-	x := VOP3B{Op: r.Op(), Spare: Spare(engine.Unpack(r, operands[:], modifiers[:]))}
+	var f engine.Fields
+	operands[0] = value.Value(x.Dst.Value)
+	operands[1] = value.Value(x.SDst.Value)
+	operands[2] = value.Value(x.Src0.Value)
+	operands[3] = value.Value(x.Src1.Value)
+	operands[4] = value.Value(x.Src2.Value)
+	modifiers[0] = packBool(x.Clamp)
+	modifiers[1] = x.OMod.pack()
+	f.Family, f.Op, f.OpY, f.Spare = table.FamilyVOP3B, x.Op, 0, (*engine.Spare)(&x.Spare)
+	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2|engine.Given(operands[3].Tag())<<3|engine.Given(operands[4].Tag())<<4
+	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0]|modifiers[1] != 0
+	return engine.Encode(t, &f, validate)
+}
+
+func decodeVOP3B(r engine.Raw) Instruction {
+	var x VOP3B
+	var operands [5]value.Value
+	var modifiers [2]uint64
+	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.SDst = public(operands[1])
 	x.Src0 = public(operands[2])
@@ -650,16 +1056,31 @@ func decodeVOP3B(r engine.Raw) VOP3B {
 }
 
 func encodeSDWA(t isa.Target, x *SDWA, validate bool) (engine.Raw, *engine.Error) {
-	operands := [...]value.Value{value.Value(x.Dst.Value), value.Value(x.SDst.Value), value.Value(x.Src0.Value), value.Value(x.Src1.Value)}
-	modifiers := [...]uint64{packBool(x.Clamp), x.OMod.pack(), x.DstSel.pack(), x.DstUnused.pack(), x.Src0Sel.pack(), x.Src1Sel.pack()}
-	fields := engine.Fields{Family: table.FamilySDWA, Op: x.Op, OpY: 0, Operands: operands[:], Modifiers: modifiers[:], Spare: (*engine.Spare)(&x.Spare)}
-	return engine.Encode(t, &fields, validate)
-}
-
-func decodeSDWA(r engine.Raw) SDWA {
 	var operands [4]value.Value
 	var modifiers [6]uint64
-	x := SDWA{Op: r.Op(), Spare: Spare(engine.Unpack(r, operands[:], modifiers[:]))}
+	var f engine.Fields
+	operands[0] = value.Value(x.Dst.Value)
+	operands[1] = value.Value(x.SDst.Value)
+	operands[2] = value.Value(x.Src0.Value)
+	operands[3] = value.Value(x.Src1.Value)
+	modifiers[0] = packBool(x.Clamp)
+	modifiers[1] = x.OMod.pack()
+	modifiers[2] = x.DstSel.pack()
+	modifiers[3] = x.DstUnused.pack()
+	modifiers[4] = x.Src0Sel.pack()
+	modifiers[5] = x.Src1Sel.pack()
+	f.Family, f.Op, f.OpY, f.Spare = table.FamilySDWA, x.Op, 0, (*engine.Spare)(&x.Spare)
+	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2|engine.Given(operands[3].Tag())<<3
+	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0]|modifiers[1]|modifiers[2]|modifiers[3]|modifiers[4]|modifiers[5] != 0
+	return engine.Encode(t, &f, validate)
+}
+
+func decodeSDWA(r engine.Raw) Instruction {
+	var x SDWA
+	var operands [4]value.Value
+	var modifiers [6]uint64
+	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.SDst = public(operands[1])
 	x.Src0 = public(operands[2])
@@ -674,16 +1095,29 @@ func decodeSDWA(r engine.Raw) SDWA {
 }
 
 func encodeDPP16(t isa.Target, x *DPP16, validate bool) (engine.Raw, *engine.Error) {
-	operands := [...]value.Value{value.Value(x.Dst.Value), value.Value(x.Src0.Value), value.Value(x.Src1.Value)}
-	modifiers := [...]uint64{x.Ctrl.pack(), x.RowMask.pack(), x.BankMask.pack(), packBool(x.BoundCtrl), packBool(x.FetchInactive)}
-	fields := engine.Fields{Family: table.FamilyDPP16, Op: x.Op, OpY: 0, Operands: operands[:], Modifiers: modifiers[:], Spare: (*engine.Spare)(&x.Spare)}
-	return engine.Encode(t, &fields, validate)
-}
-
-func decodeDPP16(r engine.Raw) DPP16 {
 	var operands [3]value.Value
 	var modifiers [5]uint64
-	x := DPP16{Op: r.Op(), Spare: Spare(engine.Unpack(r, operands[:], modifiers[:]))}
+	var f engine.Fields
+	operands[0] = value.Value(x.Dst.Value)
+	operands[1] = value.Value(x.Src0.Value)
+	operands[2] = value.Value(x.Src1.Value)
+	modifiers[0] = x.Ctrl.pack()
+	modifiers[1] = x.RowMask.pack()
+	modifiers[2] = x.BankMask.pack()
+	modifiers[3] = packBool(x.BoundCtrl)
+	modifiers[4] = packBool(x.FetchInactive)
+	f.Family, f.Op, f.OpY, f.Spare = table.FamilyDPP16, x.Op, 0, (*engine.Spare)(&x.Spare)
+	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2
+	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0]|modifiers[1]|modifiers[2]|modifiers[3]|modifiers[4] != 0
+	return engine.Encode(t, &f, validate)
+}
+
+func decodeDPP16(r engine.Raw) Instruction {
+	var x DPP16
+	var operands [3]value.Value
+	var modifiers [5]uint64
+	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.Src0 = public(operands[1])
 	x.Src1 = public(operands[2])
@@ -696,16 +1130,26 @@ func decodeDPP16(r engine.Raw) DPP16 {
 }
 
 func encodeDPP8(t isa.Target, x *DPP8, validate bool) (engine.Raw, *engine.Error) {
-	operands := [...]value.Value{value.Value(x.Dst.Value), value.Value(x.Src0.Value), value.Value(x.Src1.Value)}
-	modifiers := [...]uint64{x.Lanes.pack(), packBool(x.FetchInactive)}
-	fields := engine.Fields{Family: table.FamilyDPP8, Op: x.Op, OpY: 0, Operands: operands[:], Modifiers: modifiers[:], Spare: (*engine.Spare)(&x.Spare)}
-	return engine.Encode(t, &fields, validate)
-}
-
-func decodeDPP8(r engine.Raw) DPP8 {
 	var operands [3]value.Value
 	var modifiers [2]uint64
-	x := DPP8{Op: r.Op(), Spare: Spare(engine.Unpack(r, operands[:], modifiers[:]))}
+	var f engine.Fields
+	operands[0] = value.Value(x.Dst.Value)
+	operands[1] = value.Value(x.Src0.Value)
+	operands[2] = value.Value(x.Src1.Value)
+	modifiers[0] = x.Lanes.pack()
+	modifiers[1] = packBool(x.FetchInactive)
+	f.Family, f.Op, f.OpY, f.Spare = table.FamilyDPP8, x.Op, 0, (*engine.Spare)(&x.Spare)
+	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2
+	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0]|modifiers[1] != 0
+	return engine.Encode(t, &f, validate)
+}
+
+func decodeDPP8(r engine.Raw) Instruction {
+	var x DPP8
+	var operands [3]value.Value
+	var modifiers [2]uint64
+	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.Src0 = public(operands[1])
 	x.Src1 = public(operands[2])
@@ -715,16 +1159,36 @@ func decodeDPP8(r engine.Raw) DPP8 {
 }
 
 func encodeVOP3DPP16(t isa.Target, x *VOP3DPP16, validate bool) (engine.Raw, *engine.Error) {
-	operands := [...]value.Value{value.Value(x.Dst.Value), value.Value(x.SDst.Value), value.Value(x.Src0.Value), value.Value(x.Src1.Value), value.Value(x.Src2.Value)}
-	modifiers := [...]uint64{packBool(x.Clamp), x.OMod.pack(), uint64(x.OpSel), uint64(x.ByteSel), uint64(x.BitOp3), x.Ctrl.pack(), x.RowMask.pack(), x.BankMask.pack(), packBool(x.BoundCtrl), packBool(x.FetchInactive)}
-	fields := engine.Fields{Family: table.FamilyVOP3DPP16, Op: x.Op, OpY: 0, Operands: operands[:], Modifiers: modifiers[:], Spare: (*engine.Spare)(&x.Spare)}
-	return engine.Encode(t, &fields, validate)
-}
-
-func decodeVOP3DPP16(r engine.Raw) VOP3DPP16 {
 	var operands [5]value.Value
 	var modifiers [10]uint64
-	x := VOP3DPP16{Op: r.Op(), Spare: Spare(engine.Unpack(r, operands[:], modifiers[:]))}
+	var f engine.Fields
+	operands[0] = value.Value(x.Dst.Value)
+	operands[1] = value.Value(x.SDst.Value)
+	operands[2] = value.Value(x.Src0.Value)
+	operands[3] = value.Value(x.Src1.Value)
+	operands[4] = value.Value(x.Src2.Value)
+	modifiers[0] = packBool(x.Clamp)
+	modifiers[1] = x.OMod.pack()
+	modifiers[2] = uint64(x.OpSel)
+	modifiers[3] = uint64(x.ByteSel)
+	modifiers[4] = uint64(x.BitOp3)
+	modifiers[5] = x.Ctrl.pack()
+	modifiers[6] = x.RowMask.pack()
+	modifiers[7] = x.BankMask.pack()
+	modifiers[8] = packBool(x.BoundCtrl)
+	modifiers[9] = packBool(x.FetchInactive)
+	f.Family, f.Op, f.OpY, f.Spare = table.FamilyVOP3DPP16, x.Op, 0, (*engine.Spare)(&x.Spare)
+	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2|engine.Given(operands[3].Tag())<<3|engine.Given(operands[4].Tag())<<4
+	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0]|modifiers[1]|modifiers[2]|modifiers[3]|modifiers[4]|modifiers[5]|modifiers[6]|modifiers[7]|modifiers[8]|modifiers[9] != 0
+	return engine.Encode(t, &f, validate)
+}
+
+func decodeVOP3DPP16(r engine.Raw) Instruction {
+	var x VOP3DPP16
+	var operands [5]value.Value
+	var modifiers [10]uint64
+	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.SDst = public(operands[1])
 	x.Src0 = public(operands[2])
@@ -744,16 +1208,33 @@ func decodeVOP3DPP16(r engine.Raw) VOP3DPP16 {
 }
 
 func encodeVOP3DPP8(t isa.Target, x *VOP3DPP8, validate bool) (engine.Raw, *engine.Error) {
-	operands := [...]value.Value{value.Value(x.Dst.Value), value.Value(x.SDst.Value), value.Value(x.Src0.Value), value.Value(x.Src1.Value), value.Value(x.Src2.Value)}
-	modifiers := [...]uint64{packBool(x.Clamp), x.OMod.pack(), uint64(x.OpSel), uint64(x.ByteSel), uint64(x.BitOp3), x.Lanes.pack(), packBool(x.FetchInactive)}
-	fields := engine.Fields{Family: table.FamilyVOP3DPP8, Op: x.Op, OpY: 0, Operands: operands[:], Modifiers: modifiers[:], Spare: (*engine.Spare)(&x.Spare)}
-	return engine.Encode(t, &fields, validate)
-}
-
-func decodeVOP3DPP8(r engine.Raw) VOP3DPP8 {
 	var operands [5]value.Value
 	var modifiers [7]uint64
-	x := VOP3DPP8{Op: r.Op(), Spare: Spare(engine.Unpack(r, operands[:], modifiers[:]))}
+	var f engine.Fields
+	operands[0] = value.Value(x.Dst.Value)
+	operands[1] = value.Value(x.SDst.Value)
+	operands[2] = value.Value(x.Src0.Value)
+	operands[3] = value.Value(x.Src1.Value)
+	operands[4] = value.Value(x.Src2.Value)
+	modifiers[0] = packBool(x.Clamp)
+	modifiers[1] = x.OMod.pack()
+	modifiers[2] = uint64(x.OpSel)
+	modifiers[3] = uint64(x.ByteSel)
+	modifiers[4] = uint64(x.BitOp3)
+	modifiers[5] = x.Lanes.pack()
+	modifiers[6] = packBool(x.FetchInactive)
+	f.Family, f.Op, f.OpY, f.Spare = table.FamilyVOP3DPP8, x.Op, 0, (*engine.Spare)(&x.Spare)
+	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2|engine.Given(operands[3].Tag())<<3|engine.Given(operands[4].Tag())<<4
+	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0]|modifiers[1]|modifiers[2]|modifiers[3]|modifiers[4]|modifiers[5]|modifiers[6] != 0
+	return engine.Encode(t, &f, validate)
+}
+
+func decodeVOP3DPP8(r engine.Raw) Instruction {
+	var x VOP3DPP8
+	var operands [5]value.Value
+	var modifiers [7]uint64
+	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.SDst = public(operands[1])
 	x.Src0 = public(operands[2])
@@ -770,16 +1251,25 @@ func decodeVOP3DPP8(r engine.Raw) VOP3DPP8 {
 }
 
 func encodeVINTRP(t isa.Target, x *VINTRP, validate bool) (engine.Raw, *engine.Error) {
-	operands := [...]value.Value{value.Value(x.Dst.Value), value.Value(x.Src0.Value)}
-	modifiers := [...]uint64{x.Attr.pack(), x.Slot.pack()}
-	fields := engine.Fields{Family: table.FamilyVINTRP, Op: x.Op, OpY: 0, Operands: operands[:], Modifiers: modifiers[:], Spare: (*engine.Spare)(&x.Spare)}
-	return engine.Encode(t, &fields, validate)
-}
-
-func decodeVINTRP(r engine.Raw) VINTRP {
 	var operands [2]value.Value
 	var modifiers [2]uint64
-	x := VINTRP{Op: r.Op(), Spare: Spare(engine.Unpack(r, operands[:], modifiers[:]))}
+	var f engine.Fields
+	operands[0] = value.Value(x.Dst.Value)
+	operands[1] = value.Value(x.Src0.Value)
+	modifiers[0] = x.Attr.pack()
+	modifiers[1] = x.Slot.pack()
+	f.Family, f.Op, f.OpY, f.Spare = table.FamilyVINTRP, x.Op, 0, (*engine.Spare)(&x.Spare)
+	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1
+	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0]|modifiers[1] != 0
+	return engine.Encode(t, &f, validate)
+}
+
+func decodeVINTRP(r engine.Raw) Instruction {
+	var x VINTRP
+	var operands [2]value.Value
+	var modifiers [2]uint64
+	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.Src0 = public(operands[1])
 	x.Attr = unpackInterpAttr(modifiers[0])
@@ -789,12 +1279,481 @@ func decodeVINTRP(r engine.Raw) VINTRP {
 
 func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engine.Error) {
 	switch x := x.(type) {
+	case DS:
+		if plan, d := engine.Begin(t, table.FamilyDS, x.Op); plan != nil && (*engine.Spare)(&x.Spare).IsZero() {
+			if s, v := &plan.Slots[0], value.Value(x.Dst.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if s, v := &plan.Slots[1], value.Value(x.Addr.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if s, v := &plan.Slots[2], value.Value(x.Data0.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if s, v := &plan.Slots[3], value.Value(x.Data1.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if m := uint64(x.Offset); m != 0 {
+				d = d.Modifier(0, m)
+			}
+			if m := uint64(x.Offset0); m != 0 {
+				d = d.Modifier(1, m)
+			}
+			if m := uint64(x.Offset1); m != 0 {
+				d = d.Modifier(2, m)
+			}
+			if m := x.Swizzle.pack(); m != 0 {
+				d = d.Modifier(3, m)
+			}
+			if m := packBool(x.GDS); m != 0 {
+				d = d.Modifier(4, m)
+			}
+			if d.Done() {
+				return d.Raw(), nil
+			}
+		}
+		return encodeDS(t, &x, validate)
+	case VOP3P:
+		if plan, d := engine.Begin(t, table.FamilyVOP3P, x.Op); plan != nil && (*engine.Spare)(&x.Spare).IsZero() {
+			if s, v := &plan.Slots[0], value.Value(x.Dst.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if s, v := &plan.Slots[1], value.Value(x.Src0.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if s, v := &plan.Slots[2], value.Value(x.Src1.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if s, v := &plan.Slots[3], value.Value(x.Src2.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if m := packBool(x.Clamp); m != 0 {
+				d = d.Modifier(0, m)
+			}
+			if m := uint64(x.CBSZ); m != 0 {
+				d = d.Modifier(1, m)
+			}
+			if m := uint64(x.ABID); m != 0 {
+				d = d.Modifier(2, m)
+			}
+			if m := uint64(x.BLGP); m != 0 {
+				d = d.Modifier(3, m)
+			}
+			if m := uint64(x.IndexKey); m != 0 {
+				d = d.Modifier(4, m)
+			}
+			if m := x.FormatA.pack(); m != 0 {
+				d = d.Modifier(5, m)
+			}
+			if m := x.FormatB.pack(); m != 0 {
+				d = d.Modifier(6, m)
+			}
+			if m := packBool(x.ReuseA); m != 0 {
+				d = d.Modifier(7, m)
+			}
+			if m := packBool(x.ReuseB); m != 0 {
+				d = d.Modifier(8, m)
+			}
+			if m := x.ScaleRowA.pack(); m != 0 {
+				d = d.Modifier(9, m)
+			}
+			if m := x.ScaleRowB.pack(); m != 0 {
+				d = d.Modifier(10, m)
+			}
+			if m := x.ScaleFormatA.pack(); m != 0 {
+				d = d.Modifier(11, m)
+			}
+			if m := x.ScaleFormatB.pack(); m != 0 {
+				d = d.Modifier(12, m)
+			}
+			if d.Done() {
+				return d.Raw(), nil
+			}
+		}
+		return encodeVOP3P(t, &x, validate)
+	case SOP1:
+		if plan, d := engine.Begin(t, table.FamilySOP1, x.Op); plan != nil && (*engine.Spare)(&x.Spare).IsZero() {
+			if s, v := &plan.Slots[0], value.Value(x.Dst.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if s, v := &plan.Slots[1], value.Value(x.Src0.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if m := x.Msg.pack(); m != 0 {
+				d = d.Modifier(0, m)
+			}
+			if d.Done() {
+				return d.Raw(), nil
+			}
+		}
+		return encodeSOP1(t, &x, validate)
+	case SOP2:
+		if plan, d := engine.Begin(t, table.FamilySOP2, x.Op); plan != nil && (*engine.Spare)(&x.Spare).IsZero() {
+			if s, v := &plan.Slots[0], value.Value(x.Dst.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if s, v := &plan.Slots[1], value.Value(x.Src0.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if s, v := &plan.Slots[2], value.Value(x.Src1.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if s, v := &plan.Slots[3], value.Value(x.K.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if d.Done() {
+				return d.Raw(), nil
+			}
+		}
+		return encodeSOP2(t, &x, validate)
+	case SOPK:
+		if plan, d := engine.Begin(t, table.FamilySOPK, x.Op); plan != nil && (*engine.Spare)(&x.Spare).IsZero() {
+			if s, v := &plan.Slots[0], value.Value(x.Reg.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if s, v := &plan.Slots[1], value.Value(x.K.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if m := uint64(x.Imm); m != 0 {
+				d = d.Modifier(0, m)
+			}
+			if m := uint64(x.Offset); m != 0 {
+				d = d.Modifier(1, m)
+			}
+			if m := x.HWReg.pack(); m != 0 {
+				d = d.Modifier(2, m)
+			}
+			if m := x.Version.pack(); m != 0 {
+				d = d.Modifier(3, m)
+			}
+			if d.Done() {
+				return d.Raw(), nil
+			}
+		}
+		return encodeSOPK(t, &x, validate)
+	case SOPC:
+		if plan, d := engine.Begin(t, table.FamilySOPC, x.Op); plan != nil && (*engine.Spare)(&x.Spare).IsZero() {
+			if s, v := &plan.Slots[0], value.Value(x.Src0.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if s, v := &plan.Slots[1], value.Value(x.Src1.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if m := x.Mode.pack(); m != 0 {
+				d = d.Modifier(0, m)
+			}
+			if d.Done() {
+				return d.Raw(), nil
+			}
+		}
+		return encodeSOPC(t, &x, validate)
+	case SOPP:
+		if plan, d := engine.Begin(t, table.FamilySOPP, x.Op); plan != nil && (*engine.Spare)(&x.Spare).IsZero() {
+			if m := uint64(x.Imm); m != 0 {
+				d = d.Modifier(0, m)
+			}
+			if m := uint64(x.Offset); m != 0 {
+				d = d.Modifier(1, m)
+			}
+			if m := x.Wait.pack(); m != 0 {
+				d = d.Modifier(2, m)
+			}
+			if m := x.Msg.pack(); m != 0 {
+				d = d.Modifier(3, m)
+			}
+			if m := x.DepCtr.pack(); m != 0 {
+				d = d.Modifier(4, m)
+			}
+			if m := x.Delay.pack(); m != 0 {
+				d = d.Modifier(5, m)
+			}
+			if m := x.Mode.pack(); m != 0 {
+				d = d.Modifier(6, m)
+			}
+			if d.Done() {
+				return d.Raw(), nil
+			}
+		}
+		return encodeSOPP(t, &x, validate)
+	case SMEM:
+		if plan, d := engine.Begin(t, table.FamilySMEM, x.Op); plan != nil && (*engine.Spare)(&x.Spare).IsZero() {
+			if s, v := &plan.Slots[0], value.Value(x.Data.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if s, v := &plan.Slots[1], value.Value(x.Base.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if s, v := &plan.Slots[2], value.Value(x.SOffset.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if m := uint64(x.Offset); m != 0 {
+				d = d.Modifier(0, m)
+			}
+			if m := uint64(x.Imm); m != 0 {
+				d = d.Modifier(1, m)
+			}
+			if m := packBool(x.ScaleOffset); m != 0 {
+				d = d.Modifier(2, m)
+			}
+			if m := packBool(x.Cache.GLC); m != 0 {
+				d = d.Modifier(3, m)
+			}
+			if m := packBool(x.Cache.SLC); m != 0 {
+				d = d.Modifier(4, m)
+			}
+			if m := packBool(x.Cache.DLC); m != 0 {
+				d = d.Modifier(5, m)
+			}
+			if m := packBool(x.Cache.SCC); m != 0 {
+				d = d.Modifier(6, m)
+			}
+			if m := packBool(x.Cache.SC0); m != 0 {
+				d = d.Modifier(7, m)
+			}
+			if m := packBool(x.Cache.SC1); m != 0 {
+				d = d.Modifier(8, m)
+			}
+			if m := packBool(x.Cache.NT); m != 0 {
+				d = d.Modifier(9, m)
+			}
+			if m := packBool(x.Cache.NV); m != 0 {
+				d = d.Modifier(10, m)
+			}
+			if m := x.Cache.TH.pack(); m != 0 {
+				d = d.Modifier(11, m)
+			}
+			if m := x.Cache.Scope.pack(); m != 0 {
+				d = d.Modifier(12, m)
+			}
+			if m := packBool(x.Return); m != 0 {
+				d = d.Modifier(13, m)
+			}
+			if d.Done() {
+				return d.Raw(), nil
+			}
+		}
+		return encodeSMEM(t, &x, validate)
+	case VOP1:
+		if plan, d := engine.Begin(t, table.FamilyVOP1, x.Op); plan != nil && (*engine.Spare)(&x.Spare).IsZero() {
+			if s, v := &plan.Slots[0], value.Value(x.Dst.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if s, v := &plan.Slots[1], value.Value(x.SDst.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if s, v := &plan.Slots[2], value.Value(x.Src0.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if d.Done() {
+				return d.Raw(), nil
+			}
+		}
+		return encodeVOP1(t, &x, validate)
+	case VOP2:
+		if plan, d := engine.Begin(t, table.FamilyVOP2, x.Op); plan != nil && (*engine.Spare)(&x.Spare).IsZero() {
+			if s, v := &plan.Slots[0], value.Value(x.Dst.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if s, v := &plan.Slots[1], value.Value(x.SDst.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if s, v := &plan.Slots[2], value.Value(x.Src0.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if s, v := &plan.Slots[3], value.Value(x.Src1.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if s, v := &plan.Slots[4], value.Value(x.K.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if d.Done() {
+				return d.Raw(), nil
+			}
+		}
+		return encodeVOP2(t, &x, validate)
+	case VOPC:
+		if plan, d := engine.Begin(t, table.FamilyVOPC, x.Op); plan != nil && (*engine.Spare)(&x.Spare).IsZero() {
+			if s, v := &plan.Slots[0], value.Value(x.Src0.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if s, v := &plan.Slots[1], value.Value(x.Src1.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if d.Done() {
+				return d.Raw(), nil
+			}
+		}
+		return encodeVOPC(t, &x, validate)
+	case VOP3:
+		if plan, d := engine.Begin(t, table.FamilyVOP3, x.Op); plan != nil && (*engine.Spare)(&x.Spare).IsZero() {
+			if s, v := &plan.Slots[0], value.Value(x.Dst.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if s, v := &plan.Slots[1], value.Value(x.Src0.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if s, v := &plan.Slots[2], value.Value(x.Src1.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if s, v := &plan.Slots[3], value.Value(x.Src2.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if m := packBool(x.Clamp); m != 0 {
+				d = d.Modifier(0, m)
+			}
+			if m := x.OMod.pack(); m != 0 {
+				d = d.Modifier(1, m)
+			}
+			if m := uint64(x.OpSel); m != 0 {
+				d = d.Modifier(2, m)
+			}
+			if m := uint64(x.ByteSel); m != 0 {
+				d = d.Modifier(3, m)
+			}
+			if m := uint64(x.BitOp3); m != 0 {
+				d = d.Modifier(4, m)
+			}
+			if m := uint64(x.ScaleSel); m != 0 {
+				d = d.Modifier(5, m)
+			}
+			if m := packBool(x.BoundCtrl); m != 0 {
+				d = d.Modifier(6, m)
+			}
+			if m := packBool(x.FetchInactive); m != 0 {
+				d = d.Modifier(7, m)
+			}
+			if m := x.Attr.pack(); m != 0 {
+				d = d.Modifier(8, m)
+			}
+			if m := x.Slot.pack(); m != 0 {
+				d = d.Modifier(9, m)
+			}
+			if m := packBool(x.High); m != 0 {
+				d = d.Modifier(10, m)
+			}
+			if d.Done() {
+				return d.Raw(), nil
+			}
+		}
+		return encodeVOP3(t, &x, validate)
+	case VOP3B:
+		if plan, d := engine.Begin(t, table.FamilyVOP3B, x.Op); plan != nil && (*engine.Spare)(&x.Spare).IsZero() {
+			if s, v := &plan.Slots[0], value.Value(x.Dst.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if s, v := &plan.Slots[1], value.Value(x.SDst.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if s, v := &plan.Slots[2], value.Value(x.Src0.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if s, v := &plan.Slots[3], value.Value(x.Src1.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if s, v := &plan.Slots[4], value.Value(x.Src2.Value); s.Holds(v) {
+				d.Bits |= s.Place(v)
+			} else {
+				d = d.Operand(s, v)
+			}
+			if m := packBool(x.Clamp); m != 0 {
+				d = d.Modifier(0, m)
+			}
+			if m := x.OMod.pack(); m != 0 {
+				d = d.Modifier(1, m)
+			}
+			if d.Done() {
+				return d.Raw(), nil
+			}
+		}
+		return encodeVOP3B(t, &x, validate)
+	}
+	return encodeRare(t, x, validate)
+}
+
+func encodeRare(t isa.Target, x Instruction, validate bool) (engine.Raw, *engine.Error) {
+	switch x := x.(type) {
 	case MUBUF:
 		return encodeMUBUF(t, &x, validate)
 	case MTBUF:
 		return encodeMTBUF(t, &x, validate)
-	case DS:
-		return encodeDS(t, &x, validate)
 	case VOPD:
 		return encodeVOPD(t, &x, validate)
 	case VOPD3:
@@ -813,34 +1772,10 @@ func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engi
 		return encodeLDSDIR(t, &x, validate)
 	case VOP3PScaled:
 		return encodeVOP3PScaled(t, &x, validate)
-	case VOP3P:
-		return encodeVOP3P(t, &x, validate)
 	case VOP3PDPP16:
 		return encodeVOP3PDPP16(t, &x, validate)
 	case VOP3PDPP8:
 		return encodeVOP3PDPP8(t, &x, validate)
-	case SOP1:
-		return encodeSOP1(t, &x, validate)
-	case SOP2:
-		return encodeSOP2(t, &x, validate)
-	case SOPK:
-		return encodeSOPK(t, &x, validate)
-	case SOPC:
-		return encodeSOPC(t, &x, validate)
-	case SOPP:
-		return encodeSOPP(t, &x, validate)
-	case SMEM:
-		return encodeSMEM(t, &x, validate)
-	case VOP1:
-		return encodeVOP1(t, &x, validate)
-	case VOP2:
-		return encodeVOP2(t, &x, validate)
-	case VOPC:
-		return encodeVOPC(t, &x, validate)
-	case VOP3:
-		return encodeVOP3(t, &x, validate)
-	case VOP3B:
-		return encodeVOP3B(t, &x, validate)
 	case SDWA:
 		return encodeSDWA(t, &x, validate)
 	case DPP16:

@@ -131,7 +131,7 @@ func (op Op) Forms(t Target) []Form {
 	for e := range op.entries(t) {
 		s := e.Shape
 		family := &table.Families[s.Family]
-		f := Form{Family: Family(family.Name), Mnemonic: op.mnemonicIn(e) + s.Suffix, Partner: Op(s.OpY), Size: int(s.Size + s.Constant)}
+		f := Form{Family: Family(family.Name), Mnemonic: op.mnemonicIn(e) + s.Shows.String(), Partner: Op(s.OpY), Size: int(s.Size + s.Constant)}
 		if Op(e.Op) != op {
 			f.Partner = Op(e.Op)
 		}

@@ -84,6 +84,9 @@ const (
 	XNACKOff   Target = 1 << 10
 	SRAMECCOn  Target = 1 << 11
 	SRAMECCOff Target = 1 << 12
+
+	// NumTargets is beyond every valid target.
+	NumTargets Target = 1 << 13
 )
 
 // ID returns the number of the target's processor.

@@ -42,7 +42,7 @@ func loadCorpus(from, to isa.Target) (*corpus, error) {
 		if err != nil {
 			return nil, err
 		}
-		if r, err = r.Retarget(to); err == nil && r.Op() != isa.S_CODE_END {
+		if r, err = r.Retarget(to); err == nil && r.Op() != isa.S_CODE_END && r.Op() != isa.V_ILLEGAL {
 			c.code, c.lines = r.Append(c.code), append(c.lines, r.String())
 		}
 	}

@@ -121,7 +121,7 @@ func Retarget(r Raw, t isa.Target) (Raw, *Error) {
 	if err := from.checkMasks(t); err != nil {
 		return Raw{}, err
 	}
-	same, err := Encode(t, &Fields{from.shape.Family, r.Op(), r.OpY(), v.operands[:], v.modifiers[:], &Spare{}}, true)
+	same, err := v.encode(r, t, from.shape.Family, true)
 	if err == nil || !r.Op().On(t) {
 		return same, err
 	}
@@ -136,7 +136,7 @@ func Retarget(r Raw, t isa.Target) (Raw, *Error) {
 		if !ok {
 			continue
 		}
-		other, otherErr := Encode(t, &Fields{e.Shape.Family, r.Op(), r.OpY(), moved.operands[:], moved.modifiers[:], &Spare{}}, true)
+		other, otherErr := moved.encode(r, t, e.Shape.Family, true)
 		if otherErr == nil {
 			return other, nil
 		}

@@ -30,19 +30,20 @@ var (
 // reading says how an operand's type reads a constant.
 type reading struct {
 	floats *[9]uint64
+	fraction uint64 // the bits of a float that are clear in a power of two
 	format value.Format // of its floats, unless they have 64 bits
 	kind   value.Kind   // likewise
 	width  uint8        // the bits of an inline integer that it reads
 }
 
 var (
-	reads32   = reading{&inlineF32, value.Format{Exponent: 8, Fraction: 23}, value.F32, 32}
-	reads64   = reading{floats: &inlineF64, kind: value.F64, width: 64}
-	readsF16  = reading{&inlineF16, value.Format{Exponent: 5, Fraction: 10}, value.F16, 16}
-	readsBF16 = reading{&inlineBF16, value.Format{Exponent: 8, Fraction: 7}, value.BF16, 16}
+	reads32   = reading{&inlineF32, 1<<23 - 1, value.Format{Exponent: 8, Fraction: 23}, value.F32, 32}
+	reads64   = reading{floats: &inlineF64, fraction: 1<<52 - 1, kind: value.F64, width: 64}
+	readsF16  = reading{&inlineF16, 1<<10 - 1, value.Format{Exponent: 5, Fraction: 10}, value.F16, 16}
+	readsBF16 = reading{&inlineBF16, 1<<7 - 1, value.Format{Exponent: 8, Fraction: 7}, value.BF16, 16}
 
-	readsPackedF16  = reading{&inlineF16, value.Format{Exponent: 5, Fraction: 10}, value.F16, 32}
-	readsPackedBF16 = reading{&inlineBF16, value.Format{Exponent: 8, Fraction: 7}, value.BF16, 32}
+	readsPackedF16  = reading{&inlineF16, 1<<10 - 1, value.Format{Exponent: 5, Fraction: 10}, value.F16, 32}
+	readsPackedBF16 = reading{&inlineBF16, 1<<7 - 1, value.Format{Exponent: 8, Fraction: 7}, value.BF16, 32}
 )
 
 // A 16-bit integer operand reads the low half of a 32-bit constant.
@@ -59,7 +60,7 @@ func isInt16(t layout.Type) bool { return t <= layout.U16 }
 func isPacked16(t layout.Type) bool { return t >= layout.PackedI16 && t <= layout.SplatF16 }
 
 // inlineCode returns the code of the inline constant that an operand of type t reads as bits, or 0.
-func (x *inst) inlineCode(t layout.Type, bits uint64) uint32 {
+func inlineCode(cpu *arch.CPU, t layout.Type, bits uint64) uint32 {
 	if t == layout.SplatF16 {
 		if uint16(bits) != uint16(bits>>16) {
 			return 0
@@ -72,8 +73,11 @@ func (x *inst) inlineCode(t layout.Type, bits uint64) uint32 {
 		return code
 	}
 	bits = bits << spare >> spare
+	if bits&r.fraction != 0 && bits != r.floats[layout.CodeInv2Pi-layout.CodeFirstFloat] {
+		return 0
+	}
 	for i, pattern := range r.floats {
-		if code := uint32(layout.CodeFirstFloat + i); pattern == bits && (code != layout.CodeInv2Pi || x.cpu.Has(arch.Inv2Pi)) {
+		if code := uint32(layout.CodeFirstFloat + i); pattern == bits && (code != layout.CodeInv2Pi || cpu.Has(arch.Inv2Pi)) {
 			return code
 		}
 	}
@@ -81,32 +85,32 @@ func (x *inst) inlineCode(t layout.Type, bits uint64) uint32 {
 }
 
 // speltInline is inlineCode for a number of the text, in which a small integer names its inline constant.
-func (x *inst) speltInline(t layout.Type, bits uint64) uint32 {
+func speltInline(cpu *arch.CPU, t layout.Type, bits uint64) uint32 {
 	if t == layout.SplatF16 {
-		return cmp.Or(layout.InlineIntCode(int64(int32(bits))), x.inlineCode(t, bits))
+		return cmp.Or(layout.InlineIntCode(int64(int32(bits))), inlineCode(cpu, t, bits))
 	}
-	return x.inlineCode(t, bits)
+	return inlineCode(cpu, t, bits)
 }
 
 // inline returns the inline constant with a code, and whether there is one that the operand takes.
-func (x *inst) inline(o *layout.Operand, code uint32) (stored, bool) {
+func inline(o *layout.Operand, code uint32) (stored, bool) {
 	return stored{code: code}, code != 0 && o.Place == layout.InField && o.Codes.Has(code)
 }
 
 // takesLiteral64 reports whether the operand may legally have a 64-bit literal.
-func (x *inst) takesLiteral64(o *layout.Operand) bool {
+func takesLiteral64(cpu *arch.CPU, o *layout.Operand) bool {
 	if o.Place == layout.InLiteral {
 		return o.Regs == 2
 	}
-	return x.cpu.Has(arch.Literal64) && o.Allowed().Has(layout.CodeLiteral64)
+	return cpu.Has(arch.Literal64) && o.Allowed().Has(layout.CodeLiteral64)
 }
 
 // storeDouble picks the literal for a 64-bit float. One of 32 bits holds its upper half.
-func (x *inst) storeDouble(o *layout.Operand, bits uint64) (stored, string) {
+func storeDouble(cpu *arch.CPU, o *layout.Operand, bits uint64) (stored, string) {
 	switch {
-	case uint32(bits) == 0 && x.shape.Constant != 8:
+	case uint32(bits) == 0 && !o.Is(layout.LongLiteral):
 		return literal32(bits >> 32), ""
-	case x.takesLiteral64(o):
+	case takesLiteral64(cpu, o):
 		return literal64(bits), ""
 	}
 	return stored{}, "needs more than the upper 32 bits of a double, which are all that a literal holds here (load it into registers)"
@@ -115,20 +119,24 @@ func (x *inst) storeDouble(o *layout.Operand, bits uint64) (stored, string) {
 func fits(n int64, width uint8) bool { return n >= -1<<(width-1) && n < 1<<width }
 
 // storeValue picks the inline constant or literal that the operand reads as v.
-func (x *inst) storeValue(o *layout.Operand, v value.Value) (stored, string) {
+func storeValue(cpu *arch.CPU, o *layout.Operand, v value.Value) (stored, string) {
 	switch v.Kind() {
+	case value.Int: // the commonest, taken first
+		if code := layout.InlineIntCode(int64(v.Bits())); code != 0 && o.Const.IsWideInt() && o.Simple.Has(code) {
+			return stored{code: code}, ""
+		}
 	case value.Lit32:
 		if o.Place == layout.InLiteral && o.Regs == 2 {
 			return stored{}, "must have 64 bits"
 		}
 		return literal32(v.Bits()), ""
 	case value.Lit64:
-		if !x.cpu.Has(arch.Literal64) || o.Place == layout.InLiteral && o.Regs != 2 {
+		if !cpu.Has(arch.Literal64) || o.Place == layout.InLiteral && o.Regs != 2 {
 			return stored{}, notAllowed
 		}
 		return literal64(v.Bits()), ""
 	case value.InlineFloat:
-		if code := x.inlineCode(layout.F32, v.Bits()); code >= layout.CodeFirstFloat && o.Place == layout.InField {
+		if code := inlineCode(cpu, layout.F32, v.Bits()); code >= layout.CodeFirstFloat && o.Place == layout.InField {
 			return stored{code: code}, ""
 		}
 		return stored{}, "is no inline constant here"
@@ -137,15 +145,15 @@ func (x *inst) storeValue(o *layout.Operand, v value.Value) (stored, string) {
 	if why != "" {
 		return stored{}, why
 	}
-	if c, ok := x.inline(o, x.inlineCode(o.Const, bits)); ok {
+	if c, ok := inline(o, inlineCode(cpu, o.Const, bits)); ok {
 		return c, ""
 	}
 	n := int64(bits)
 	switch {
 	case o.Const == layout.F64:
-		return x.storeDouble(o, bits)
+		return storeDouble(cpu, o, bits)
 	case !o.Const.Is64() || n >= 0 && n <= math.MaxInt32:
-	case x.takesLiteral64(o):
+	case takesLiteral64(cpu, o):
 		return literal64(bits), ""
 	case o.Const == layout.I64 && n != int64(int32(n)):
 		return stored{}, "is no sign-extended 32-bit literal, which is how this operand reads one (load it into registers)"
@@ -232,7 +240,7 @@ func (x *inst) constantValue(o *layout.Operand, code uint32) value.Value {
 		kind = r.kind
 	}
 	v := value.Const(kind, bits)
-	if c, why := x.storeValue(o, v); why != "" || c.size != x.literal || c.literal != literal || r.width == 16 && bits > math.MaxUint16 {
+	if c, why := storeValue(x.cpu, o, v); why != "" || c.size != x.literal || c.literal != literal || r.width == 16 && bits > math.MaxUint16 {
 		return value.Const(forced, literal)
 	}
 	return v

@@ -17,6 +17,46 @@ var sizeMasks = [8]layout.Bits{
 
 // Decode reads the instruction that b starts with.
 func Decode(target isa.Target, b []byte) (Raw, *Error) {
+	// The usual case: there is room for two words and a literal, and the first candidate passes its screen.
+	set := table.SetOf(arch.Target(target))
+	if set == nil || len(b) < 12 {
+		return decodeAny(target, b)
+	}
+	lo := binary.LittleEndian.Uint64(b)
+	i, guess := firstCandidate(set, uint32(lo)), set.Prefixes[uint32(lo)>>23].Size
+	e := table.Entry(i)
+	for i != 0 && (e.Sets&set.Bit == 0 || (lo^e.Bits)&e.Shape.Mask[0] != 0) {
+		i = e.Next
+		e = table.Entry(i)
+	}
+	if i == 0 {
+		return decodeAny(target, b)
+	}
+	s := e.Shape
+	p := s.Screen
+	if p == nil {
+		return decodeAny(target, b)
+	}
+	literal := verdict(lo, &p[0]) | verdict(lo, &p[1]) | verdict(lo, &p[2]) | verdict(lo, &p[3]) | s.Constant
+	if literal == 0 && s.Size == guess && !s.Is(layout.Dynamic) {
+		// The caller needs the size before it can go on, and the guess is there long before the checks are done.
+		return Raw{lo & sizeMasks[guess/4&7][0], 0, 0, newHead(arch.Target(target), i, guess)}, nil
+	}
+	if literal >= layout.Refused {
+		return decodeAny(target, b)
+	}
+	size := s.Size + literal
+	mask := &sizeMasks[size/4&7]
+	r := Raw{lo & mask[0], uint64(binary.LittleEndian.Uint32(b[8:])) & mask[1], 0, newHead(arch.Target(target), i, size)}
+	if s.Is(layout.Dynamic) && !passesDynamic(r) {
+		return decodeAny(target, b)
+	}
+	return r, nil
+}
+
+func verdict(bits uint64, p *layout.Probe) uint8 { return table.Verdicts[p.Index(bits)] }
+
+func decodeAny(target isa.Target, b []byte) (Raw, *Error) {
 	t, n := arch.Target(target), len(b)
 	var padded [MaxSize]byte
 	if n < MaxSize {

@@ -18,6 +18,9 @@ type Fields struct {
 	Operands  []value.Value
 	Modifiers []uint64 // each packed so that zero is its default
 	Spare     *Spare
+
+	GivenOperands uint32 // those that are not zero, a bit each
+	HasModifiers bool // some modifier is not zero
 }
 
 // Spare is how a decoded instruction differs from what its other fields encode to.
@@ -30,19 +33,29 @@ type Spare struct {
 // IsZero reports whether there is no difference.
 func (s *Spare) IsZero() bool { return s.lo|s.hi|uint64(s.top)|uint64(s.form) == 0 }
 
-// present returns which of the operands and modifiers are given, a bit each.
-func (f *Fields) present() (operands, modifiers uint32) {
-	for i, v := range f.Operands {
-		if !v.IsZero() {
-			operands |= 1 << (i & 31)
-		}
+// Given returns 1 for a field that is not zero, and else 0.
+func Given[T uint32 | uint64](field T) uint32 {
+	if field != 0 {
+		return 1
 	}
+	return 0
+}
+
+// fieldsOf returns the struct of an instruction that is like r but for its family, operands and modifiers.
+func fieldsOf(r Raw, family layout.Family, operands []value.Value, modifiers []uint64, spare *Spare) Fields {
+	f := Fields{Family: family, Op: r.Op(), OpY: r.OpY(), Operands: operands, Modifiers: modifiers, Spare: spare}
+	for i, v := range operands {
+		f.GivenOperands |= Given(v.Tag()) << (i & 31)
+	}
+	f.HasModifiers = f.givenModifiers() != 0
+	return f
+}
+
+func (f *Fields) givenModifiers() (given uint32) {
 	for i, v := range f.Modifiers {
-		if v != 0 {
-			modifiers |= 1 << (i & 31)
-		}
+		given |= Given(v) << (i & 31)
 	}
-	return operands, modifiers
+	return given
 }
 
 func (f *Fields) isOf(e *layout.Entry, set *layout.Set) bool {
@@ -59,10 +72,13 @@ func Encode(t isa.Target, f *Fields, validate bool) (Raw, *Error) {
 	var x inst
 	x.target = arch.Target(t)
 	x.cpu = x.target.CPU()
-	operands, modifiers := f.present()
+	var modifiers uint32
+	if f.HasModifiers {
+		modifiers = f.givenModifiers()
+	}
 	for i, last := table.EntriesOf(set, uint16(f.Op)); i < last; i++ {
 		e := table.Entry(i)
-		if !f.isOf(e, set) || operands&^e.Shape.Operand|modifiers&^e.Shape.Modifier != 0 {
+		if !f.isOf(e, set) || f.GivenOperands&^e.Shape.Operand|modifiers&^e.Shape.Modifier != 0 {
 			continue
 		}
 		x.start(i)
@@ -72,7 +88,7 @@ func Encode(t isa.Target, f *Fields, validate bool) (Raw, *Error) {
 		if !f.Spare.IsZero() && !x.putSpare(f.Spare) {
 			return Raw{}, x.fault(notSpare, ErrInvalid)
 		}
-		if validate {
+		if validate && !x.isSurelyLegal() {
 			if err := x.validate(); err != nil {
 				return Raw{}, err
 			}
@@ -89,13 +105,21 @@ func (x *inst) putFields(f *Fields) string {
 	for i, o := range s.Operands {
 		var why string
 		if o.Place <= layout.InLiteral {
-			why = x.putValue(i, o, f.Operands[o.Slot])
+			v := f.Operands[o.Slot]
+			if code := v.Code(o.Regs); o.Simple.Has(code) {
+				x.putNumbered(o, code)
+				continue
+			}
+			why = x.putValue(i, o, v)
 		} else if m := o.Number; m != nil && m.Slot != layout.NoSlot {
 			why = x.putPacked(m, f.Modifiers[m.Slot])
 		}
 		if why != "" {
 			return why
 		}
+	}
+	if !f.HasModifiers && x.needsNoFinish() {
+		return ""
 	}
 	for _, m := range s.Modifiers {
 		if m.Slot == layout.NoSlot {
@@ -112,6 +136,11 @@ func (x *inst) putFields(f *Fields) string {
 		x.bits[1] ^= (x.bits[1] ^ s.Template[1]) & s.Mask[1]
 	}
 	return x.finish()
+}
+
+// needsNoFinish reports whether x is complete once it has its operands, if no modifier is given.
+func (x *inst) needsNoFinish() bool {
+	return x.shape.Traits&(layout.Quiet|layout.Shared|layout.Dynamic|layout.Sized) == layout.Quiet && !x.entry().Shadowed
 }
 
 // finish makes sure that the bits decode, and makes x the entry that they decode as.
@@ -142,7 +171,7 @@ func (x *inst) redecode() Raw {
 
 // putPacked stores a modifier or immediate as a struct gives it.
 func (x *inst) putPacked(m *layout.Modifier, packed uint64) string {
-	v, why := x.unpacked(m, packed)
+	v, why := unpacked(x.cpu, m, packed)
 	switch {
 	case why != "":
 	case m.Is(layout.Pinned):
@@ -162,9 +191,9 @@ func (x *inst) putPacked(m *layout.Modifier, packed uint64) string {
 
 const notPinned = "has a fixed value"
 
-func (x *inst) unpacked(m *layout.Modifier, packed uint64) (uint32, string) {
+func unpacked(cpu *arch.CPU, m *layout.Modifier, packed uint64) (uint32, string) {
 	if m.Kind != 0 {
-		v, why := m.Kind.Encode(x.cpu, packed)
+		v, why := m.Kind.Encode(cpu, packed)
 		if why == "" && uint64(v)>>m.Width != 0 {
 			why = "does not fit its field"
 		}
@@ -193,12 +222,18 @@ func (x *inst) packed(m *layout.Modifier) uint64 {
 }
 
 func (x *inst) getFields(operands []value.Value, modifiers []uint64) {
+	quiet := x.isQuiet()
 	for _, o := range x.shape.Operands {
-		if o.Place <= layout.InLiteral {
+		if code := o.FieldCode(&x.bits); o.Simple.Has(code) && code/layout.CodeZero != 1 && quiet {
+			operands[o.Slot] = value.FromCode(code, o.Regs)
+		} else if o.Place <= layout.InLiteral {
 			operands[o.Slot] = x.value(o)
 		} else if m := o.Number; m != nil && m.Slot != layout.NoSlot {
 			modifiers[m.Slot] = x.packed(m)
 		}
+	}
+	if quiet {
+		return
 	}
 	for _, m := range x.shape.Modifiers {
 		if m.Slot != layout.NoSlot {
@@ -217,7 +252,7 @@ func Unpack(r Raw, operands []value.Value, modifiers []uint64) Spare {
 		return Spare{}
 	}
 	var spare Spare
-	f := Fields{s.Family, r.Op(), r.OpY(), operands, modifiers, &spare}
+	f := fieldsOf(r, s.Family, operands, modifiers, &spare)
 	again, _ := Encode(r.Target(), &f, false)
 	if again.index() != r.index() {
 		spare.form = s.Form
@@ -259,13 +294,19 @@ func Canonical(r Raw) Raw {
 	var x inst
 	x.load(r)
 	v := x.view()
-	canonical, _ := Encode(r.Target(), &Fields{x.shape.Family, r.Op(), r.OpY(), v.operands[:], v.modifiers[:], &Spare{}}, false)
+	canonical, _ := v.encode(r, r.Target(), x.shape.Family, false)
 	return canonical
+}
+
+// encode returns r's operation, with the fields of v, in a family of t.
+func (v *view) encode(r Raw, t isa.Target, family layout.Family, validate bool) (Raw, *Error) {
+	f := fieldsOf(r, family, v.operands[:], v.modifiers[:], &Spare{})
+	return Encode(t, &f, validate)
 }
 
 // explainFields says why no entry holds the fields. It blames the entry that got furthest.
 func explainFields(t isa.Target, set *layout.Set, f *Fields) *Error {
-	operands, modifiers := f.present()
+	operands, modifiers := f.GivenOperands, f.givenModifiers()
 	family := &table.Families[f.Family]
 	var best *Error
 	progress := 0

@@ -97,7 +97,7 @@ func (x *inst) faultIn(field, why string) *Error {
 func (x *inst) fault(why string, sort error) *Error {
 	e := x.entry()
 	err := &Error{
-		Target: isa.Target(x.target), Op: isa.Op(e.Op), Mnemonic: table.Mnemonics[e.Name].Text + x.shape.Suffix,
+		Target: isa.Target(x.target), Op: isa.Op(e.Op), Mnemonic: table.Mnemonics[e.Name].Text + x.shape.Shows.String(),
 		Reason: strings.Clone(why), Err: sort,
 	}
 	if sort == ErrIllegal { //nolint:errorlint // it is the sentinel itself

@@ -227,9 +227,8 @@ func (f *Form) withoutSpare(x *inst) Raw {
 		spare.form = x.shape.Form
 	}
 	family := &table.Families[x.shape.Family]
-	op, opY := f.Ops()
-	fields := Fields{x.shape.Family, op, opY, v.operands[:len(family.Operands)], v.modifiers[:len(family.Modifiers)], &spare}
-	x.getFields(fields.Operands, fields.Modifiers)
+	x.getFields(v.operands[:], v.modifiers[:])
+	fields := fieldsOf(x.raw(), x.shape.Family, v.operands[:len(family.Operands)], v.modifiers[:len(family.Modifiers)], &spare)
 	if r, _ := Encode(isa.Target(x.target), &fields, false); r.index() == f.index {
 		return r
 	}
@@ -294,14 +293,14 @@ func (x *inst) chooseLiteral(pick uint64) {
 		literal = bits.RotateLeft64(literal, int(pick>>8&1)*32) | 1<<32 | 1
 	}
 	for _, o := range readers[:n] {
-		if size == 4 && o.Const.Is64() && o.Const != layout.F64 && x.takesLiteral64(o) {
+		if size == 4 && o.Const.Is64() && o.Const != layout.F64 && takesLiteral64(x.cpu, o) {
 			literal &= math.MaxInt32 // the assembler would give a greater one 64 bits
 		}
 		if o.Const == layout.F64 && literal>>32 == 0 { // no text negates such a double
 			x.bits.Set(o.Neg, false)
 			x.bits.Set(o.Abs, false)
 		}
-		if x.speltInline(o.Spelt, literal) != 0 || o.Const == layout.F64 && x.inlineCode(o.Const, literal<<32) != 0 ||
+		if speltInline(x.cpu, o.Spelt, literal) != 0 || o.Const == layout.F64 && inlineCode(x.cpu, o.Const, literal<<32) != 0 ||
 			o.Const.Is16() && layout.InlineIntCode(int64(int16(literal))) != 0 {
 			literal ^= 0x180 // the assembler would make an inline constant of it
 		}

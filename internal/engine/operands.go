@@ -100,6 +100,17 @@ func (x *inst) halves(o *layout.Operand) value.Mods {
 	return 0
 }
 
+// putSimple stores the code of an operand whose field, which is still clear, says all.
+func (x *inst) putSimple(o *layout.Operand, code uint32) {
+	x.bits[o.Field.Pos>>6] |= uint64(code-uint32(o.Base)) >> (o.Shift & 63) << (o.Field.Pos & 63)
+}
+
+// putNumbered stores a VGPR or an SGPR that is Simple.
+func (x *inst) putNumbered(o *layout.Operand, code uint32) {
+	x.putSimple(o, code)
+	x.scalars += uint8(uint32(o.Flags/layout.OnBus) &^ (code / layout.CodeVGPR) & 1)
+}
+
 // putValue stores operand i as a struct gives it.
 func (x *inst) putValue(i int, o *layout.Operand, v value.Value) string {
 	var why string
@@ -110,7 +121,7 @@ func (x *inst) putValue(i int, o *layout.Operand, v value.Value) string {
 		why = x.putAbsent(o)
 	default:
 		var c stored
-		if c, why = x.storeValue(o, v); why == "" {
+		if c, why = storeValue(x.cpu, o, v); why == "" {
 			why = x.putConstant(i, o, c)
 		}
 	}
@@ -175,6 +186,7 @@ func (x *inst) putRegister(i int, o *layout.Operand, v value.Value) string {
 	} else if count != int(o.Regs) {
 		return wrongWidth
 	}
+	x.note(o, code)
 	if o.Flags&layout.Plain != 0 && o.Acc|o.Enable == 0 && !x.shape.Is(layout.Shared) {
 		x.bits.Put(o.Field, (code-uint32(o.Base))>>(o.Shift&7))
 		return ""
@@ -192,11 +204,16 @@ func (x *inst) putConstant(i int, o *layout.Operand, c stored) string {
 		}
 		x.putLiteralBits(c.literal, c.size)
 	}
+	x.note(o, c.code)
 	if o.Place == layout.InLiteral {
 		return ""
 	}
 	if !o.Codes.Has(c.code) {
 		return notAllowed
+	}
+	if o.Simple.Has(layout.CodeZero) {
+		x.putSimple(o, c.code)
+		return ""
 	}
 	x.given[i] = givenConstant
 	return x.putCode(o, c.code, false)

@@ -64,9 +64,8 @@ func (p *parser) parse(t isa.Target, line string, symbols func(string) (int64, b
 	if strings.HasPrefix(line, byteOrderMark) {
 		p.scanner.Pos = len(byteOrderMark)
 	}
-	name := p.scanner.Ident()
+	name, meanings, suffix := p.readMnemonic()
 	p.body = p.scanner.Pos
-	meanings, suffix := table.Find(name)
 
 	var best attempt
 	furthest, partner := -1, uint16(0)
@@ -106,10 +105,26 @@ func (p *parser) parse(t isa.Target, line string, symbols func(string) (int64, b
 	return Raw{}, p.refusal(best)
 }
 
+func (p *parser) readMnemonic() (string, []layout.Meaning, layout.Suffix) {
+	s := &p.scanner
+	start := s.Start()
+	// Looking for a blank is faster than looking for the end of an identifier, and what the table has is one.
+	if n := strings.IndexByte(s.Text[start:], ' '); n > 0 {
+		name := s.Text[start : start+n]
+		if meanings, suffix := table.FindExactly(name); meanings != nil {
+			s.Pos += n
+			return name, meanings, suffix
+		}
+	}
+	name := s.Ident()
+	meanings, suffix := table.Find(name)
+	return name, meanings, suffix
+}
+
 const byteOrderMark = "\ufeff"
 
 func (p *parser) accept(validate bool) (Raw, *TextError) {
-	if validate {
+	if validate && !p.isSurelyLegal() {
 		if err := p.validate(); err != nil {
 			return Raw{}, &TextError{p.placeOfCulprit(), err}
 		}
@@ -170,6 +185,9 @@ func (p *parser) read(a attempt) string {
 	operands := p.shape.Operands
 	for i := 0; i < len(operands); i++ {
 		o := operands[i]
+		if p.readUsual(i, o) {
+			continue
+		}
 		p.starts[i] = int32(p.scanner.Start())
 		before := p.scanner.Pos
 		var why string
@@ -189,6 +207,9 @@ func (p *parser) read(a attempt) string {
 		if p.scanner.Pos != before {
 			p.scanner.Accept(',') // LLVM does not insist on commas
 		}
+	}
+	if p.scanner.Pos == len(p.scanner.Text) && p.wholes == 0 && p.needsNoFinish() {
+		return ""
 	}
 	if why := p.readModifiers(); why != "" {
 		return why
@@ -253,10 +274,8 @@ func (p *parser) unknownMnemonic(name string, meanings []layout.Meaning, suffix 
 		i := slices.IndexFunc(meanings, func(m layout.Meaning) bool { return m.Sets&p.set.Bit != 0 })
 		err.Op, err.Err = isa.Op(meanings[i].Op), ErrUnsupported
 		err.Mnemonic, err.Reason = err.Op.Mnemonic(t), "cannot be the first operation of a pair"
-		for _, s := range layout.Suffixes {
-			if s.Suffix == suffix {
-				err.Reason = "has no " + s.Text + " form"
-			}
+		if suffix != 0 {
+			err.Reason = "has no " + suffix.String() + " form"
 		}
 	}
 	return &TextError{at, err}

@@ -125,7 +125,7 @@ func (p *parser) storeText(o *layout.Operand, c textConstant) (stored, string) {
 	} else if !fits(int64(c.bits), width) {
 		return stored{}, doesNotFit
 	}
-	if s, ok := p.inline(o, p.speltInline(o.Spelt, bits)); ok && c.force == 0 {
+	if s, ok := inline(o, speltInline(p.cpu, o.Spelt, bits)); ok && c.force == 0 {
 		if isInt16(t) && c.isFloat && s.code == layout.CodeInv2Pi && p.shape.Own >= layout.SDWA {
 			return stored{}, "is no inline constant of a 16-bit integer operand"
 		}
@@ -139,7 +139,7 @@ func (p *parser) storeText(o *layout.Operand, c textConstant) (stored, string) {
 
 func (p *parser) storeText64(o *layout.Operand, c textConstant) (stored, string) {
 	bits, isDouble, narrow := c.signed(64), o.Spelt == layout.F64, fits(int64(c.bits), 32)
-	s, isInline := p.inline(o, p.speltInline(o.Spelt, bits))
+	s, isInline := inline(o, speltInline(p.cpu, o.Spelt, bits))
 	if isInline && c.force == 0 && (c.isFloat || c.mods == 0) {
 		return s, ""
 	}
@@ -151,15 +151,15 @@ func (p *parser) storeText64(o *layout.Operand, c textConstant) (stored, string)
 	case c.force == 8, o.Place == layout.InLiteral && !narrow:
 		return literal64(bits), ""
 	case c.isFloat:
-	case !narrow && (c.force == 4 || !p.takesLiteral64(o) && !(isDouble && p.cpu.Has(arch.Literal64))):
+	case !narrow && (c.force == 4 || !takesLiteral64(p.cpu, o) && !(isDouble && p.cpu.Has(arch.Literal64))):
 		return stored{}, "does not fit a 32-bit literal"
 	case isDouble && narrow && !o.Is(layout.NoLit): // it gives the upper half
 		bits <<= 32
-		if s, isInline = p.inline(o, p.speltInline(o.Spelt, bits)); isInline && c.force == 0 {
+		if s, isInline = inline(o, speltInline(p.cpu, o.Spelt, bits)); isInline && c.force == 0 {
 			return s, ""
 		}
 	case isDouble:
-	case c.force == 4 && p.takesLiteral64(o) && int64(bits) >= 0, c.force == 0 && p.takesLiteral64(o) && bits > math.MaxInt32:
+	case c.force == 4 && takesLiteral64(p.cpu, o) && int64(bits) >= 0, c.force == 0 && takesLiteral64(p.cpu, o) && bits > math.MaxInt32:
 		return literal64(bits), ""
 	default:
 		return literal32(bits), ""
@@ -167,5 +167,5 @@ func (p *parser) storeText64(o *layout.Operand, c textConstant) (stored, string)
 	if c.force == 4 && uint32(bits) != 0 && o.Place == layout.InField {
 		return stored{}, "does not fit a 32-bit literal"
 	}
-	return p.storeDouble(o, bits)
+	return storeDouble(p.cpu, o, bits)
 }

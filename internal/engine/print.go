@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"math/bits"
 	"strconv"
 
 	"github.com/amdgpu/amdgpu/internal/layout"
@@ -14,9 +13,18 @@ func AppendText(dst []byte, r Raw) []byte {
 	if r.head == 0 {
 		return dst
 	}
+	e := r.entry()
+	s := e.Shape
+	dst = appendMnemonic(dst, table.Mnemonics[e.Name].Text, s.Shows.String())
+	next := 0
+	if s.Is(layout.Quiet) && (r.lo^e.Bits)&s.Remarks == 0 {
+		if dst, next = appendUsual(dst, s.Operands, r.lo, false); next == len(s.Operands) {
+			return dst
+		}
+	}
 	var p printer
 	p.load(r)
-	return p.appendText(dst)
+	return p.appendFrom(dst, next)
 }
 
 type printer struct {
@@ -25,11 +33,21 @@ type printer struct {
 }
 
 func (p *printer) appendText(dst []byte) []byte {
+	return p.appendFrom(appendMnemonic(dst, table.Mnemonics[p.entry().Name].Text, p.shape.Shows.String()), 0)
+}
+
+// appendFrom appends the text from operand i on.
+func (p *printer) appendFrom(dst []byte, i int) []byte {
 	s := p.shape
-	dst = append(dst, table.Mnemonics[p.entry().Name].Text...)
-	dst = append(dst, s.Suffix...)
-	comma := false
-	for i := 0; i < len(s.Operands); i++ {
+	quiet, comma := p.isQuiet(), i > 0
+	for ; i < len(s.Operands); i++ {
+		if quiet && comma {
+			var n int
+			if dst, n = appendUsual(dst, s.Operands[i:], p.bits[0], true); i+n == len(s.Operands) {
+				break
+			}
+			i += n
+		}
 		o := s.Operands[i]
 		mark := len(dst)
 		switch {
@@ -59,6 +77,9 @@ func (p *printer) appendText(dst []byte) []byte {
 		} else {
 			comma = true
 		}
+	}
+	if quiet {
+		return dst
 	}
 	for _, m := range s.Modifiers {
 		if v := m.Get(&p.bits); (v != m.Default || m.Is(layout.Always) || m.Is(layout.Pinned) && v != 0) && !m.Is(layout.Hidden) {
@@ -163,33 +184,6 @@ func (p *printer) showsAsLiteral(o *layout.Operand, code uint32) bool {
 	return code > layout.CodeInv2Pi && p.appendLiteral(buf[:0], o)[0] == 'l'
 }
 
-func appendRange(dst []byte, first uint32, regs int) []byte {
-	if regs == 1 {
-		return appendSmall(dst, first)
-	}
-	dst = appendSmall(append(dst, '['), first)
-	return append(appendSmall(append(dst, ':'), first+uint32(regs)-1), ']')
-}
-
-// appendSmall appends a number below 1000.
-func appendSmall(dst []byte, n uint32) []byte {
-	switch {
-	case n < 10:
-		return append(dst, byte('0'+n))
-	case n < 100:
-		return append(dst, byte('0'+n/10), byte('0'+n%10))
-	}
-	return append(dst, byte('0'+n/100), byte('0'+n/10%10), byte('0'+n%10))
-}
-
-func appendHex(dst []byte, n uint64) []byte {
-	dst = append(dst, '0', 'x')
-	for shift := (bits.Len64(n|1) - 1) &^ 3; shift >= 0; shift -= 4 {
-		dst = append(dst, "0123456789abcdef"[n>>(shift&63)&15])
-	}
-	return dst
-}
-
 var inlineFloatTexts = [...]string{"0.5", "-0.5", "1.0", "-1.0", "2.0", "-2.0", "4.0", "-4.0", "0.15915494"}
 
 func appendInline(dst []byte, t layout.Type, code uint32) []byte {
@@ -219,7 +213,7 @@ func (p *printer) appendLiteral(dst []byte, o *layout.Operand) []byte {
 	if t == layout.F64 && p.literal == 4 {
 		n <<= 32
 	}
-	inline := p.speltInline(t, n)
+	inline := speltInline(p.cpu, t, n)
 	switch {
 	case p.forceLiteral, p.literal == 8 && n>>32 == 0:
 		return appendForced(dst, literal, p.literal)

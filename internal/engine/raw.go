@@ -31,7 +31,11 @@ const (
 )
 
 func newRaw(t arch.Target, entry uint16, size uint8, b *layout.Bits) Raw {
-	return Raw{b[0], b[1], uint32(b[2]), uint32(t) | uint32(size/4)<<sizeShift | uint32(entry)<<entryShift}
+	return Raw{b[0], b[1], uint32(b[2]), newHead(t, entry, size)}
+}
+
+func newHead(t arch.Target, entry uint16, size uint8) uint32 {
+	return uint32(t) | uint32(size/4)<<sizeShift | uint32(entry)<<entryShift
 }
 
 func (r Raw) target() arch.Target  { return arch.Target(r.head & (1<<sizeShift - 1)) }
@@ -66,11 +70,12 @@ func FamilyOf(r Raw) layout.Family {
 
 // Append appends r's bytes.
 func (r Raw) Append(dst []byte) []byte {
-	switch r.Len() {
-	case 4:
-		return binary.LittleEndian.AppendUint32(dst, uint32(r.lo))
-	case 8:
-		return binary.LittleEndian.AppendUint64(dst, r.lo)
+	if n, size := len(dst), r.Len(); uint(size-1) < 8 && size <= cap(dst)-n {
+		// One word is written twice, which is faster than a branch on the size.
+		dst = dst[:n+size]
+		binary.LittleEndian.PutUint32(dst[n+size-4:], uint32(r.lo>>32))
+		binary.LittleEndian.PutUint32(dst[n:], uint32(r.lo))
+		return dst
 	}
 	var buf [MaxSize]byte
 	binary.LittleEndian.PutUint64(buf[:], r.lo)
@@ -89,6 +94,8 @@ type inst struct {
 	literal uint8 // the bytes of its literal
 
 	// While it is built:
+	scalars uint8 // no fewer than the values on its constant bus
+	doubtful bool // an operand may not be legal
 	given   [maxOperands]uint8 // the widths of operands whose own depends on other fields
 	written layout.Bits        // in a Shared shape, the bits that have their values
 
@@ -106,14 +113,14 @@ func (x *inst) load(r Raw) {
 	x.bits, x.index, x.shape = r.bits(), r.index(), r.entry().Shape
 	x.target = r.target()
 	x.cpu = x.target.CPU()
-	x.literal = uint8(r.Len()) - x.shape.Size
+	x.literal, x.doubtful = uint8(r.Len())-x.shape.Size, true
 }
 
 // start makes x the entry with every field at its default.
 func (x *inst) start(index uint16) {
 	e := table.Entry(index)
 	s := e.Shape
-	x.index, x.shape, x.literal = index, s, 0
+	x.index, x.shape, x.literal, x.scalars, x.doubtful = index, s, 0, s.BusTaken, false
 	x.bits = layout.Bits{e.Bits, s.Template[1], s.Template[2]}
 	if s.Is(layout.Shared | layout.Sized) {
 		x.written, x.given = layout.Bits{s.Mask[0], s.Mask[1], s.Mask[2]}, [maxOperands]uint8{}
@@ -121,6 +128,11 @@ func (x *inst) start(index uint16) {
 }
 
 func (x *inst) entry() *layout.Entry { return table.Entry(x.index) }
+
+// isQuiet reports whether it is plain to see that x has no modifier, on itself or on an operand.
+func (x *inst) isQuiet() bool {
+	return x.shape.Is(layout.Quiet) && (x.bits[0]^x.entry().Bits)&x.shape.Remarks == 0
+}
 
 func (x *inst) raw() Raw { return newRaw(x.target, x.index, x.shape.Size+x.literal, &x.bits) }
 

@@ -24,13 +24,26 @@ func (x *inst) validate() *Error {
 	return nil
 }
 
+// note keeps count, as operands are stored, of what validation would have to look at.
+func (x *inst) note(o *layout.Operand, code uint32) {
+	if o.Is(layout.OnBus) && code < layout.CodeVGPR && !layout.IsInline(code) {
+		x.scalars++
+	}
+	if o.Legal != nil && !o.Legal.Has(code) || x.cpu.Gen == arch.GFX8 {
+		x.doubtful = true
+	}
+}
+
+// isSurelyLegal reports whether the notes on x's operands make validation needless.
+func (x *inst) isSurelyLegal() bool {
+	return !x.doubtful && x.scalars <= x.shape.Bus && !x.shape.Is(layout.Shared|layout.Dynamic|layout.Narrowed|layout.Ruled)
+}
+
 func (x *inst) brokenRule() string {
 	s := x.shape
 	x.culprit, x.culpritModifier, x.culpritValue = nil, nil, value.Value{}
-	if s.Is(layout.Narrowed) || x.cpu.Gen == arch.GFX8 {
-		if why := x.checkLegal(); why != "" {
-			return why
-		}
+	if why := x.checkLegal(); why != "" {
+		return why
 	}
 	if s.Bus != 0 {
 		if why := x.checkBus(); why != "" {
@@ -38,7 +51,7 @@ func (x *inst) brokenRule() string {
 			return why
 		}
 	}
-	if s.Hooks != nil {
+	if s.Is(layout.Ruled) {
 		return x.runHooks(&s.Hooks.Rules)
 	}
 	return ""
@@ -59,6 +72,9 @@ func (x *inst) checkLegal() string {
 				return x.blame(o, notAllowed)
 			}
 		}
+	}
+	if !x.shape.Is(layout.Narrowed) {
+		return ""
 	}
 	for _, m := range x.shape.Modifiers {
 		if m.Is(layout.Bounded | layout.Restricted) {

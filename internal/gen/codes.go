@@ -136,7 +136,6 @@ func (r *resolver) setCodes(o *layout.Operand, takes classes, opts options) {
 	q.legal = true
 	if legal := r.codes(q, o); legal != o.Codes {
 		o.Legal = legal
-		r.shape.Traits |= layout.Narrowed
 	}
 	if !o.IsDynamic() {
 		r.addCheck(o)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"math"
 	"math/bits"
 	"slices"
 
@@ -60,7 +61,9 @@ func (m *model) buildIndex(gen arch.Gen) *index {
 		p := m.selector(matching)
 		p.Base, previous = uint16(len(x.heads)), matching
 		x.prefixes[prefix], x.heads = p, append(x.heads, make([]uint16, p.Mask+1)...)
+		x.prefixes[prefix].Size = math.MaxUint8
 		for _, i := range matching {
+			x.prefixes[prefix].Size = min(x.prefixes[prefix].Size, m.entries[i].Shape.Size)
 			head := &x.heads[p.Base+uint16(uint32(m.entries[i].Bits)>>p.Shift)&p.Mask]
 			if *head == 0 {
 				*head = uint16(i + 1)

@@ -10,32 +10,32 @@ import (
 type literalWriter struct {
 	arrays map[string]*array
 	order  []string
+	lists  numbering
 }
 
 type array struct {
 	typ      string
 	elements []string
-	places   map[string]int // where each run of elements starts
+	places   map[string]int // where each element is
 }
 
-// place puts a run of elements in the named array, once, and returns its index.
-func (w *literalWriter) place(name, typ string, elements ...string) int {
+// list gives a slice a variable of its own, once. The compiler would leave slicing an array to start-up.
+func (w *literalWriter) list(text string) string { return fmt.Sprint("list", w.lists.of(text)) }
+
+// place puts an element in the named array, once, and returns its index.
+func (w *literalWriter) place(name, typ, element string) int {
 	a := w.arrays[name]
 	if a == nil {
 		a = &array{typ: typ, places: map[string]int{}}
 		w.arrays[name], w.order = a, append(w.order, name)
 	}
-	key := strings.Join(elements, ",")
-	if _, ok := a.places[key]; !ok {
-		a.places[key], a.elements = len(a.elements), append(a.elements, elements...)
+	if _, ok := a.places[element]; !ok {
+		a.places[element], a.elements = len(a.elements), append(a.elements, element)
 	}
-	return a.places[key]
+	return a.places[element]
 }
 
 func arrayName(t reflect.Type) string {
-	if t.Kind() == reflect.Pointer {
-		return strings.TrimSuffix(arrayName(t.Elem()), "s") + "Lists"
-	}
 	return strings.ToLower(t.Name()[:1]) + strings.TrimSuffix(t.Name()[1:], "s") + "s"
 }
 
@@ -50,9 +50,7 @@ func (w *literalWriter) text(v reflect.Value) string {
 		for i := range v.Len() {
 			parts = append(parts, w.text(v.Index(i)))
 		}
-		name := arrayName(v.Type().Elem())
-		first := w.place(name, v.Type().Elem().String(), parts...)
-		return fmt.Sprintf("%s[%d:%d]", name, first, first+len(parts))
+		return w.list(v.Type().String() + "{" + strings.Join(parts, ", ") + "}")
 	case reflect.Array:
 		n := v.Len()
 		for n > 0 && v.Index(n-1).IsZero() {
@@ -89,5 +87,9 @@ func (w *literalWriter) flush(f *file) {
 	for _, name := range w.order {
 		a := w.arrays[name]
 		f.printf("\nvar %s = [%d]%s{\n\t%s,\n}", name, len(a.elements), a.typ, strings.Join(a.elements, ",\n\t"))
+	}
+	f.printf("")
+	for i, text := range w.lists.names {
+		f.printf("var list%d = %s", i+1, text)
 	}
 }

@@ -321,7 +321,7 @@ func (m *model) addForms(forms []*form, where spec.Variants) {
 	for i, f := range forms {
 		const both = layout.E32 | layout.E64
 		if f.bare || !f.suffixed && f.shape.Own&both != 0 && present&both != both {
-			f.shape.Suffix = ""
+			f.shape.Shows = 0
 		}
 		if slices.ContainsFunc(forms[:i], f.resembles) {
 			f.shape.Traits |= layout.Loose

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -55,11 +56,15 @@ func (m *model) describe(where spec.Variants) string {
 	return strings.Join(ranges, ", ")
 }
 
+// plannedFamilies are the commonest. Their shapes have plans where they can, and they are few enough for the
+// compiler to make their type switch a jump table.
+var plannedFamilies = strings.Fields("SOP1 SOP2 SOPC SOPK SOPP SMEM VOP1 VOP2 VOPC VOP3 VOP3B VOP3P DS")
+
 // writeStructs writes the families' structs, and the glue that hands their fields to the engine.
 func (m *model) writeStructs(out output) {
 	structs := out.source("encoding/families_gen.go", "encoding", "isa", "operand")
 	glue := out.source("encoding/convert_gen.go", "encoding", "internal/engine", "internal/table", "internal/value", "isa")
-	var encode, decode strings.Builder
+	var encodeCommon, encodeRare, decode strings.Builder
 	for i := range m.spec.Families {
 		family := &m.spec.Families[i]
 		ops := []string{"Op"}
@@ -68,11 +73,17 @@ func (m *model) writeStructs(out output) {
 		}
 		writeStruct(structs, family, ops)
 		writeGlue(glue, family, ops)
-		fmt.Fprintf(&encode, "case %s:\nreturn encode%[1]s(t, &x, validate)\n", family.Name)
+		if slices.Contains(plannedFamilies, family.Name) {
+			writePlanned(&encodeCommon, family)
+		} else {
+			fmt.Fprintf(&encodeRare, "case %s:\nreturn encode%[1]s(t, &x, validate)\n", family.Name)
+		}
 		fmt.Fprintf(&decode, "case table.Family%s:\nreturn decode%[1]s(r)\n", family.Name)
 	}
 	glue.printf("func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engine.Error) {")
-	glue.printf("switch x := x.(type) {\n%s}\nreturn engine.Raw{}, engine.NotAStruct(t)\n}\n", &encode)
+	glue.printf("switch x := x.(type) {\n%s}\nreturn encodeRare(t, x, validate)\n}\n", &encodeCommon)
+	glue.printf("func encodeRare(t isa.Target, x Instruction, validate bool) (engine.Raw, *engine.Error) {")
+	glue.printf("switch x := x.(type) {\n%s}\nreturn engine.Raw{}, engine.NotAStruct(t)\n}\n", &encodeRare)
 	glue.printf("func decodeStruct(r engine.Raw) Instruction {\nswitch engine.FamilyOf(r) {\n%s}\nreturn nil\n}", &decode)
 }
 
@@ -115,6 +126,25 @@ var conversions = map[string][2]string{
 	"uint32": {"uint64(%s)", "uint32(%s)"},
 }
 
+func conversionOf(field spec.StructField) [2]string {
+	if conversion, ok := conversions[field.Type]; ok {
+		return conversion
+	}
+	return [2]string{"%s.pack()", "unpack" + field.Type + "(%s)"}
+}
+
+// writePlanned writes a family's case of the type switch: a step of its plan for each field, and else the general way.
+func writePlanned(w *strings.Builder, family *spec.Family) {
+	fmt.Fprintf(w, "case %s:\nif plan, d := engine.Begin(t, table.Family%[1]s, x.Op); plan != nil && (*engine.Spare)(&x.Spare).IsZero() {\n", family.Name)
+	for i, field := range slots(family, true) {
+		fmt.Fprintf(w, "if s, v := &plan.Slots[%d], value.Value(x.%s.Value); s.Holds(v) { d.Bits |= s.Place(v) } else { d = d.Operand(s, v) }\n", i, field.Name)
+	}
+	for i, field := range slots(family, false) {
+		fmt.Fprintf(w, "if m := "+conversionOf(field)[0]+"; m != 0 { d = d.Modifier(%d, m) }\n", "x."+field.Name, i)
+	}
+	fmt.Fprintf(w, "if d.Done() { return d.Raw(), nil }\n}\nreturn encode%s(t, &x, validate)\n", family.Name)
+}
+
 func writeGlue(f *file, family *spec.Family, ops []string) {
 	var operands, modifiers, assignments []string
 	for i, field := range slots(family, true) {
@@ -122,26 +152,33 @@ func writeGlue(f *file, family *spec.Family, ops []string) {
 		assignments = append(assignments, fmt.Sprintf("x.%s = public(operands[%d])", field.Name, i))
 	}
 	for i, field := range slots(family, false) {
-		conversion, ok := conversions[field.Type]
-		if !ok {
-			conversion = [2]string{"%s.pack()", "unpack" + field.Type + "(%s)"}
-		}
+		conversion := conversionOf(field)
 		modifiers = append(modifiers, fmt.Sprintf(conversion[0], "x."+field.Name))
 		assignments = append(assignments, fmt.Sprintf("x.%s = "+conversion[1], field.Name, fmt.Sprintf("modifiers[%d]", i)))
 	}
-	second, opFields := "0", "Op: r.Op()"
+	second, opFields := "0", "x.Op = r.Op()"
 	if len(ops) == 2 {
-		second, opFields = "x.OpY", "OpX: r.Op(), OpY: r.OpY()"
+		second, opFields = "x.OpY", "x.OpX, x.OpY = r.Op(), r.OpY()"
 	}
 	f.printf("func encode%s(t isa.Target, x *%[1]s, validate bool) (engine.Raw, *engine.Error) {", family.Name)
-	f.printf("operands := [...]value.Value{%s}", strings.Join(operands, ", "))
-	f.printf("modifiers := [...]uint64{%s}", strings.Join(modifiers, ", "))
-	f.printf("fields := engine.Fields{Family: table.Family%s, Op: x.%s, OpY: %s, Operands: operands[:], Modifiers: modifiers[:], Spare: (*engine.Spare)(&x.Spare)}",
-		family.Name, ops[0], second)
-	f.printf("return engine.Encode(t, &fields, validate)\n}\n")
+	f.printf("var operands [%d]value.Value\nvar modifiers [%d]uint64\nvar f engine.Fields", len(operands), len(modifiers))
+	// Field by field: the compiler would build a composite literal aside and copy it, and that copy stalls.
+	var givenOperands, givenModifiers []string
+	for i, text := range operands {
+		f.printf("operands[%d] = %s", i, text)
+		givenOperands = append(givenOperands, fmt.Sprintf("engine.Given(operands[%d].Tag())<<%[1]d", i))
+	}
+	for i, text := range modifiers {
+		f.printf("modifiers[%d] = %s", i, text)
+		givenModifiers = append(givenModifiers, fmt.Sprintf("modifiers[%d]", i))
+	}
+	f.printf("f.Family, f.Op, f.OpY, f.Spare = table.Family%s, x.%s, %s, (*engine.Spare)(&x.Spare)", family.Name, ops[0], second)
+	f.printf("f.Operands, f.GivenOperands = operands[:], %s", cmp.Or(strings.Join(givenOperands, "|"), "0"))
+	f.printf("f.Modifiers, f.HasModifiers = modifiers[:], %s != 0", cmp.Or(strings.Join(givenModifiers, "|"), "len(modifiers)"))
+	f.printf("return engine.Encode(t, &f, validate)\n}\n")
 
-	f.printf("func decode%s(r engine.Raw) %[1]s {", family.Name)
+	f.printf("func decode%s(r engine.Raw) Instruction {\nvar x %[1]s", family.Name)
 	f.printf("var operands [%d]value.Value\nvar modifiers [%d]uint64", len(operands), len(modifiers))
-	f.printf("x := %s{%s, Spare: Spare(engine.Unpack(r, operands[:], modifiers[:]))}", family.Name, opFields)
+	f.printf("x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))\n%s", opFields)
 	f.printf("%s\nreturn x\n}\n", strings.Join(assignments, "\n"))
 }

@@ -64,6 +64,7 @@ type resolver struct {
 	listBits  map[string][]layout.Field // the sources' bits of each list such as neg
 
 	template, fixed, claimed layout.Bits
+	overlaps layout.Bits // the fields that were claimed when they had an owner
 	unused                   []unusedField
 }
 
@@ -242,8 +243,8 @@ func (r *resolver) statementFor(role string) []string {
 
 func (r *resolver) suffix(text string) layout.Suffix {
 	for _, s := range layout.Suffixes {
-		if s.Text == text {
-			return s.Suffix
+		if s.String() == text {
+			return s
 		}
 	}
 	r.fail("unknown suffix %s", text)
@@ -253,8 +254,10 @@ func (r *resolver) suffix(text string) layout.Suffix {
 // hasForm settles the form's suffixes, and reports whether the row has the form.
 func (r *resolver) hasForm(names []string) bool {
 	s := &r.shape
-	s.Suffix = r.word("suffix")
-	s.Own = r.suffix(cmp.Or(s.Suffix, "_e32")) // LLVM lets _e32 stand on all that is not VOP3
+	if text := r.word("suffix"); text != "" {
+		s.Shows = r.suffix(text)
+	}
+	s.Own = cmp.Or(s.Shows, layout.E32) // LLVM lets _e32 stand on all that is not VOP3
 	s.Takes = s.Own
 	for _, text := range r.attributes.all("takes") {
 		s.Takes |= r.suffix(text)
@@ -300,6 +303,7 @@ func (r *resolver) claim(fields ...layout.Field) {
 	for _, f := range fields {
 		if r.claimed.Get(f)|r.fixed.Get(f) != 0 {
 			r.shape.Traits |= layout.Shared | layout.Loose
+			r.overlaps.Cover(f)
 		}
 		r.claimed.Cover(f)
 	}
@@ -411,6 +415,9 @@ func (r *resolver) addHooks() {
 	if hooks.Checks[0] != 0 {
 		r.shape.Traits |= layout.Dynamic
 	}
+	if hooks.Rules[0] != 0 {
+		r.shape.Traits |= layout.Ruled
+	}
 	if hooks != (layout.Hooks{}) {
 		r.shape.Hooks = intern(r.hookLists, hooks)
 	}
@@ -440,6 +447,12 @@ func (r *resolver) finish() {
 		s.Ignored[i] |= whole[i] &^ r.fixed[i] &^ r.claimed[i]
 	}
 	r.bits, s.Template[0] = s.Template[0], 0
+	for _, o := range r.operands {
+		if s.Constant == 8 {
+			o.Flags |= layout.LongLiteral
+		}
+	}
+	r.addShortcuts()
 	for _, o := range r.operands {
 		s.Operands = append(s.Operands, intern(r.operandPool, *o))
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -37,8 +38,8 @@ func (m *model) writeTables(out output) {
 	}
 }
 
-func writeNumbers(f *file, declaration string, numbers []uint16) {
-	f.printf("%s = [%d]uint16{", declaration, len(numbers))
+func writeNumbers(f *file, name, length string, numbers []uint16) {
+	f.printf("var %s = [%s]uint16{", name, length)
 	for line := range slices.Chunk(numbers, 24) {
 		f.printf("\t%s,", strings.ReplaceAll(strings.Trim(fmt.Sprint(line), "[]"), " ", ", "))
 	}
@@ -57,8 +58,8 @@ func (m *model) writeSets(f *file, w *literalWriter) {
 			f.printf("\t%s,", strings.Join(texts, ", "))
 		}
 		f.printf("}\n")
-		writeNumbers(f, fmt.Sprint("var heads", gen), x.heads)
-		writeNumbers(f, fmt.Sprint("var byOp", gen), x.byOp)
+		writeNumbers(f, fmt.Sprint("heads", gen), "", x.heads)
+		writeNumbers(f, fmt.Sprint("byOp", gen), "", x.byOp)
 	}
 	f.printf("var specialsByCode = [%d]string{", arch.NumGens)
 	for gen := range arch.Gen(arch.NumGens) {
@@ -69,21 +70,26 @@ func (m *model) writeSets(f *file, w *literalWriter) {
 		f.printf("\t%q,", ids)
 	}
 	f.printf("}\n")
+	f.printf("// Verdicts is what the probes of a layout.Screen look up.\nconst Verdicts = %q\n", m.verdicts)
+	f.printf("// Texts holds the commonest operands; see layout.TextSize.\nvar Texts = []byte(%q)\n", operandTexts())
 	f.printf("// Sets holds the distinct instruction sets.\nvar Sets = [%d]layout.Set{", len(m.sets))
-	var setOf [512]uint16
+	setOf := bytes.Repeat([]byte{'~'}, int(arch.NumTargets)) // beyond the sets, and short in the source
 	for i, set := range m.sets {
-		f.printf("\t{Bit: 1 << %d, Prefixes: &prefixes%d, Heads: heads%[2]d[:], ByOp: byOp%[2]d[:]},", i, m.cpu(set.First()).Gen)
+		f.printf("\t{Bit: 1 << %d, Prefixes: &prefixes%d, Heads: heads%[2]d, ByOp: byOp%[2]d},", i, m.cpu(set.First()).Gen)
 		for v := range set.Each() {
 			t := arch.Target(m.cpu(v).ID)
 			if v.IsWave64() != t.IsWave64() {
 				t |= arch.OtherWave
 			}
-			setOf[t] = uint16(i + 1)
+			for settings := arch.Target(0); settings < arch.NumTargets; settings += arch.XNACKOn {
+				if (t | settings).Valid() {
+					setOf[t|settings] = byte(i)
+				}
+			}
 		}
 	}
 	f.printf("}\n")
-	writeNumbers(f, "var setNumbers", setOf[:])
-	f.Truncate(f.Len() - 1)
+	f.printf("const setNumbers = %q", setOf)
 }
 
 func (m *model) writeEntries(f *file, w *literalWriter) {
@@ -134,7 +140,7 @@ func (m *model) writeNames(f *file, w *literalWriter) {
 	}
 	list("holds the names of operations.", "Mnemonics", "layout.Mnemonic", mnemonics)
 	list("holds what the mnemonics stand for.", "Meanings", "layout.Meaning", meanings)
-	writeNumbers(f, "var mnemonicHash", hash)
+	writeNumbers(f, "mnemonicHash", "...", hash)
 
 	implicits := []string{"nil"}
 	for _, key := range m.implicits.names {

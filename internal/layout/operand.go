@@ -46,6 +46,9 @@ func (t Type) Is16() bool { return t <= BF16 }
 // Is64 reports whether t takes two registers for one value.
 func (t Type) Is64() bool { return t >= B64 && t <= F64 }
 
+// IsWideInt reports whether t is an integer, or untyped bits, of 32 or 64 bits.
+func (t Type) IsWideInt() bool { return 1<<t&(1<<B32|1<<I32|1<<U32|1<<B64|1<<I64|1<<U64) != 0 }
+
 // IsFloat reports whether t is a floating-point type, packed or not.
 func (t Type) IsFloat() bool {
 	return 1<<t&(1<<F16|1<<BF16|1<<F32|1<<F64|1<<PackedF16|1<<PackedBF16|1<<SplatF16|1<<PackedF32) != 0
@@ -92,11 +95,16 @@ const (
 	NoLit // the text cannot force a literal in it
 	NoRegList   // [v0,v1] means two operands here, not a tuple
 	AfterFormat // the text may give a buffer format before it
-	Plain       // its field alone says what it is: no other bit takes part, but for source modifiers
+	LongLiteral // a constant of 64 bits always follows the instruction, so any other literal is that one
+	Plain // its field alone says what it is: no other bit takes part, but for source modifiers
 )
 
 // Operand describes one operand of a Shape.
 type Operand struct {
+	// Simple holds the legal codes for which the field says all: VGPRs, numbered SGPRs and inline constants.
+	// It is empty where other fields or operands have a say.
+	Simple *CodeSet
+
 	Codes  *CodeSet  // the codes that decode
 	Legal  *CodeSet  // those of them that are legal, or nil if all are
 	Number *Modifier // for an Immediate
@@ -115,6 +123,9 @@ type Operand struct {
 	Sizer Hook
 	Off   uint8
 
+	// Text finds the operand's text among table.Texts, if it has no modifier.
+	Text Probe
+
 	Widths Hook // if the bits do not store its width, the others that it may be given
 
 	Acc, Scalar, Enable               Bit
@@ -128,12 +139,15 @@ func (o *Operand) Is(f OperandFlags) bool { return o.Flags&f != 0 }
 
 // Code returns the source code that b gives an operand InField, without the bit that chooses a half.
 func (o *Operand) Code(b *Bits) uint32 {
-	code := b.Get(o.Field)<<(o.Shift&7) + uint32(o.Base)
+	code := o.FieldCode(b)
 	if o.Flags&Plain != 0 {
 		return code
 	}
 	return o.adjust(b, code)
 }
+
+// FieldCode is Code for a Plain operand.
+func (o *Operand) FieldCode(b *Bits) uint32 { return b.Get(o.Field)<<(o.Shift&31) + uint32(o.Base) }
 
 func (o *Operand) adjust(b *Bits, code uint32) uint32 {
 	switch {

@@ -1,6 +1,11 @@
 package layout
 
-import "github.com/amdgpu/amdgpu/internal/value"
+import (
+"encoding/binary"
+"math/bits"
+
+"github.com/amdgpu/amdgpu/internal/value"
+)
 
 // Family is the number of an encoding family, and so of its Go struct.
 type Family uint8
@@ -27,11 +32,13 @@ const (
 	E64DPP
 )
 
-// Suffixes lists the suffixes' texts, each before those that it ends in.
-var Suffixes = [...]struct {
-	Text   string
-	Suffix Suffix
-}{{"_e64_dpp", E64DPP}, {"_e32", E32}, {"_e64", E64}, {"_sdwa", SDWA}, {"_dpp", DPP}}
+// Suffixes lists the suffixes, each before those that it ends in.
+var Suffixes = [...]Suffix{E64DPP, E32, E64, SDWA, DPP}
+
+// String returns the text of a single suffix, or "" for none.
+func (s Suffix) String() string { return suffixTexts[bits.Len8(uint8(s))] }
+
+var suffixTexts = [9]string{"", "_e32", "_e64", "_sdwa", "_dpp", "_e64_dpp"}
 
 // Check is a test of one field that decoding makes.
 type Check struct {
@@ -44,27 +51,34 @@ type Check struct {
 // Shape is the layout that the instructions of one form and one operand list share.
 type Shape struct {
 	Mask     [3]uint64 // the bits that identify the instruction
-	Checks   []Check
-	Size     uint8 // in bytes, without a literal
-	Constant uint8 // the bytes of a literal that always follows
+	Screen   *Screen   // nil if none can stand for its Checks
+	Plan *Plan // nil if it has none
+	Size     uint8     // in bytes, without a literal
+	Constant uint8     // the bytes of a literal that always follows
 	Traits   Traits
 	Family   Family
-	Bus      uint8  // how many scalar values the constant bus carries, or 0 for no limit
-	BusCode  uint8  // the code of a scalar register that it always reads, or 0
-	BusRegs  uint8  // and its width
-	Operand  uint32 // the operand slots of the struct that it has, a bit each
-	Modifier uint32 // likewise the modifier slots
+	Bus      uint8 // how many scalar values the constant bus carries, or 0 for no limit
+	BusCode  uint8 // the code of a scalar register that it always reads, or 0
+	BusRegs  uint8 // and its width
+	BusTaken uint8 // how many places can be taken by what a struct or a line does not name
 
 	Operands  []*Operand  // in the order of the text
+	Operand   uint32      // the operand slots of the struct that it has, a bit each
+	Modifier  uint32      // likewise the modifier slots
 	Modifiers []*Modifier // in the order of the text, after the operands
-	Template  [3]uint64   // every field at its default; Entry.Bits replaces the first element
-	Ignored   [3]uint64   // bits that are spare whatever the others are
+	Hooks     *Hooks
 
-	Suffix     string // printed after the mnemonic
-	Own, Takes Suffix // the suffix of its form, and those that the assembler takes for it
-	Form       uint8  // the number of its layout
 	OpY, NameY uint16 // the second operation of a VOPD
-	Hooks      *Hooks
+	Own, Takes Suffix // the suffix of its form, and those that the assembler takes for it
+	Shows      Suffix // the one that is printed, or 0
+	Form       uint8  // the number of its layout
+
+	// Remarks covers the bits, among the first 64, of its modifiers and of its operands' modifiers.
+	// An instruction of a Quiet shape that has them at their defaults has no modifier.
+	Remarks  uint64
+	Template [3]uint64 // every field at its default; Entry.Bits replaces the first element
+	Ignored  [3]uint64 // bits that are spare whatever the others are
+	Checks   []Check
 }
 
 // Traits tell the engine which of its slower steps a shape needs.
@@ -73,15 +87,32 @@ type Traits uint8
 // The traits.
 const (
 	Dynamic  Traits = 1 << iota // decoding needs more than Checks
-	Narrowed                    // some operand or modifier is not legal in all that decodes
+	Narrowed                    // some modifier is not legal in all that decodes
 	Loose                       // there can be spare bits outside Ignored, or an earlier shape can hold the same struct
 	Shared                      // fields overlap each other or the Mask
 	Sized                       // some operand has a Sizer
 	Skips                       // the text may leave out a register
+	Quiet                       // a modifier at its default is in neither the text nor the struct, and Remarks covers them all
+	Ruled // its Hooks have rules
 )
 
 // Is reports whether the shape has any of the traits.
 func (s *Shape) Is(t Traits) bool { return s.Traits&t != 0 }
+
+// ModifierIn returns the modifier or immediate that a slot of the struct holds, or nil.
+func (s *Shape) ModifierIn(slot uint8) *Modifier {
+	for _, m := range s.Modifiers {
+		if m.Slot == slot {
+			return m
+		}
+	}
+	for _, o := range s.Operands {
+		if o.Number != nil && o.Number.Slot == slot {
+			return o.Number
+		}
+	}
+	return nil
+}
 
 // Hooks are the engine's functions that apply to a shape, and what they need to know of it.
 type Hooks struct {
@@ -120,6 +151,7 @@ type Prefix struct {
 	Base  uint16
 	Mask  uint16
 	Shift uint8
+	Size uint8 // that of the shortest candidate
 }
 
 // Implicit is a register that an instruction uses although no operand names it.
@@ -182,16 +214,21 @@ const HashSize = 1 << 14
 
 // Hash returns the slot at which the search for a mnemonic starts.
 func Hash(name string) uint32 {
-	h := uint64(len(name))
-	for ; len(name) >= 8; name = name[8:] {
-		h = (h ^ (uint64(name[0]) | uint64(name[1])<<8 | uint64(name[2])<<16 | uint64(name[3])<<24 |
-			uint64(name[4])<<32 | uint64(name[5])<<40 | uint64(name[6])<<48 | uint64(name[7])<<56)) * hashFactor
-		h ^= h >> 32
+	n := len(name)
+	h := uint64(n)
+	if n >= 8 { // three loads that overlap serve every length without a branch
+		for _, at := range [...]int{0, n/2 - 4, n - 8} {
+			h = (h ^ h>>32 ^ Word(name[at:])) * hashFactor
+		}
+		return uint32(h >> 50)
 	}
-	for i := range len(name) {
-		h ^= uint64(name[i]) << (8 * i)
+	for i := range n {
+		h = h<<8 | uint64(name[i])
 	}
 	return uint32(h * hashFactor >> 50)
 }
+
+// Word returns the first eight bytes of s, the first lowest.
+func Word(s string) uint64 { return binary.LittleEndian.Uint64([]byte(s[:8])) }
 
 const hashFactor = 0x9e3779b97f4a7c15

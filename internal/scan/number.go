@@ -144,3 +144,29 @@ func (s *Scanner) Float() (v float64, found bool, err error) {
 	s.Pos = end
 	return v, true, nil
 }
+
+// PlainInt consumes the integer at Pos, with its minus sign, if it is decimal or hexadecimal and has 60 bits at most.
+// What follows is the caller's to judge: it may make the token a float or an expression.
+func (s *Scanner) PlainInt() (n int64, found bool) {
+	const mostDigits = 15
+	text, first, base := s.Text, s.Pos, uint64(10)
+	negative := s.at(first) == '-'
+	if negative {
+		first++
+	}
+	if s.at(first) == '0' && s.at(first+1) == 'x' {
+		first, base = first+2, 16
+	}
+	i := first
+	for ; i < len(text) && digitValue(text[i]) < base; i++ {
+		n = n*int64(base) + int64(digitValue(text[i]))
+	}
+	if i == first || i-first > mostDigits || base == 10 && text[first] == '0' && i > first+1 {
+		return 0, false
+	}
+	s.Pos = i
+	if negative {
+		return -n, true
+	}
+	return n, true
+}

@@ -12,11 +12,10 @@ import (
 
 // SetOf returns the instruction set of a target, or nil if the target is invalid.
 func SetOf(t arch.Target) *layout.Set {
-	n := setNumbers[int(t)%len(setNumbers)]
-	if n == 0 || int(t) >= len(setNumbers) && !t.Valid() {
-		return nil
+	if int(t) < len(setNumbers) && int(setNumbers[t]) < len(Sets) {
+		return &Sets[setNumbers[t]]
 	}
-	return &Sets[n-1]
+	return nil
 }
 
 // Entry returns the entry with the given number.
@@ -39,23 +38,37 @@ func SpecialAt(gen arch.Gen, code uint32) value.SpecialID {
 // Find returns what a mnemonic stands for on any target, and the suffix that ends it, if one does.
 // It takes any letter case.
 func Find(text string) ([]layout.Meaning, layout.Suffix) {
+	if meanings, suffix := FindExactly(text); meanings != nil {
+		return meanings, suffix
+	}
+	return FindExactly(strings.ToLower(text))
+}
+
+// FindExactly is Find for lower case.
+func FindExactly(text string) ([]layout.Meaning, layout.Suffix) {
 	name, suffix := cutSuffix(text)
 	for slot := layout.Hash(name); mnemonicHash[slot] != 0; slot = (slot + 1) % layout.HashSize {
 		if m := &Mnemonics[mnemonicHash[slot]]; m.Text == name {
 			return Meanings[m.First:m.Last], suffix
 		}
 	}
-	if lower := strings.ToLower(text); lower != text {
-		return Find(lower)
-	}
 	return nil, 0
 }
 
 func cutSuffix(text string) (string, layout.Suffix) {
-	if n := len(text); n > 5 && (text[n-4] == '_' && text[n-3]&^1 == 'd' || text[n-1] == 'a') { // _dpp, _e32, _e64, _sdwa
-		for i := range layout.Suffixes {
-			if name, ok := strings.CutSuffix(text, layout.Suffixes[i].Text); ok {
-				return name, layout.Suffixes[i].Suffix
+	n := len(text) - len("_e32")
+	if n < 2 {
+		return text, 0
+	}
+	switch text[n:] {
+	case "_e32":
+		return text[:n], layout.E32
+	case "_e64":
+		return text[:n], layout.E64
+	case "_dpp", "sdwa":
+		for _, suffix := range layout.Suffixes {
+			if name, ok := strings.CutSuffix(text, suffix.String()); ok {
+				return name, suffix
 			}
 		}
 	}

@@ -69,6 +69,9 @@ func (v Value) Count() int { return int(v.tag >> 16) }
 // Bits returns a constant's bits or the number of the first register.
 func (v Value) Bits() uint64 { return v.bits }
 
+// Tag returns all of v but its Bits. It is 0 if v is absent.
+func (v Value) Tag() uint32 { return v.tag }
+
 // IsZero reports whether v is absent.
 func (v Value) IsZero() bool { return v.tag == 0 }
 
@@ -81,6 +84,21 @@ func (v Value) IsConst() bool { return v.Kind() > Special }
 // WithMods returns v with exactly the modifiers m.
 func (v Value) WithMods(m Mods) Value {
 	return Value{v.bits, v.tag&^0xff00 | uint32(m)<<8}
+}
+
+// Code returns the source code of v if it is count VGPRs or SGPRs without modifiers, and else that of a literal.
+func (v Value) Code(count uint8) uint32 {
+	const apart, literal = uint32(VGPR ^ SGPR), 255
+	isVector := ^v.tag / apart & 1
+	if v.tag|apart != uint32(SGPR)|uint32(count)<<16 || v.bits>>isVector >= 128 {
+		return literal
+	}
+	return uint32(v.bits) | isVector<<8
+}
+
+// FromCode is the inverse of Code.
+func FromCode(code uint32, count uint8) Value {
+	return Value{uint64(code & 0xff), uint32(SGPR) - code>>8*uint32(SGPR-VGPR) | uint32(count)<<16}
 }
 
 // Overlaps reports whether v and w have a 32-bit register in common.
