@@ -29,11 +29,11 @@ var (
 
 // reading says how an operand's type reads a constant.
 type reading struct {
-	floats *[9]uint64
-	fraction uint64 // the bits of a float that are clear in a power of two
-	format value.Format // of its floats, unless they have 64 bits
-	kind   value.Kind   // likewise
-	width  uint8        // the bits of an inline integer that it reads
+	floats   *[9]uint64
+	fraction uint64       // the bits of a float that are clear in a power of two
+	format   value.Format // of its floats, unless they have 64 bits
+	kind     value.Kind   // likewise
+	width    uint8        // the bits of an inline integer that it reads
 }
 
 var (

@@ -20,7 +20,7 @@ type Fields struct {
 	Spare     *Spare
 
 	GivenOperands uint32 // those that are not zero, a bit each
-	HasModifiers bool // some modifier is not zero
+	HasModifiers  bool   // some modifier is not zero
 }
 
 // Spare is how a decoded instruction differs from what its other fields encode to.

@@ -94,10 +94,10 @@ type inst struct {
 	literal uint8 // the bytes of its literal
 
 	// While it is built:
-	scalars uint8 // no fewer than the values on its constant bus
-	doubtful bool // an operand may not be legal
-	given   [maxOperands]uint8 // the widths of operands whose own depends on other fields
-	written layout.Bits        // in a Shared shape, the bits that have their values
+	scalars  uint8              // no fewer than the values on its constant bus
+	doubtful bool               // an operand may not be legal
+	given    [maxOperands]uint8 // the widths of operands whose own depends on other fields
+	written  layout.Bits        // in a Shared shape, the bits that have their values
 
 	// After a failure, what is to blame:
 	culprit         *layout.Operand

@@ -42,8 +42,8 @@ var operandFlags = [...]struct {
 	flag layout.OperandFlags
 }{
 	{"mixed", layout.Mixed}, {"optional", layout.Optional}, {"open", layout.OpensList}, {"close", layout.ClosesList},
-	{"nocomma", layout.NoComma}, 
-{"gap", layout.Gap}, {"nolit", layout.NoLit}, {"mute", layout.Mute}, {"orvcc", layout.OrVCC}, {"omit", layout.Omitted},
+	{"nocomma", layout.NoComma},
+	{"gap", layout.Gap}, {"nolit", layout.NoLit}, {"mute", layout.Mute}, {"orvcc", layout.OrVCC}, {"omit", layout.Omitted},
 }
 
 // modifierBits are the options that place an operand's source modifiers.

@@ -14,11 +14,11 @@ type pools struct {
 	modifierPool map[layout.Modifier]*layout.Modifier
 	hookLists    map[layout.Hooks]*layout.Hooks
 	shapes       map[string]*layout.Shape
-	screens map[layout.Screen]*layout.Screen
-	plans map[layout.Plan]*layout.Plan
+	screens      map[layout.Screen]*layout.Screen
+	plans        map[layout.Plan]*layout.Plan
 
 	// The verdicts of the screens. The first is that of the zero Probe.
-	verdicts []byte
+	verdicts      []byte
 	verdictPlaces map[layout.Check]uint16
 
 	// Answers that are slow to find.
@@ -37,7 +37,7 @@ func newPools() pools {
 	return pools{
 		map[layout.CodeSet]*layout.CodeSet{}, map[layout.Operand]*layout.Operand{}, map[layout.Modifier]*layout.Modifier{},
 		map[layout.Hooks]*layout.Hooks{}, map[string]*layout.Shape{}, map[layout.Screen]*layout.Screen{}, map[layout.Plan]*layout.Plan{},
-[]byte{0}, map[layout.Check]uint16{},
+		[]byte{0}, map[layout.Check]uint16{},
 		map[fieldQuery]*layout.CodeSet{}, map[checkQuery]*layout.CodeSet{}, map[kindQuery]kindFacts{}, map[familyOn]bool{},
 	}
 }

@@ -64,7 +64,7 @@ type resolver struct {
 	listBits  map[string][]layout.Field // the sources' bits of each list such as neg
 
 	template, fixed, claimed layout.Bits
-	overlaps layout.Bits // the fields that were claimed when they had an owner
+	overlaps                 layout.Bits // the fields that were claimed when they had an owner
 	unused                   []unusedField
 }
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/amdgpu/amdgpu/internal/arch"
 	"github.com/amdgpu/amdgpu/internal/layout"
-"github.com/amdgpu/amdgpu/internal/value"
+	"github.com/amdgpu/amdgpu/internal/value"
 )
 
 // addShortcuts derives from a finished shape what lets the engine skip its general steps in the usual case.

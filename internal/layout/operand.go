@@ -90,13 +90,13 @@ const (
 	OpensList   // the text has [ before it
 	ClosesList  // the text has ] after it
 	NoComma     // the text has no comma before it
-	Gap // the text has two blanks before it
-	Mute // the text does not print its Neg and Abs, and may give it a sign extension that no bit stores
-	NoLit // the text cannot force a literal in it
+	Gap         // the text has two blanks before it
+	Mute        // the text does not print its Neg and Abs, and may give it a sign extension that no bit stores
+	NoLit       // the text cannot force a literal in it
 	NoRegList   // [v0,v1] means two operands here, not a tuple
 	AfterFormat // the text may give a buffer format before it
 	LongLiteral // a constant of 64 bits always follows the instruction, so any other literal is that one
-	Plain // its field alone says what it is: no other bit takes part, but for source modifiers
+	Plain       // its field alone says what it is: no other bit takes part, but for source modifiers
 )
 
 // Operand describes one operand of a Shape.

@@ -43,7 +43,9 @@ type Slot struct {
 }
 
 // Holds reports whether v is the slot's usual content.
-func (s *Slot) Holds(v value.Value) bool { return v.Bits()&^uint64(s.Numbers)|uint64(v.Tag()^s.Tag) == 0 }
+func (s *Slot) Holds(v value.Value) bool {
+	return v.Bits()&^uint64(s.Numbers)|uint64(v.Tag()^s.Tag) == 0
+}
 
 // Place returns the bits for usual content.
 func (s *Slot) Place(v value.Value) uint64 { return bits.RotateLeft64(v.Bits(), int(s.Pos)) }

@@ -1,10 +1,10 @@
 package layout
 
 import (
-"encoding/binary"
-"math/bits"
+	"encoding/binary"
+	"math/bits"
 
-"github.com/amdgpu/amdgpu/internal/value"
+	"github.com/amdgpu/amdgpu/internal/value"
 )
 
 // Family is the number of an encoding family, and so of its Go struct.
@@ -52,7 +52,7 @@ type Check struct {
 type Shape struct {
 	Mask     [3]uint64 // the bits that identify the instruction
 	Screen   *Screen   // nil if none can stand for its Checks
-	Plan *Plan // nil if it has none
+	Plan     *Plan     // nil if it has none
 	Size     uint8     // in bytes, without a literal
 	Constant uint8     // the bytes of a literal that always follows
 	Traits   Traits
@@ -93,7 +93,7 @@ const (
 	Sized                       // some operand has a Sizer
 	Skips                       // the text may leave out a register
 	Quiet                       // a modifier at its default is in neither the text nor the struct, and Remarks covers them all
-	Ruled // its Hooks have rules
+	Ruled                       // its Hooks have rules
 )
 
 // Is reports whether the shape has any of the traits.
@@ -151,7 +151,7 @@ type Prefix struct {
 	Base  uint16
 	Mask  uint16
 	Shift uint8
-	Size uint8 // that of the shortest candidate
+	Size  uint8 // that of the shortest candidate
 }
 
 // Implicit is a register that an instruction uses although no operand names it.

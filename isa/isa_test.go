@@ -1,0 +1,112 @@
+package isa_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/amdgpu/amdgpu/isa"
+)
+
+func Example() {
+	target, _ := isa.ParseTarget("gfx1100:wave64")
+	op, _ := isa.Lookup(target, "global_load_b32")
+	fmt.Printf("%#v is %s on %v\n", op, op.Mnemonic(isa.GFX900), isa.GFX900)
+	fmt.Println(op.Is(isa.Load), op.Families(target), target.LaneMask(), target.Has(isa.WMMA))
+	// Output:
+	// isa.GLOBAL_LOAD_DWORD is global_load_dword on gfx900
+	// true [FLAT] vcc true
+}
+
+func ExampleOp_Forms() {
+	for _, o := range isa.S_ADDC_U32.Forms(isa.GFX900)[0].Operands {
+		fmt.Println(o.Name, o.Type, o.Read, o.Written)
+	}
+	// Output:
+	// dst u32 false true
+	// src0 u32 true false
+	// src1 u32 true false
+	// src_scc b32 true true
+}
+
+func TestTargetNamesRoundTrip(t *testing.T) {
+	for _, target := range isa.Targets() {
+		for _, lanes := range target.WaveSizes() {
+			sized, _ := target.WithWaveSize(lanes)
+			if again, err := isa.ParseTarget(sized.String()); again != sized || again.WaveSize() != lanes || again.Processor() != target {
+				t.Errorf("%v parses as %v, %v", sized, again, err)
+			}
+		}
+	}
+	for name, want := range map[string]isa.Target{"tahiti": isa.GFX600, "fiji": isa.GFX803, "gfx1100:wave32": isa.GFX1100, "gfx90a:wave64": isa.GFX90A} {
+		if got, err := isa.ParseTarget(name); got != want {
+			t.Errorf("%s parses as %v, %v", name, got, err)
+		}
+	}
+	for _, name := range []string{"", "gfx", "gfx900:wave32", "gfx1100:xnack+", "gfx90a:xnack+:xnack-", "gfx90a:"} {
+		if got, err := isa.ParseTarget(name); err == nil {
+			t.Errorf("%q parses as %v", name, got)
+		}
+	}
+}
+
+func TestEveryOperationIsFoundByItsMnemonic(t *testing.T) {
+	for _, target := range isa.Targets() {
+		for _, op := range isa.Ops(target) {
+			name := op.Mnemonic(target)
+			if found, _ := isa.Lookup(target, strings.ToUpper(name)); found != op || len(op.Families(target)) == 0 {
+				t.Errorf("%v: %s stands for %v, not %v, or has no family", target, name, found, op)
+			}
+		}
+	}
+}
+
+func TestReusedNameResolvesByTarget(t *testing.T) {
+	for target, want := range map[isa.Target]isa.Op{isa.GFX803: isa.V_ADD_CO_U32, isa.GFX900: isa.V_ADD_U32} {
+		if got, _ := isa.Lookup(target, "v_add_u32"); got != want {
+			t.Errorf("v_add_u32 on %v is %v, want %v", target, got, want)
+		}
+	}
+}
+
+// TestClassesFollowTheNames checks the classes, which are given row by row, against AMD's habits in naming.
+func TestClassesFollowTheNames(t *testing.T) {
+	words := map[string]isa.Class{
+		"branch": isa.Branch, "s_endpgm": isa.End, "_atomic_": isa.Atomic, "_load_": isa.Load, "_store_": isa.Store,
+		"ds_read": isa.Load, "mfma_f": isa.Matrix, "wmma_f": isa.Matrix, "s_barrier_wait": isa.Barrier,
+	}
+	for _, target := range isa.Targets() {
+		for _, op := range isa.Ops(target) {
+			for word, class := range words {
+				if strings.Contains(op.String(), word) && !op.Is(class|isa.Atomic) {
+					t.Fatalf("%v is %q, not %v", op, op.Class(), class)
+				}
+			}
+		}
+	}
+}
+
+func TestInvalidValuesHaveNothing(t *testing.T) {
+	for _, target := range []isa.Target{0, 200, 0xffff, isa.GFX900 | 1<<8} {
+		if _, found := isa.Lookup(target, "s_nop"); found || target.Valid() || isa.Ops(target) != nil || isa.S_NOP.Forms(target) != nil {
+			t.Errorf("%v has instructions", target)
+		}
+	}
+	for _, op := range []isa.Op{0, 0xffff} {
+		if op.Class() != 0 || op.Mnemonic(isa.GFX900) != "" || slices.ContainsFunc(isa.Targets(), op.On) {
+			t.Errorf("%v is an operation", op)
+		}
+	}
+}
+
+func FuzzParseTarget(f *testing.F) {
+	f.Add("gfx90a:sramecc+:xnack-")
+	f.Fuzz(func(t *testing.T, name string) {
+		if target, err := isa.ParseTarget(name); err == nil {
+			if again, err := isa.ParseTarget(target.String()); again != target || !target.Valid() {
+				t.Errorf("%q parses as %v, which parses as %v, %v", name, target, again, err)
+			}
+		}
+	})
+}
