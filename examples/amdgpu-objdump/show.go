@@ -6,6 +6,7 @@ import (
 
 	"github.com/amdgpu/amdgpu/internal/amdhsa"
 	"github.com/amdgpu/amdgpu/internal/listing"
+	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
 
@@ -26,8 +27,11 @@ func (d *dumper) dump(in input) error {
 	if err != nil {
 		return err
 	}
-	if d.mode == showMetadata {
+	switch {
+	case d.mode == showMetadata:
 		return d.showMetadata(in, f)
+	case d.mode == showDisassembly && !f.Target.Has(isa.Wave32|isa.Wave64): // the kernels would only tell the wave size
+		return d.disassemble(in, f, nil)
 	}
 	kernels, err := f.Kernels()
 	switch {

@@ -3,7 +3,6 @@ package listing
 import (
 	"bytes"
 	"cmp"
-	"encoding/binary"
 	"fmt"
 	"io"
 	"slices"
@@ -17,8 +16,6 @@ import (
 	"github.com/amdgpu/amdgpu/kernelcode"
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
-
-var le = binary.LittleEndian
 
 // Options are the choices of [Disassemble].
 type Options struct {
@@ -38,6 +35,7 @@ type disassembler struct {
 	// byAddress is the IDs of the sections, in the order of their addresses.
 	byAddress []object.SectionID
 	kernels   []object.Kernel
+	lines     *lineCache
 
 	id      object.SectionID
 	section *object.Section
@@ -48,7 +46,7 @@ type disassembler struct {
 // Disassemble writes the lines of llvm-objdump -d that follow the file's name. The kernels, in the order
 // of [object.File.Kernels], tell the wave size: other code has that of the kernel before it, or of the first.
 func Disassemble(w io.Writer, f *object.File, kernels []object.Kernel, opts Options) error {
-	d := disassembler{page: newPage(w), Options: opts, file: f, labels: labelsOf(f), kernels: kernels}
+	d := disassembler{page: newPage(w), Options: opts, file: f, labels: labelsOf(f), kernels: kernels, lines: new(lineCache)}
 	for i := range f.Sections {
 		d.byAddress = append(d.byAddress, object.SectionID(i+1))
 	}
@@ -149,34 +147,52 @@ func (d *disassembler) listCode(t isa.Target, at, end int) {
 			d.text, at = append(d.text, "\t\t...\n"...), at+zeros
 			continue
 		}
-		text := append(d.text, '\t')
-		start, address := len(text), d.section.Address+uint64(at)
 		raw, err := encoding.DecodeRaw(t, data[at:])
-		size, op := raw.Len(), raw.Op()
-		switch {
-		case err != nil:
+		size, address := raw.Len(), d.section.Address+uint64(at)
+		if err != nil {
 			size = min(4, len(data)-at)
-			text = appendNumbers(text, data[at:at+size])
-		case banks == 0:
-			text = asm.AppendRaw(text, raw)
-		default:
-			text = engine.AppendBankedText(text, engine.Raw(raw), banks)
-		}
-		if op.Is(isa.Branch) {
-			text = d.finishBranch(text, start, raw, at)
+			d.listUnknown(address, data[at:at+size])
+		} else if line := d.lines.slot(data[at : at+size]); line.raw == raw && banks == 0 && address <= maxShortAddress {
+			d.text = line.append(d.text, address)
 		} else {
-			text = appendComment(text, start, address, data[at:at+size])
+			banks = d.listInstruction(raw, at, banks, line)
 		}
-		if op == isa.S_SET_VGPR_MSB {
-			banks = data[at]
-		} else if banks != 0 && op.Is(isa.Branch|isa.End) && !op.Is(isa.Call) { // compilers end each block with none
-			banks = 0
-		}
-		d.text, at = append(text, '\n'), at+size
+		at += size
 		for ; len(d.relocations) > 0 && d.relocations[0].Offset < uint64(at); d.relocations = d.relocations[1:] {
 			d.listRelocation(d.relocations[0])
 		}
 	}
+}
+
+func (d *disassembler) listUnknown(address uint64, data []byte) {
+	d.text = append(appendComment(appendNumbers(append(d.text, '\t'), data), len(d.text)+1, address, data), '\n')
+}
+
+// listInstruction prints a line, and offers it to a slot of the cache. banks is the operand
+// of the s_set_vgpr_msb that is in force, and the result is that for the next instruction.
+func (d *disassembler) listInstruction(raw encoding.Raw, at int, banks uint8, slot *cachedLine) uint8 {
+	text := append(d.text, '\t')
+	start, address, op := len(text), d.section.Address+uint64(at), raw.Op()
+	if banks == 0 {
+		text = asm.AppendRaw(text, raw)
+	} else {
+		text = engine.AppendBankedText(text, engine.Raw(raw), banks)
+	}
+	if op.Is(isa.Branch) {
+		d.text = append(d.finishBranch(text, start, raw, at), '\n')
+	} else {
+		d.text = append(appendComment(text, start, address, d.section.Data[at:at+raw.Len()]), '\n')
+	}
+	switch {
+	case op == isa.S_SET_VGPR_MSB:
+		return d.section.Data[at]
+	case op.Is(isa.Call):
+	case op.Is(isa.Branch | isa.End): // compilers end each block with the first bank
+		return 0
+	case banks == 0 && address <= maxShortAddress:
+		slot.keep(raw, d.text[start-1:])
+	}
+	return banks
 }
 
 // padding returns how many zero bytes to leave out at an offset.
@@ -240,49 +256,4 @@ func (d *disassembler) listRelocation(r object.Relocation) {
 		d.text = fmt.Appendf(d.text, "%+#x", r.Addend)
 	}
 	d.text = append(d.text, '\n')
-}
-
-// appendNumbers appends a directive for data: words if they are whole, else bytes.
-func appendNumbers(text, data []byte) []byte {
-	if len(data)%4 != 0 {
-		for i, c := range data {
-			text = fmt.Appendf(text, "%s0x%02x", [...]string{".byte ", ", "}[min(i, 1)], c)
-		}
-		return text
-	}
-	for separator := ".long 0x"; len(data) > 0; data, separator = data[4:], ", 0x" {
-		const lowerCase = 0x2020202020202020 // digits have this bit already
-		text = binary.BigEndian.AppendUint64(append(text, separator...), hexDigits(le.Uint32(data))|lowerCase)
-	}
-	return text
-}
-
-// appendComment pads the text that starts at start, and appends the address and the bytes.
-func appendComment(text []byte, start int, address uint64, code []byte) []byte {
-	const blanks = "                                                           // "
-	text = append(text, blanks[min(len(text)-start, len(blanks)-len("// ")):]...)
-	if high := address >> 32; high <= 0xffff {
-		text = binary.BigEndian.AppendUint32(text, uint32(hexDigits(uint32(high))))
-	} else {
-		text = fmt.Appendf(text, "%X", high)
-	}
-	text = append(binary.BigEndian.AppendUint64(text, hexDigits(uint32(address))), ':')
-	if len(code) < 4 {
-		return fmt.Appendf(text, " % X", code)
-	}
-	for ; len(code) >= 4; code = code[4:] {
-		text = binary.BigEndian.AppendUint64(append(text, ' '), hexDigits(le.Uint32(code)))
-	}
-	return text
-}
-
-// hexDigits returns the eight digits of a word in upper case, one in each byte.
-func hexDigits(word uint32) uint64 {
-	const each = 0x0101010101010101
-	x := uint64(word)
-	x = (x | x<<16) & 0x0000ffff0000ffff
-	x = (x | x<<8) & 0x00ff00ff00ff00ff
-	x = (x | x<<4) & (0xf * each)
-	letters := (x + 6*each) >> 4 & each
-	return x + '0'*each + letters*('A'-'9'-1)
 }

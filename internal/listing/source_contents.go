@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/amdgpu/amdgpu/encoding"
 	"github.com/amdgpu/amdgpu/encoding/asm"
@@ -96,7 +97,7 @@ func takesExpression(raw encoding.Raw, offset uint64, typ object.RelocationType)
 	if _, isBranch := raw.BranchTarget(0); typ == object.Rel16 {
 		return isBranch && offset == 0
 	}
-	if offset != 4 || raw.Len() != 4+typ.Size() || specifiers[typ] == "" || raw != raw.Canonical() {
+	if offset != 4 || raw.Len() != 4+typ.Size() || !strings.HasPrefix(specifiers[typ], "@") || raw != raw.Canonical() {
 		return false
 	}
 	switch x := raw.Instruction().(type) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/amdgpu/amdgpu/encoding"
 	"github.com/amdgpu/amdgpu/isa"
+	"github.com/amdgpu/amdgpu/kernelcode"
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 	"github.com/amdgpu/amdgpu/operand"
 )
@@ -21,7 +22,7 @@ type fixup struct {
 }
 
 var specifiers = map[object.RelocationType]string{
-	object.Abs32Lo: "@abs32@lo", object.Abs32Hi: "@abs32@hi", object.Rel32: "@rel32", object.Rel64: "@rel64",
+	object.Abs32Lo: "@abs32@lo", object.Abs32Hi: "@abs32@hi", object.Rel32: "-.", object.Rel64: "@rel64",
 	object.Rel32Lo: "@rel32@lo", object.Rel32Hi: "@rel32@hi",
 	object.GOTPCRel: "@gotpcrel", object.GOTPCRel32Lo: "@gotpcrel32@lo", object.GOTPCRel32Hi: "@gotpcrel32@hi",
 }
@@ -68,7 +69,7 @@ func (s *source) fixupFor(r object.Relocation) (fixup, error) {
 	case r.Type.Size() == 0:
 		return fixup{}, errors.New("assembly has no expression for this type")
 	case r.Type == object.Relative64:
-		name, err := s.labelAt(uint64(r.Addend))
+		name, err := s.labelAt(uint64(r.Addend), ".got") // data never points there, but can to the end of what is before it
 		return newFixup(r.Offset, object.Abs64, name, 0), err
 	case r.Symbol == object.NoSymbol:
 		return fixup{}, errors.New("it has no symbol")
@@ -83,17 +84,18 @@ func (s *source) fixupFor(r object.Relocation) (fixup, error) {
 	if (r.Type == object.Abs64 || r.Type == object.Rel16) && uint64(addend) <= p.size() {
 		return newFixup(r.Offset, r.Type, s.label(p, uint64(addend)), 0), nil
 	}
-	if entry := uint64(addend - 16); r.Type == object.Rel64 && entry <= p.size() && entry%256 == 0 { // as in a descriptor
-		return newFixup(r.Offset, r.Type, s.label(p, entry), 16), nil
+	const inDescriptor = kernelcode.DescriptorEntryOffset
+	if entry := uint64(addend - inDescriptor); r.Type == object.Rel64 && entry <= p.size() && entry%kernelcode.EntryAlignment == 0 {
+		return newFixup(r.Offset, r.Type, s.label(p, entry), inDescriptor), nil
 	}
 	return newFixup(r.Offset, r.Type, s.label(p, 0), addend), nil
 }
 
-// labelAt returns a label for an address of a loadable file.
-func (s *source) labelAt(address uint64) (string, error) {
+// labelAt returns a label for an address of a loadable file, in any section but the one named.
+func (s *source) labelAt(address uint64, except string) (string, error) {
 	var found *part
 	for _, p := range s.parts {
-		if p != nil && p.Flags&elf.SHF_ALLOC != 0 && address-p.Address <= p.size() && (found == nil || p.Address > found.Address) {
+		if p != nil && p.Name != except && p.Flags&elf.SHF_ALLOC != 0 && address-p.Address <= p.size() && (found == nil || p.Address > found.Address) {
 			found = p
 		}
 	}
@@ -155,7 +157,7 @@ func (s *source) relocateDistance(p *part, pc uint64, addends []fixup, relocatio
 		symbol := s.file.Symbols[r.Symbol]
 		name, err = s.labelIn(symbol.Section, symbol.Value+uint64(r.Addend)-(first-pc))
 	case s.file.Loadable:
-		name, err = s.labelAt(p.Address + pc + distance)
+		name, err = s.labelAt(p.Address+pc+distance, "")
 	default:
 		name, err = s.labelIn(p.id, pc+distance)
 	}

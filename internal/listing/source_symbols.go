@@ -30,6 +30,9 @@ func (s *source) nameSymbols() {
 				continue
 			}
 			name := withoutControls(symbol.Name)
+			if !local && strings.HasPrefix(name, ".L") { // LLVM keeps such names out of the symbol table
+				name = "_" + name
+			}
 			for taken[name] {
 				name += fmt.Sprintf(".%d", i)
 			}

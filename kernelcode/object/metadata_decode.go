@@ -81,7 +81,7 @@ func decodeMapping[T any](d decoder, value *T, zeros *KeySet, fields []field[T],
 			if nested != nil {
 				keep(key, nested)
 			}
-			if !d.strict || slices.ContainsFunc(f.group, func(f field[T]) bool { return f.rules&required != 0 }) {
+			if !d.strict {
 				markIfEmpty(zeros, bit(firstBit, i), value, f.group)
 			}
 			return err
@@ -98,6 +98,8 @@ func decodeMapping[T any](d decoder, value *T, zeros *KeySet, fields []field[T],
 	for i := 0; err == nil && i < len(fields); i++ {
 		if f := &fields[i]; seen&bit(0, i) == 0 && (f.rules&essential != 0 || d.strict && f.rules&required != 0) {
 			err = d.in.errorf("the key %q is missing", f.key)
+		} else if d.strict && f.rules&implied != 0 {
+			markIfEmpty(zeros, bit(firstBit, i), value, f.group)
 		}
 	}
 	return extra, err

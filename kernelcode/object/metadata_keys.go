@@ -25,6 +25,8 @@ const (
 	obsolete
 	// zeroIsValue is for V2 keys whose default is not zero.
 	zeroIsValue
+	// implied is for the V2 group that LLVM's assembler writes even if the text lacks it.
+	implied
 )
 
 var (
@@ -112,7 +114,7 @@ var (
 		{key: "LanguageVersion", of: func(k *KernelMetadata) any { return &k.LanguageVersion }},
 		{key: "Attrs", group: attrFieldsV2},
 		{key: "Args", of: func(k *KernelMetadata) any { return &k.Args }},
-		{key: "CodeProps", group: codeFieldsV2},
+		{key: "CodeProps", group: codeFieldsV2, rules: implied},
 		{key: "DebugProps", group: debugFieldsV2},
 	}
 	attrFieldsV2 = []field[KernelMetadata]{

@@ -94,7 +94,7 @@ func TestAnyNameStaysText(t *testing.T) {
 		fromText, textErr := object.ParseMetadata(v, string(text))
 		fromNote, noteErr := must(m.Note(v)).Metadata()
 		for _, got := range []*object.Metadata{fromText, fromNote} {
-			if diff := cmp.Diff(m, got, cmpopts.IgnoreFields(object.Arg{}, "Align")); diff != "" {
+			if diff := cmp.Diff(m, got, cmpopts.IgnoreFields(object.Arg{}, "Align"), cmpopts.IgnoreTypes(object.KeySet(0))); diff != "" {
 				t.Fatalf("%v, %v in\n%s\n%s", textErr, noteErr, text, diff)
 			}
 		}

@@ -1,0 +1,90 @@
+package listing_test
+
+import (
+	"encoding/binary"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/amdgpu/amdgpu/internal/listing"
+	"github.com/amdgpu/amdgpu/isa"
+	"github.com/amdgpu/amdgpu/kernelcode"
+	"github.com/amdgpu/amdgpu/kernelcode/object"
+)
+
+var le = binary.LittleEndian
+
+// code is for gfx8 and gfx9.
+var code = []byte{
+	0xff, 0x02, 0x00, 0x7e, 0x01, 0x00, 0x00, 0x00, // a literal that could be inline
+	0xff, 0xff, 0xff, 0xff, // no instruction
+	0xfc, 0xff, 0x84, 0xbf, // back to the start
+	0x00, 0x00, 0x81, 0xbf,
+}
+
+func oneKernel(t isa.Target, v object.Version, name string) *object.Object {
+	o := &object.Object{Target: t, Version: v}
+	must(o.AddKernel(name, code, must(kernelcode.NewDescriptor(t))))
+	must(0, o.AddMetadata(object.Metadata{Kernels: []object.KernelMetadata{{Name: name, Symbol: name + ".kd"}}}))
+	return o
+}
+
+func TestDisassembly(t *testing.T) {
+	f := must(object.Parse(must(oneKernel(isa.GFX900, object.V5, "a\nb").AppendRelocatable(nil))))
+	sameLines(t, `
+Disassembly of section .text:
+
+0000000000000000 <"a\nb">:
+	v_mov_b32_e32 v0, lit(0x1)                                 // 000000000000: 7E0002FF 00000001
+	.long 0xffffffff                                           // 000000000008: FFFFFFFF
+	s_cbranch_scc0 65532                                       // 00000000000C: BF84FFFC <"a\nb">
+	s_endpgm                                                   // 000000000010: BF810000
+`, disassembly(f, listing.Options{}))
+
+	f = must(object.Parse(must(oneKernel(isa.GFX803, object.V2, "k").AppendRelocatable(nil))))
+	if text := disassembly(f, listing.Options{}); !strings.Contains(text, "<k>:\n"+must(f.Kernel("k")).Header.String()+"\tv_mov_b32_e32") {
+		t.Errorf("the header is not before the code in\n%s", text)
+	}
+}
+
+func TestMovableRefusesToGuess(t *testing.T) {
+	o := oneKernel(isa.GFX900, object.V5, "k")
+	le.PutUint32(o.Sections[0].Data[8:], 0xbe801c00) // s_getpc_b64 s[0:1]
+	err := listing.Source(io.Discard, must(object.Parse(must(o.AppendLoadable(nil)))), nil, true)
+	if err == nil || !strings.Contains(err.Error(), "no literals are added") {
+		t.Errorf("the error is %v", err)
+	}
+}
+
+// printable fails the test on a control character.
+type printable struct{ *testing.T }
+
+func (p printable) Write(text []byte) (int, error) {
+	if i := slices.IndexFunc(text, func(c byte) bool { return c < ' ' && c != '\n' && c != '\t' || c == 0x7f }); i >= 0 {
+		p.Errorf("the listing has %q", text[max(i-40, 0):i+1])
+	}
+	return len(text), nil
+}
+
+func FuzzListing(f *testing.F) {
+	for _, v := range []object.Version{object.V2, object.V5} {
+		o := oneKernel(isa.GFX900, v, "k")
+		f.Add(must(o.AppendRelocatable(nil)))
+		copy(o.Sections[0].Data[len(o.Sections[0].Data)-len(code):], "\x00\x1c\x80\xbe\x00\xff\x00\x80\x04\x00\x00\x00\x01\xff\x01\x82\x00\x00\x00\x00") // an address
+		f.Add(must(o.AppendLoadable(nil)))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		file, err := object.Parse(data)
+		if err != nil {
+			return
+		}
+		kernels, _ := file.Kernels()
+		if err := listing.Disassemble(printable{t}, file, kernels, listing.Options{Relocations: true}); err != nil {
+			t.Error(err)
+		}
+		for _, movable := range []bool{false, true} {
+			_ = listing.Source(printable{t}, file, kernels, movable) // not every file has one
+		}
+	})
+}
