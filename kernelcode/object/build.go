@@ -6,8 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/amdgpu/amdgpu/internal/arch"
-	"github.com/amdgpu/amdgpu/isa"
+	"github.com/amdgpu/amdgpu/internal/amdhsa"
 	"github.com/amdgpu/amdgpu/kernelcode"
 )
 
@@ -34,7 +33,7 @@ func (o *Object) AddKernel(name string, code []byte, d kernelcode.Descriptor) (o
 
 	id := o.section(".text", elf.SHT_PROGBITS, elf.SHF_ALLOC|elf.SHF_EXECINSTR, kernelcode.EntryAlignment)
 	text := &o.Sections[id-1]
-	filler, line, guard := codePadding(o.Target)
+	filler, line, guard := amdhsa.CodePadding(o.Target)
 	start := alignUp(text.size(), kernelcode.EntryAlignment)
 	text.Data = slices.Grow(text.Data, int(start-text.size())+kernelcode.AMDKernelCodeSize+len(code)+line+guard)
 	text.Data = pad(text.Data, start, filler)
@@ -82,21 +81,6 @@ func (o *Object) hasNote(name string, typ uint32) bool {
 		notes, _ := appendNotes(nil, s.Data, noteAlign) // a broken section has no notes
 		return slices.ContainsFunc(notes, func(n Note) bool { return n.Name == name && n.Type == typ })
 	})
-}
-
-// codePadding returns the word that fills the gaps between kernels, and how code must end: the hardware
-// fetches whole cache lines, and guard bytes past the last, which must be mapped.
-func codePadding(t isa.Target) (filler uint32, line, guard int) {
-	const nop, codeEnd = 0xbf800000, 0xbf9f0000
-	switch cpu := arch.Target(t).CPU(); {
-	case cpu.Gen >= arch.GFX11:
-		return codeEnd, 128, 3 * 128
-	case cpu.Gen == arch.GFX10:
-		return codeEnd, 64, 3 * 64
-	case cpu.IsCDNA2():
-		return nop, 64, 16 * 64
-	}
-	return nop, 4, 0
 }
 
 // pad extends data to size, which is a multiple of four, with copies of a word.

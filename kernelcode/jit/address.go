@@ -1,0 +1,229 @@
+package jit
+
+import (
+	"github.com/amdgpu/amdgpu/internal/arch"
+	"github.com/amdgpu/amdgpu/isa"
+	"github.com/amdgpu/amdgpu/operand"
+)
+
+// Space is a kind of memory.
+type Space uint8
+
+// The spaces. Addresses have 32 bits in LDS and Scratch, and 64 in the others.
+const (
+	// Global is the memory of buffers.
+	Global Space = iota + 1
+	// Constant is global memory that nothing writes while the kernel runs, so that scalar loads may read it.
+	Constant
+	// LDS is the memory that a work-group shares.
+	LDS
+	// Scratch is the memory that each work-item has to itself.
+	Scratch
+	// Flat is any of the others, as the address says; see [Builder.FlatAddress].
+	Flat
+)
+
+// String returns the space's name.
+func (s Space) String() string {
+	if s < Global || s > Flat {
+		return "no space"
+	}
+	return [...]string{"global", "constant", "LDS", "scratch", "flat"}[s-Global]
+}
+
+// width returns how many registers an address takes.
+func (s Space) width() int {
+	if s == LDS || s == Scratch {
+		return 1
+	}
+	return 2
+}
+
+// Address is a place in memory: a base, plus an index times a stride, plus an offset. Making one emits
+// nothing. Its registers are read by each access, which folds what it can into the instruction.
+type Address struct {
+	base, index    operand.Any
+	stride, offset int64
+	align          int // what the whole is known to be a multiple of, or 0 if nothing is known
+	space          Space
+	scope          Scope
+	indices        uint8
+}
+
+// At returns the address that a register or an [operand.Int] holds.
+func (s Space) At(pointer operand.Any) Address {
+	if n, ok := pointer.Int(); ok {
+		return Address{space: s, base: integer(0), offset: n, align: alignOf(maxAlign, n)}
+	}
+	return Address{space: s, base: pointer}
+}
+
+// maxAlign is the most that any instruction needs.
+const maxAlign = 16
+
+// alignOf returns the alignment of the sum of n and an aligned number.
+func alignOf(align int, n int64) int {
+	n |= maxAlign
+	return min(align, int(n&-n))
+}
+
+// Index returns the address of element i of an array at a, whose elements are stride bytes apart.
+// i is unsigned, of 32 or 64 bits, and the product is never cut short. An address can have one index in a register.
+func (a Address) Index(i operand.Any, stride int) Address {
+	if n, ok := i.Int(); ok {
+		return a.plus(n * int64(stride))
+	}
+	a.index, a.stride, a.align, a.indices = i, int64(stride), alignOf(a.align, int64(stride)), min(a.indices+1, 2)
+	return a
+}
+
+// Plus returns the address so many bytes after a.
+func (a Address) Plus(bytes int) Address { return a.plus(int64(bytes)) }
+
+func (a Address) plus(bytes int64) Address {
+	a.offset, a.align = a.offset+bytes, alignOf(a.align, bytes)
+	return a
+}
+
+// Aligned promises that a is a multiple of n bytes. LDS is accessed 8 or 16 bytes at a time only where that
+// is known, as it is of what [Builder.LDS] returns and of its elements.
+func (a Address) Aligned(n int) Address {
+	a.align = max(a.align, alignOf(maxAlign, int64(max(n, 1))))
+	return a
+}
+
+// ReadOnly returns a global address as a [Constant] one.
+func (a Address) ReadOnly() Address {
+	if a.space == Global {
+		a.space = Constant
+	}
+	return a
+}
+
+// Coherent makes loads and stores at a pass the caches that are not shared within a scope, as relaxed atomic
+// ones must. An atomic operation without it is coherent on the [Device].
+func (a Address) Coherent(within Scope) Address {
+	a.scope = within
+	return a
+}
+
+// Space returns the space that a is in.
+func (a Address) Space() Space { return a.space }
+
+func (a *Address) isUniform() bool { return !isVector(a.base) && !isVector(a.index) }
+
+// isAddress reports whether a can be used, and fails if not.
+func (b *Builder) isAddress(a *Address) bool {
+	width := a.space.width()
+	switch {
+	case a.space < Global || a.space > Flat:
+		b.failf("the Address is in no Space (see Space.At)")
+	case a.scope > System:
+		b.failf("%d is no Scope", a.scope)
+	case !isZero(a.base) && (a.base.Count() != width || inner(a.base).Mods() != 0):
+		b.failf("a %v address has %d bits, and %v is no such register", a.space, 32*width, a.base)
+	case a.indices > 1:
+		b.failf("the address has two indices in registers (AddressOf computes it with the first)")
+	case a.indices == 1 && (!a.index.IsReg() || a.index.Count() > width || inner(a.index).Mods() != 0):
+		b.failf("%v is no index of up to %d bits", a.index, 32*width)
+	case !fitsIn(operand.Int(a.offset), width) || !fitsIn(operand.Int(a.stride), width):
+		b.failf("the offset %d or the stride %d does not fit a %v address", a.offset, a.stride, a.space)
+	default:
+		return b.owns(inner(a.base)) && b.owns(inner(a.index)) && !b.closed
+	}
+	return false
+}
+
+// AddressOf computes an address into dst, and returns it as based on dst: accesses through that repeat
+// none of the work. dst has the width of the space's addresses.
+func (b *Builder) AddressOf(dst operand.Any, a Address) Address {
+	b.enter()
+	if b.isAddress(&a) && b.canTake(dst, &a, a.space.width()) {
+		b.move(dst, b.pointer(a))
+	}
+	return Address{base: dst, align: a.align, space: a.space, scope: a.scope}
+}
+
+func (b *Builder) canTake(dst operand.Any, a *Address, width int) bool {
+	switch {
+	case dst.Count() != width:
+		b.failf("the address has %d bits, and %v is no such register", 32*width, dst)
+	case isScalar(dst) && !a.isUniform():
+		b.failf("the address differs between lanes, and %v is scalar", dst)
+	default:
+		return b.canCompute(dst, width)
+	}
+	return false
+}
+
+// pointer returns a's value: a constant, or scalar registers if it is uniform.
+func (b *Builder) pointer(a Address) operand.Any {
+	p, width := a.base, a.space.width()
+	if a.offset != 0 && (a.index.IsZero() || !isVector(p)) {
+		p, a.offset = b.offsetBy(p, a.offset), 0
+	}
+	if a.index.IsZero() {
+		return p
+	}
+	stride, result := operand.Int(a.stride), b.register(vectorFile, width)
+	shift, isPower := log2(stride, width)
+	switch {
+	case !isVector(a.index):
+		scaled := b.compute(multiplying, b.register(scalarFile, width), a.index, stride)
+		if !isVector(p) {
+			result = scaled
+		}
+		b.compute(adding, result, p, scaled)
+	case a.stride == 1:
+		b.compute(adding, result, p, a.index)
+	case width == 2 && a.index.Count() == 1 && a.stride>>32 == 0:
+		b.multiplyAdd(result, a.index, word(stride, 0), p)
+	case width == 2 && isPower && shift <= 4 && b.has(isa.V_LSHL_ADD_U64):
+		b.op(isa.V_LSHL_ADD_U64, result, b.wide(a.index), integer(shift), b.wide(p))
+	case width == 1 && isPower && !isZero(p) && b.has(isa.V_LSHL_ADD_U32):
+		b.op(isa.V_LSHL_ADD_U32, result, a.index, integer(shift), word(p, 0))
+	default:
+		b.compute(adding, result, p, b.compute(multiplying, result, a.index, stride))
+	}
+	return b.offsetBy(result, a.offset)
+}
+
+func (b *Builder) offsetBy(p operand.Any, bytes int64) operand.Any {
+	switch {
+	case bytes == 0:
+		return p
+	case p.IsConst():
+		return operand.Int(int64(p.Bits()) + bytes)
+	}
+	return b.fresh(adding, p, p, operand.Int(bytes))
+}
+
+// FlatAddress computes into a pair the [Flat] address of a place in any space, and returns it.
+func (b *Builder) FlatAddress(dst operand.Any, a Address) Address {
+	b.enter()
+	if b.isAddress(&a) && b.canTake(dst, &a, 2) {
+		if p := b.pointer(a); a.space.width() == 2 {
+			b.move(dst, p)
+		} else {
+			b.move(dst.At(0), p)
+			b.move(dst.At(1), b.aperture(a.space))
+		}
+	}
+	return Address{base: dst, align: a.align, space: Flat, scope: a.scope}
+}
+
+// aperture returns the upper half of the flat addresses of LDS or Scratch.
+func (b *Builder) aperture(s Space) operand.Any {
+	const inQueue = 0x40 // where amd_queue_t has that of LDS; the other follows
+	if s == LDS {
+		b.abi.usesLDS = true
+	}
+	if b.cpu.Gen <= arch.GFX8 {
+		return b.op(isa.S_LOAD_DWORD, b.SGPR(), b.input(queuePointer), integer(inQueue+4*int(s-LDS)))
+	}
+	base := operand.SharedBase
+	if s == Scratch {
+		base = operand.PrivateBase
+	}
+	return b.op(isa.S_MOV_B64, b.register(scalarFile, 2), base).At(1)
+}

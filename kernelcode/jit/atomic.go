@@ -1,0 +1,162 @@
+package jit
+
+import (
+	"github.com/amdgpu/amdgpu/isa"
+	"github.com/amdgpu/amdgpu/operand"
+)
+
+// AtomicOp is what an atomic operation does to an integer in memory.
+type AtomicOp uint8
+
+// The operations. Those that end in U are for unsigned numbers.
+const (
+	AtomicAdd AtomicOp = iota + 1
+	AtomicSub
+	AtomicAnd
+	AtomicOr
+	AtomicXor
+	AtomicMin
+	AtomicMax
+	AtomicMinU
+	AtomicMaxU
+	AtomicSwap
+	// AtomicInc adds one, but stores zero if the old value is at least the operand.
+	AtomicInc
+	// AtomicDec subtracts one, but stores the operand if the old value is zero or above the operand.
+	AtomicDec
+	compareSwap
+)
+
+// atomics is by operation, and then by width.
+var atomics = [...][2]struct{ global, flat, lds, ldsReturning isa.Op }{
+	AtomicAdd: {
+		{isa.GLOBAL_ATOMIC_ADD, isa.FLAT_ATOMIC_ADD, isa.DS_ADD_U32, isa.DS_ADD_RTN_U32},
+		{isa.GLOBAL_ATOMIC_ADD_X2, isa.FLAT_ATOMIC_ADD_X2, isa.DS_ADD_U64, isa.DS_ADD_RTN_U64},
+	},
+	AtomicSub: {
+		{isa.GLOBAL_ATOMIC_SUB, isa.FLAT_ATOMIC_SUB, isa.DS_SUB_U32, isa.DS_SUB_RTN_U32},
+		{isa.GLOBAL_ATOMIC_SUB_X2, isa.FLAT_ATOMIC_SUB_X2, isa.DS_SUB_U64, isa.DS_SUB_RTN_U64},
+	},
+	AtomicAnd: {
+		{isa.GLOBAL_ATOMIC_AND, isa.FLAT_ATOMIC_AND, isa.DS_AND_B32, isa.DS_AND_RTN_B32},
+		{isa.GLOBAL_ATOMIC_AND_X2, isa.FLAT_ATOMIC_AND_X2, isa.DS_AND_B64, isa.DS_AND_RTN_B64},
+	},
+	AtomicOr: {
+		{isa.GLOBAL_ATOMIC_OR, isa.FLAT_ATOMIC_OR, isa.DS_OR_B32, isa.DS_OR_RTN_B32},
+		{isa.GLOBAL_ATOMIC_OR_X2, isa.FLAT_ATOMIC_OR_X2, isa.DS_OR_B64, isa.DS_OR_RTN_B64},
+	},
+	AtomicXor: {
+		{isa.GLOBAL_ATOMIC_XOR, isa.FLAT_ATOMIC_XOR, isa.DS_XOR_B32, isa.DS_XOR_RTN_B32},
+		{isa.GLOBAL_ATOMIC_XOR_X2, isa.FLAT_ATOMIC_XOR_X2, isa.DS_XOR_B64, isa.DS_XOR_RTN_B64},
+	},
+	AtomicMin: {
+		{isa.GLOBAL_ATOMIC_SMIN, isa.FLAT_ATOMIC_SMIN, isa.DS_MIN_I32, isa.DS_MIN_RTN_I32},
+		{isa.GLOBAL_ATOMIC_SMIN_X2, isa.FLAT_ATOMIC_SMIN_X2, isa.DS_MIN_I64, isa.DS_MIN_RTN_I64},
+	},
+	AtomicMax: {
+		{isa.GLOBAL_ATOMIC_SMAX, isa.FLAT_ATOMIC_SMAX, isa.DS_MAX_I32, isa.DS_MAX_RTN_I32},
+		{isa.GLOBAL_ATOMIC_SMAX_X2, isa.FLAT_ATOMIC_SMAX_X2, isa.DS_MAX_I64, isa.DS_MAX_RTN_I64},
+	},
+	AtomicMinU: {
+		{isa.GLOBAL_ATOMIC_UMIN, isa.FLAT_ATOMIC_UMIN, isa.DS_MIN_U32, isa.DS_MIN_RTN_U32},
+		{isa.GLOBAL_ATOMIC_UMIN_X2, isa.FLAT_ATOMIC_UMIN_X2, isa.DS_MIN_U64, isa.DS_MIN_RTN_U64},
+	},
+	AtomicMaxU: {
+		{isa.GLOBAL_ATOMIC_UMAX, isa.FLAT_ATOMIC_UMAX, isa.DS_MAX_U32, isa.DS_MAX_RTN_U32},
+		{isa.GLOBAL_ATOMIC_UMAX_X2, isa.FLAT_ATOMIC_UMAX_X2, isa.DS_MAX_U64, isa.DS_MAX_RTN_U64},
+	},
+	AtomicSwap: {
+		{isa.GLOBAL_ATOMIC_SWAP, isa.FLAT_ATOMIC_SWAP, 0, isa.DS_WRXCHG_RTN_B32},
+		{isa.GLOBAL_ATOMIC_SWAP_X2, isa.FLAT_ATOMIC_SWAP_X2, 0, isa.DS_WRXCHG_RTN_B64},
+	},
+	AtomicInc: {
+		{isa.GLOBAL_ATOMIC_INC, isa.FLAT_ATOMIC_INC, isa.DS_INC_U32, isa.DS_INC_RTN_U32},
+		{isa.GLOBAL_ATOMIC_INC_X2, isa.FLAT_ATOMIC_INC_X2, isa.DS_INC_U64, isa.DS_INC_RTN_U64},
+	},
+	AtomicDec: {
+		{isa.GLOBAL_ATOMIC_DEC, isa.FLAT_ATOMIC_DEC, isa.DS_DEC_U32, isa.DS_DEC_RTN_U32},
+		{isa.GLOBAL_ATOMIC_DEC_X2, isa.FLAT_ATOMIC_DEC_X2, isa.DS_DEC_U64, isa.DS_DEC_RTN_U64},
+	},
+	compareSwap: {
+		{isa.GLOBAL_ATOMIC_CMPSWAP, isa.FLAT_ATOMIC_CMPSWAP, isa.DS_CMPST_B32, isa.DS_CMPST_RTN_B32},
+		{isa.GLOBAL_ATOMIC_CMPSWAP_X2, isa.FLAT_ATOMIC_CMPSWAP_X2, isa.DS_CMPST_B64, isa.DS_CMPST_RTN_B64},
+	},
+}
+
+// Atomic applies an operation to the integer at a, which has the width of x: 32 or 64 bits.
+// It sets dst to the old value, unless dst is [Off]. It orders no other access: see [Builder.Release].
+func (b *Builder) Atomic(op AtomicOp, dst operand.VReg, a Address, x operand.Any) operand.VReg {
+	b.enter()
+	if op < AtomicAdd || op >= compareSwap {
+		b.failf("%d is no AtomicOp", op)
+	} else {
+		b.atomic(op, dst, a, x, Off)
+	}
+	return dst
+}
+
+// CompareSwap stores x at a if the integer there equals expected; see [Builder.Atomic].
+func (b *Builder) CompareSwap(dst operand.VReg, a Address, expected, x operand.Any) operand.VReg {
+	b.enter()
+	b.atomic(compareSwap, dst, a, x, expected)
+	return dst
+}
+
+func (b *Builder) atomic(op AtomicOp, dst operand.Any, a Address, x, expected operand.Any) {
+	if !b.isWritable(&a) || !dst.IsZero() && !b.canCompute(dst, 2) {
+		return
+	}
+	if a.space == Scratch || isScalar(dst) {
+		b.failf("an atomic operation needs global, flat or LDS memory, and a vector register for its result")
+		return
+	}
+	count := min(max(dst.Count(), x.Count(), expected.Count(), 1), 2)
+	x, ok := b.datum(x, count)
+	if ok && op == compareSwap {
+		expected, ok = b.datum(expected, count)
+	}
+	if !ok || !dst.IsZero() && !b.holds(dst, [...]Type{U32, U64}[count-1]) {
+		return
+	}
+	p, ops, result := b.locate(a, 4), &atomics[op][count-1], dst
+	if !dst.IsZero() {
+		result = b.resultFor(dst)
+	}
+	switch {
+	case p.unit == ldsUnit:
+		b.atomicInLDS(op, p, result, x, expected)
+	case op == compareSwap:
+		both := b.register(vectorFile, 2*count)
+		b.move(both.Slice(0, count), x)
+		b.move(both.Slice(count, count), expected)
+		x = both
+		fallthrough
+	default:
+		b.access([...]isa.Op{globalUnit: ops.global, flatUnit: ops.flat}[p.unit], p, b.cacheFor(&a, updating), result, x)
+	}
+	if !dst.IsZero() {
+		b.move(dst, result)
+	}
+}
+
+func (b *Builder) atomicInLDS(op AtomicOp, p place, result, x, expected operand.Any) {
+	ops := atomics[op][x.Count()-1]
+	data := []operand.Any{x}
+	switch {
+	case op != compareSwap:
+	case b.has(ops.lds):
+		data = []operand.Any{expected, x}
+	case x.Count() == 1: // gfx11 has renamed them, and swapped their operands
+		data, ops.lds, ops.ldsReturning = []operand.Any{x, expected}, isa.DS_CMPSTORE_B32, isa.DS_CMPSTORE_RTN_B32
+	default:
+		data, ops.lds, ops.ldsReturning = []operand.Any{x, expected}, isa.DS_CMPSTORE_B64, isa.DS_CMPSTORE_RTN_B64
+	}
+	if result.IsZero() && ops.lds != 0 {
+		b.access(ops.lds, p, Modifier{}, Off, data...)
+		return
+	}
+	if result.IsZero() {
+		result = b.register(vectorFile, x.Count())
+	}
+	b.access(ops.ldsReturning, p, Modifier{}, result, data...)
+}

@@ -1,0 +1,181 @@
+package jit
+
+import (
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/amdgpu/amdgpu/internal/arch"
+	"github.com/amdgpu/amdgpu/internal/engine"
+	"github.com/amdgpu/amdgpu/internal/hazard"
+	"github.com/amdgpu/amdgpu/internal/value"
+	"github.com/amdgpu/amdgpu/isa"
+	"github.com/amdgpu/amdgpu/kernelcode"
+	"github.com/amdgpu/amdgpu/kernelcode/object"
+)
+
+// The limits of a kernel.
+const (
+	// MaxInstructions is the most instructions, labels or registers that a [Builder] takes.
+	MaxInstructions = 1 << 22
+	// MaxArgBytes is the size of the largest block of arguments.
+	MaxArgBytes = 1 << 16
+	// MaxScratch is the most scratch memory of a work-item, in bytes.
+	MaxScratch = 128<<10 - 256
+	// MaxWorkgroupSize is the most work-items of a work-group.
+	MaxWorkgroupSize = 1024
+)
+
+// Config describes a kernel. Only Target and Name are needed.
+type Config struct {
+	// Target is the processor, with its wave size.
+	Target isa.Target
+	// Name is the name by which a runtime finds the kernel.
+	Name string
+	// Version is that of the code object. Zero is [object.V5], or [object.V6] for a generic target.
+	Version object.Version
+	// Hazards says who sees to waits and wait states.
+	Hazards HazardMode
+	// WorkgroupSize, unless it is all zero, is the only size that the kernel may be launched with.
+	// An axis that is left out has size 1.
+	WorkgroupSize [3]int
+	// MaxVGPRs, MaxAGPRs and MaxSGPRs are the budget of numbered registers. Zero is all that the target has.
+	MaxVGPRs, MaxAGPRs, MaxSGPRs int
+	// FlushF32 makes single-precision arithmetic flush denormal inputs and results to zero.
+	// FlushF64 does so for double and half precision.
+	FlushF32, FlushF64 bool
+}
+
+// Builder collects a kernel. Its methods return no errors: those collect, each with the file and
+// line of the call, and [Builder.Build] returns them. Make one with [New], and use it from one
+// goroutine at a time.
+//
+// The methods in capitals, which come from [Instructions], emit the instruction of that name.
+// The others are portable: they emit what the target needs. Their destination comes first and is
+// returned, it may be one of the sources, and it decides whether the scalar or the vector unit
+// works, and on how many bits. A source that is narrower than the destination is extended with zeros.
+// Portable methods and control flow may change SCC.
+type Builder struct {
+	Instructions
+
+	config Config
+	cpu    *arch.CPU
+	owner  uint32 // tells its registers and labels from those of other builders
+	closed bool   // it takes no more instructions
+
+	sites    []site
+	site     int32 // of the call in progress
+	portable bool  // that call is none that names an instruction
+	position site  // replaces the caller's, if it has a file
+	errs     []error
+
+	code     []inst
+	operands []value.Value
+	settings []engine.Setting
+	extras   extras
+
+	indexing  bool // s_set_gpr_idx_on is in force
+	diverges  bool // some lanes may be switched off
+	registers registerSet
+	labels    []labelInfo
+	loops     []loopLabels
+	exit      int32 // the label at the end of the kernel
+	abi       abi
+
+	// What Build derives.
+	descriptor    kernelcode.Descriptor
+	initialCounts [numFiles]int // the registers that a wave starts with
+	prologueEnd   int32
+	built         bool
+}
+
+// Instructions has a method for each instruction, named as its constant in package isa is. It is
+// part of a [Builder].
+//
+// The operands are those of the assembly text, in its order: a carry or a comparison's result is
+// given even if it is VCC, and "off" is [Off]. A method returns the register that its first operand
+// writes. It picks the shortest encoding once the registers are known, and moves a source that no
+// encoding takes in place to a register first. SDWA, DPP and VOPD go through [Builder.Emit].
+type Instructions struct{ b *Builder }
+
+var owners atomic.Uint32
+
+// New starts a kernel. A fault in c is among the errors of [Builder.Build].
+func New(c Config) *Builder {
+	const usual = 48 // instructions
+	b := &Builder{
+		config: c, cpu: arch.Target(c.Target).CPU(), owner: owners.Add(1),
+		sites: make([]site, 0, usual/2), code: make([]inst, 0, usual), operands: make([]value.Value, 0, 3*usual),
+	}
+	b.Instructions.b = b
+	b.registers.start()
+	b.enter()
+	b.labels = make([]labelInfo, 0, 8)
+	b.exit = b.newLabel()
+	if err := b.config.complete(); err != nil {
+		b.fail(err)
+		b.closed = true
+	}
+	return b
+}
+
+// Target returns the target that the kernel is for.
+func (b *Builder) Target() isa.Target { return b.config.Target }
+
+// complete checks c, and fills in its defaults.
+func (c *Config) complete() error {
+	t := c.Target
+	switch {
+	case !t.Valid():
+		return fmt.Errorf("%w: %v (use a constant of package isa, or isa.ParseTarget)", ErrTarget, t)
+	case c.Name == "":
+		return errors.New("the kernel has no Name")
+	case c.Hazards > IgnoreHazards:
+		return fmt.Errorf("%d is no HazardMode", c.Hazards)
+	case c.Hazards != IgnoreHazards && hazard.Supported(t) != nil:
+		return fmt.Errorf("%w; with Hazards: IgnoreHazards you may write them yourself", unknownHazards(t))
+	case c.Version == 0 && t.Has(isa.Generic):
+		c.Version = object.V6
+	case c.Version == 0:
+		c.Version = object.V5
+	}
+	for _, budget := range [...]struct {
+		name string
+		n    *int
+		most int
+	}{{"MaxVGPRs", &c.MaxVGPRs, t.VGPRs()}, {"MaxAGPRs", &c.MaxAGPRs, t.AGPRs()}, {"MaxSGPRs", &c.MaxSGPRs, usableSGPRs(t)}} {
+		switch {
+		case *budget.n < 0:
+			return fmt.Errorf("%s is %d", budget.name, *budget.n)
+		case *budget.n == 0 || *budget.n > budget.most:
+			*budget.n = budget.most
+		}
+	}
+	return errors.Join(checkSymbolName("kernel", c.Name), c.completeWorkgroupSize())
+}
+
+func (c *Config) completeWorkgroupSize() error {
+	if c.WorkgroupSize == [3]int{} {
+		return nil
+	}
+	total := 1
+	for axis, n := range c.WorkgroupSize {
+		if n < 0 || n > MaxWorkgroupSize || total*max(n, 1) > MaxWorkgroupSize {
+			return fmt.Errorf("%w: a work-group has 1 to %d work-items, and WorkgroupSize is %v", ErrLimit, MaxWorkgroupSize, c.WorkgroupSize)
+		}
+		c.WorkgroupSize[axis] = max(n, 1)
+		total *= max(n, 1)
+	}
+	return nil
+}
+
+// usableSGPRs leaves room for VCC and its kin where they come out of the same allocation.
+func usableSGPRs(t isa.Target) int {
+	switch cpu := arch.Target(t).CPU(); {
+	case t.Processor() == isa.GFX802 || t.Processor() == isa.GFX805:
+		return 90
+	case cpu.Gen < arch.GFX8:
+		return 100
+	}
+	return t.SGPRs()
+}

@@ -1,0 +1,129 @@
+package jit
+
+import (
+	"github.com/amdgpu/amdgpu/isa"
+	"github.com/amdgpu/amdgpu/operand"
+)
+
+// Relation is a comparison of integers. Floating-point numbers have the same v_cmp instructions on every target.
+type Relation uint8
+
+// The relations. Those that end in U are for unsigned numbers.
+const (
+	Eq Relation = iota + 1
+	Ne
+	Lt
+	Le
+	Gt
+	Ge
+	LtU
+	LeU
+	GtU
+	GeU
+)
+
+var relations = [...]struct {
+	mirrored                 Relation // the same with its operands swapped
+	scalar, vector, vector64 isa.Op
+}{
+	Eq:  {Eq, isa.S_CMP_EQ_U32, isa.V_CMP_EQ_U32, isa.V_CMP_EQ_U64},
+	Ne:  {Ne, isa.S_CMP_LG_U32, isa.V_CMP_NE_U32, isa.V_CMP_NE_U64},
+	Lt:  {Gt, isa.S_CMP_LT_I32, isa.V_CMP_LT_I32, isa.V_CMP_LT_I64},
+	Le:  {Ge, isa.S_CMP_LE_I32, isa.V_CMP_LE_I32, isa.V_CMP_LE_I64},
+	Gt:  {Lt, isa.S_CMP_GT_I32, isa.V_CMP_GT_I32, isa.V_CMP_GT_I64},
+	Ge:  {Le, isa.S_CMP_GE_I32, isa.V_CMP_GE_I32, isa.V_CMP_GE_I64},
+	LtU: {GtU, isa.S_CMP_LT_U32, isa.V_CMP_LT_U32, isa.V_CMP_LT_U64},
+	LeU: {GeU, isa.S_CMP_LE_U32, isa.V_CMP_LE_U32, isa.V_CMP_LE_U64},
+	GtU: {LtU, isa.S_CMP_GT_U32, isa.V_CMP_GT_U32, isa.V_CMP_GT_U64},
+	GeU: {LeU, isa.S_CMP_GE_U32, isa.V_CMP_GE_U32, isa.V_CMP_GE_U64},
+}
+
+// Compare returns a new lane mask that says where x and y stand in a relation. It compares 64 bits if
+// either is a pair. If neither is a vector register, the mask is all ones or all zeros, and
+// [Builder.If] and its kin make a scalar branch of it.
+func (b *Builder) Compare(x operand.Any, r Relation, y operand.Any) operand.SReg {
+	b.enter()
+	return b.compare(x, r, y)
+}
+
+func (b *Builder) compare(x operand.Any, r Relation, y operand.Any) operand.Any {
+	count := min(max(x.Count(), y.Count(), 1), 2)
+	if r < Eq || r > GeU {
+		b.failf("%d is no Relation", r)
+		return b.Mask()
+	}
+	for _, v := range [...]operand.Any{x, y} {
+		if v.IsZero() || inner(v).Mods() != 0 || v.Count() > 2 || v.IsConst() && !fitsIn(v, count) {
+			b.failf("Compare cannot take %v as an integer of %d bits", v, 32*count)
+			return b.Mask()
+		}
+	}
+	if isVector(x) && !isVector(y) {
+		x, r, y = y, relations[r].mirrored, x
+	}
+	switch uniform := !isVector(y); {
+	case count == 1 && uniform:
+		b.op(relations[r].scalar, word(x, 0), word(y, 0))
+	case count == 1:
+		return b.op(relations[r].vector, b.Mask(), word(x, 0), word(y, 0))
+	case !uniform:
+		return b.op(relations[r].vector64, b.Mask(), b.wide(x), b.wide(y))
+	case r == Eq:
+		b.op(isa.S_CMP_EQ_U64, b.wide(x), b.wide(y))
+	case r == Ne:
+		b.op(isa.S_CMP_LG_U64, b.wide(x), b.wide(y))
+	default:
+		lanes := b.op(relations[r].vector64, b.Mask(), b.wide(x), b.wide(y))
+		b.op(b.forMask(isa.S_CMP_LG_U32, isa.S_CMP_LG_U64), lanes, integer(0))
+	}
+	return b.maskOfSCC()
+}
+
+// maskOfSCC returns a new uniform mask.
+func (b *Builder) maskOfSCC() operand.Any {
+	mask := b.op(b.forMask(isa.S_CSELECT_B32, isa.S_CSELECT_B64), b.Mask(), integer(-1), integer(0))
+	if !b.closed {
+		b.registers.of(inner(mask)).traits |= uniformMask
+	}
+	return mask
+}
+
+// isFreshFromSCC reports whether the last instruction made a uniform mask, so that SCC still says the same.
+func (b *Builder) isFreshFromSCC(mask operand.Any) bool {
+	if len(b.code) == 0 || !mask.IsVirtual() || !b.isUniform(inner(mask)) {
+		return false
+	}
+	last := &b.code[len(b.code)-1]
+	return last.kind == plainInst && last.raw.Op() == b.forMask(isa.S_CSELECT_B32, isa.S_CSELECT_B64) && b.operandsOf(last)[0] == inner(mask)
+}
+
+// Select sets dst, of any width, to x where a condition holds and to y elsewhere; see [Builder.If].
+// A scalar dst needs a condition that all active lanes agree on.
+func (b *Builder) Select(dst operand.Any, cond operand.SReg, x, y operand.Any) operand.Any {
+	b.enter()
+	if b.isCondition(cond) && b.canCompute(dst, fileSize, x, y) {
+		b.choose(dst, cond, x, y)
+	}
+	return dst
+}
+
+func (b *Builder) choose(dst, cond, x, y operand.Any) {
+	switch {
+	case !isScalar(dst) && isSCC(cond):
+		cond = b.maskOfSCC()
+	case isScalar(dst) && !isSCC(cond) && !b.isFreshFromSCC(cond):
+		b.op(b.forMask(isa.S_AND_B32, isa.S_AND_B64), b.Mask(), cond, b.config.Target.ExecMask())
+	}
+	result := b.resultFor(dst)
+	if dst.Count() > 1 && (dst != x && dst.Overlaps(x) || dst != y && dst.Overlaps(y)) {
+		result = b.like(dst, dst.Count())
+	}
+	for i := range dst.Count() {
+		if x, y := wordFor(dst, x, i), wordFor(dst, y, i); isScalar(dst) {
+			b.op(isa.S_CSELECT_B32, result.At(i), x, y)
+		} else {
+			b.op(isa.V_CNDMASK_B32, result.At(i), y, x, cond)
+		}
+	}
+	b.move(dst, result)
+}

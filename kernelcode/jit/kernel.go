@@ -1,0 +1,195 @@
+package jit
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/amdgpu/amdgpu/internal/value"
+	"github.com/amdgpu/amdgpu/isa"
+	"github.com/amdgpu/amdgpu/kernelcode"
+	"github.com/amdgpu/amdgpu/kernelcode/object"
+)
+
+// Kernel is a finished kernel. It is safe for concurrent use, as long as nothing changes its fields.
+type Kernel struct {
+	Name    string
+	Target  isa.Target
+	Version object.Version
+	// Object is a loadable code object, as hipModuleLoadData takes one.
+	Object []byte
+	// Code is the instructions alone. The distances to [Data] are zero in it.
+	Code []byte
+	// Descriptor and Metadata are what Object says of the kernel.
+	Descriptor kernelcode.Descriptor
+	Metadata   object.KernelMetadata
+	Args       []Arg
+	Stats      Stats
+
+	code       []inst
+	lines      []line
+	sites      []site
+	comments   []string
+	references []reference
+}
+
+// line ties the offset of an instruction to the call that emitted it.
+type line struct{ offset, site int32 }
+
+// Stats is what a kernel costs.
+type Stats struct {
+	// Instructions counts all of them, and Inserted the waits, wait states, workarounds and hops of far branches among them.
+	Instructions, Inserted int
+	// CodeBytes is the size of the code.
+	CodeBytes int
+	// VGPRs, AGPRs and SGPRs are the numbered registers that it needs.
+	VGPRs, AGPRs, SGPRs int
+	// LDS is a work-group's bytes, and Scratch a work-item's.
+	LDS, Scratch int
+	// Occupancy is how many of its waves fit on a SIMD at once.
+	Occupancy int
+}
+
+// Build allocates the registers, sees to waits and hazards, and links the kernel. It returns the
+// mistakes of all earlier calls, each as an [*Error]. After it the Builder takes nothing more.
+func (b *Builder) Build() (*Kernel, error) {
+	if b.built {
+		return nil, errors.New("this Builder has built its kernel already (start another with New)")
+	}
+	defer func() { b.built, b.closed = true, true }()
+	if len(b.errs) == 0 {
+		b.checkWrites()
+	}
+	for _, pass := range [...]func(*Builder){(*Builder).lower, (*Builder).allocate, (*Builder).encodeAll, (*Builder).resolveHazards} {
+		if len(b.errs) > 0 {
+			return nil, b.Err()
+		}
+		pass(b)
+	}
+	if len(b.errs) > 0 {
+		return nil, b.Err()
+	}
+	k := &Kernel{Name: b.config.Name, Target: b.config.Target, Version: b.config.Version}
+	b.assemble(k, b.resolveBranches())
+	b.resume(0)
+	b.describeKernel(k)
+	if len(b.errs) == 0 {
+		var err error
+		k.Object, err = Link(k)
+		b.must(err)
+	}
+	if len(b.errs) > 0 {
+		return nil, b.Err()
+	}
+	return k, nil
+}
+
+// assemble gives k its code.
+func (b *Builder) assemble(k *Kernel, size int) {
+	k.Code, k.lines = make([]byte, 0, size), make([]line, 0, len(b.code))
+	k.code, k.sites, k.comments = b.code, b.sites, b.extras.comments
+	pc := 0 // where the last s_getpc_b64 points
+	for i := range b.code {
+		x := &b.code[i]
+		if !x.isReal() {
+			continue
+		}
+		k.lines = append(k.lines, line{int32(len(k.Code)), x.site})
+		k.Code = x.raw.Append(k.Code)
+		if x.flags&isInserted != 0 {
+			k.Stats.Inserted++
+		}
+		if x.raw.Op() == isa.S_GETPC_B64 {
+			pc = len(k.Code)
+		} else if literal := len(k.Code) - 4; x.kind == dataInst {
+			half := object.Rel32Lo + object.RelocationType(len(k.references)%2)
+			k.references = append(k.references, reference{b.extras.data[x.ref], literal, literal - pc, half})
+		}
+	}
+	k.Stats.Instructions, k.Stats.CodeBytes = len(k.lines), len(k.Code)
+}
+
+// describeKernel derives the descriptor, the metadata and the statistics.
+func (b *Builder) describeKernel(k *Kernel) {
+	t, d, s := k.Target, &b.descriptor, &k.Stats
+	count := func(f file) int { return max(b.registers.physicalCount(f), b.initialCounts[f]) }
+	s.VGPRs, s.AGPRs, s.SGPRs = count(vectorFile), count(accumulatorFile), count(scalarFile)
+	s.LDS, s.Scratch = b.abi.lds, roundUp(b.abi.scratch, 4)
+	reserved := kernelcode.ReservedSGPRs{
+		VCC:         b.registers.uses(value.VCCLo),
+		FlatScratch: d.EnableSGPRFlatScratchInit() || b.registers.namesFlatScratch,
+		XNACKMask:   t.Has(isa.XNACK) && t.XNACK() != isa.Off || b.registers.uses(value.XNACKMaskLo),
+	}
+	b.must(d.SetVectorRegisters(t, s.VGPRs, s.AGPRs))
+	b.must(d.SetSGPRCount(t, s.SGPRs, reserved))
+	b.must(d.SetFloatDenormMode32(denormMode(b.config.FlushF32)))
+	b.must(d.SetFloatDenormMode16And64(denormMode(b.config.FlushF64)))
+	d.GroupSegmentFixedSize, d.PrivateSegmentFixedSize, d.KernargSize = uint32(s.LDS), uint32(s.Scratch), uint32(roundUp(b.abi.argBytes, 4))
+	k.Descriptor = *d
+
+	size := b.config.WorkgroupSize
+	m := object.KernelMetadata{
+		Name: k.Name, Symbol: k.Name + ".kd", KernargSegmentSize: int(d.KernargSize), KernargSegmentAlign: 4,
+		GroupSegmentFixedSize: s.LDS, PrivateSegmentFixedSize: s.Scratch, WavefrontSize: t.WaveSize(),
+		SGPRCount: s.SGPRs + reserved.Count(t), VGPRCount: kernelcode.TotalVGPRs(t, s.VGPRs, s.AGPRs), AGPRCount: s.AGPRs,
+		MaxFlatWorkgroupSize: size[0] * size[1] * size[2], ReqdWorkgroupSize: size,
+	}
+	if k.Version == object.V2 {
+		m.Symbol = k.Name + "@kd"
+	}
+	if d.EnableWGPMode() && k.Version >= object.V5 {
+		m.WorkgroupProcessorMode = 1
+	}
+	usage := kernelcode.Usage{VGPRs: m.VGPRCount, SGPRs: m.SGPRCount, LDS: s.LDS, WorkgroupSize: m.MaxFlatWorkgroupSize}
+	if s.Occupancy = usage.Occupancy(t).Waves; s.Occupancy == 0 {
+		b.failf("%w: a work-group of %d with %d VGPRs does not fit a compute unit of %v", ErrLimit, usage.WorkgroupSize, usage.VGPRs, t)
+	}
+	if m.MaxFlatWorkgroupSize == 0 {
+		m.MaxFlatWorkgroupSize = largestWorkgroup(t, usage)
+	}
+	k.Metadata = m
+	b.describeArgs(k)
+}
+
+// largestWorkgroup returns the most work-items whose registers fit one compute unit.
+func largestWorkgroup(t isa.Target, usage kernelcode.Usage) int {
+	usage.WorkgroupSize = MaxWorkgroupSize
+	for usage.WorkgroupSize > t.WaveSize() && usage.Occupancy(t).Waves == 0 {
+		usage.WorkgroupSize -= t.WaveSize()
+	}
+	return usage.WorkgroupSize
+}
+
+func denormMode(flush bool) kernelcode.DenormMode {
+	if flush {
+		return kernelcode.FlushSourcesAndResults
+	}
+	return kernelcode.FlushNone
+}
+
+func (b *Builder) describeArgs(k *Kernel) {
+	m := &k.Metadata
+	k.Args, m.Args = slices.Grow(k.Args, len(b.abi.args)), slices.Grow(m.Args, len(b.abi.args))
+	for _, a := range b.abi.args {
+		arg := object.Arg{Name: a.Name, Offset: a.Offset, Size: a.Size, ValueKind: "by_value"}
+		if k.Version == object.V2 {
+			arg.Align = a.Align
+		}
+		switch a.Type {
+		case Pointer:
+			arg.ValueKind, arg.AddressSpace = "global_buffer", "global"
+		case LDSPointer:
+			arg.ValueKind, arg.AddressSpace, arg.PointeeAlign = "dynamic_shared_pointer", "local", maxAlign
+		}
+		k.Args, m.Args, m.KernargSegmentAlign = append(k.Args, a.Arg), append(m.Args, arg), max(m.KernargSegmentAlign, a.Align)
+	}
+}
+
+// Position returns the call that emitted the instruction at an offset in k.Code. A wait has that of
+// the instruction it stands before. Outside the code it returns the zero Position.
+func (k *Kernel) Position(offset int) Position {
+	if offset < 0 || offset >= len(k.Code) {
+		return Position{}
+	}
+	after, _ := slices.BinarySearchFunc(k.lines, offset+1, func(l line, offset int) int { return int(l.offset) - offset })
+	return k.sites[k.lines[after-1].site].position()
+}

@@ -1,0 +1,181 @@
+package jit
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/amdgpu/amdgpu/encoding"
+	"github.com/amdgpu/amdgpu/encoding/asm"
+	"github.com/amdgpu/amdgpu/internal/amdhsa"
+	"github.com/amdgpu/amdgpu/kernelcode"
+	"github.com/amdgpu/amdgpu/kernelcode/object"
+)
+
+// Listing returns the kernel as a source file for llvm-mc, which assembles it to the same code,
+// descriptor and metadata. Comments name the call that each instruction comes from.
+func (k *Kernel) Listing() string {
+	text, err := Listing(k)
+	if err != nil { // only if its fields have been changed
+		return "; " + oneLine(err.Error()) + "\n"
+	}
+	return text
+}
+
+// Listing is [Kernel.Listing] for the code object that [Link] makes of several kernels.
+func Listing(kernels ...*Kernel) (string, error) {
+	data, err := checkLinkable(kernels)
+	if err != nil {
+		return "", err
+	}
+	t, version := kernels[0].Target, kernels[0].Version
+	l, m := lister{positions: map[site]string{}}, metadataOf(kernels)
+	directive := ".amdgpu_metadata"
+	if version == object.V2 {
+		v := object.ISAVersionOf(t)
+		directive = ".amd_amdgpu_hsa_metadata"
+		l.printf("\t.hsa_code_object_version 2,1\n\t.hsa_code_object_isa %d,%d,%d,%q,%q\n", v.Major, v.Minor, v.Stepping, v.Vendor, v.Architecture)
+	} else {
+		l.printf("\t.amdhsa_code_object_version %d\n\t.amdgcn_target %q\n", version, object.TargetID(t, version))
+	}
+	if version >= object.V4 {
+		m.Target = object.TargetID(t, version)
+	}
+	for i, k := range kernels {
+		if err := l.kernel(k, i); err != nil {
+			return "", err
+		}
+	}
+	for _, d := range data {
+		l.data(d)
+	}
+	l.printf("\n\t%s\n", directive)
+	if l.text, err = m.AppendYAML(l.text, version); err != nil {
+		return "", err
+	}
+	l.text = bytes.TrimRight(l.text, "\n")
+	l.printf("\n\t.end_%s\n", directive[1:])
+	return string(l.text), nil
+}
+
+type lister struct {
+	text      []byte
+	positions map[site]string
+}
+
+func (l *lister) printf(format string, args ...any) { l.text = fmt.Appendf(l.text, format, args...) }
+
+// symbol returns a name as an assembler reads it. Quotes also keep it from being taken for a register.
+func symbol(name string) string {
+	isPlain := len(name) > 1 && !strings.ContainsFunc(name, func(r rune) bool {
+		return r > unicode.MaxASCII || r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	})
+	if isPlain && !unicode.IsDigit(rune(name[0])) {
+		return name
+	}
+	return `"` + name + `"`
+}
+
+func oneLine(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, text)
+}
+
+func (l *lister) kernel(k *Kernel, number int) error {
+	name := symbol(k.Name)
+	l.printf("\n\t.text\n\t.protected %[1]s\n\t.globl %[1]s\n\t.p2align 8\n\t.type %[1]s,@function\n", name)
+	if k.Version != object.V2 {
+		l.printf("%s:\n", name)
+	} else {
+		header, err := k.Descriptor.AMDKernelCode(k.Target)
+		if err != nil {
+			return err
+		}
+		l.printf("\t.amdgpu_hsa_kernel %[1]s\n%[1]s:\n", name)
+		if l.text, err = header.AppendBlock(l.text); err != nil {
+			return err
+		}
+	}
+	l.code(k, number)
+	l.printf(".L%d_end:\n\t.size %[2]s, .L%[1]d_end-%[2]s\n", number, name)
+	if filler, line, guard := amdhsa.CodePadding(k.Target); guard > 0 {
+		l.printf("\t.balignl %d, %#x\n\t.fill %d, 4, %#[2]x\n", line, filler, guard/4)
+	}
+	if k.Version != object.V2 {
+		l.printf("\n\t.section .rodata,\"a\",@progbits\n\t.balign %d\n\t.amdhsa_kernel %s\n", kernelcode.DescriptorSize, name)
+		l.text, _ = amdhsa.AppendDirectives(l.text, k.Target, k.Descriptor, "\t\t")
+		l.printf("\t.end_amdhsa_kernel\n")
+	}
+	return nil
+}
+
+func (l *lister) code(k *Kernel, number int) {
+	targets := map[int32]bool{}
+	for i := range k.code {
+		if k.code[i].kind == branchInst {
+			targets[k.code[i].ref] = true
+		}
+	}
+	references, last := k.references, ""
+	for i := range k.code {
+		x, start := &k.code[i], len(l.text)
+		switch {
+		case x.kind == labelMark && targets[x.ref]:
+			l.printf(".L%d_%d:\n", number, x.ref)
+		case x.kind == commentMark:
+			for line := range strings.Lines(k.comments[x.ref]) {
+				l.printf("\t; %s\n", oneLine(strings.TrimRight(line, "\r\n")))
+			}
+		}
+		if !x.isReal() {
+			continue
+		}
+		l.text = asm.AppendExact(append(l.text, '\t'), encoding.Raw(x.raw))
+		switch x.kind {
+		case branchInst:
+			l.dropLastOperand()
+			l.printf(".L%d_%d", number, x.ref)
+		case dataInst:
+			r := references[0]
+			l.dropLastOperand()
+			l.printf("%s@rel32@%s+%d", symbol(r.data.Name), [...]string{"lo", "hi"}[r.half-object.Rel32Lo], r.addend)
+			references = references[1:]
+		}
+		if where := l.position(k.sites[x.site]); where != last && x.flags&isInserted == 0 {
+			const column = 56
+			l.printf("%*s; %s", max(column-(len(l.text)-start), 1), "", where)
+			last = where
+		}
+		l.text = append(l.text, '\n')
+	}
+}
+
+func (l *lister) dropLastOperand() { l.text = l.text[:bytes.LastIndexByte(l.text, ' ')+1] }
+
+func (l *lister) position(s site) string {
+	text, known := l.positions[s]
+	if !known {
+		text = oneLine(s.position().String())
+		l.positions[s] = text
+	}
+	return text
+}
+
+func (l *lister) data(d *Data) {
+	const perLine = 16
+	name, kind := symbol(d.Name), map[string]string{".rodata": `"a",@progbits`, ".data": `"aw",@progbits`, ".bss": `"aw",@nobits`}
+	l.printf("\n\t.section %s,%s\n", d.section().Name, kind[d.section().Name])
+	l.printf("\t.protected %[1]s\n\t.globl %[1]s\n\t.type %[1]s,@object\n\t.balign %[2]d\n%[1]s:\n", name, d.align())
+	for rest := d.Bytes; len(rest) > 0; rest = rest[min(len(rest), perLine):] {
+		l.printf("\t.byte %s\n", strings.ReplaceAll(fmt.Sprintf("% #x", rest[:min(len(rest), perLine)]), " ", ","))
+	}
+	if zeros := d.size() - len(d.Bytes); zeros > 0 {
+		l.printf("\t.zero %d\n", zeros)
+	}
+	l.printf("\t.size %s, %d\n", name, d.size())
+}

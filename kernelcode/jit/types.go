@@ -1,0 +1,66 @@
+package jit
+
+// Type is the type of an argument, or of a number in memory.
+type Type uint8
+
+// The types.
+const (
+	I8 Type = iota + 1
+	U8
+	I16
+	U16
+	I32
+	U32
+	I64
+	U64
+	F16
+	F32
+	F64
+	// Pointer is the 64-bit address of a buffer in [Global] memory.
+	Pointer
+	// LDSPointer is the 32-bit address of [LDS] that the runtime sets aside at launch.
+	LDSPointer
+)
+
+var types = [...]struct {
+	name string
+	size int
+}{
+	I8: {"i8", 1}, U8: {"u8", 1}, I16: {"i16", 2}, U16: {"u16", 2}, I32: {"i32", 4}, U32: {"u32", 4}, I64: {"i64", 8}, U64: {"u64", 8},
+	F16: {"f16", 2}, F32: {"f32", 4}, F64: {"f64", 8}, Pointer: {"pointer", 8}, LDSPointer: {"LDS pointer", 4},
+}
+
+func (t Type) isValid() bool { return t >= I8 && t <= LDSPointer }
+
+// String returns the type's name, such as "u32".
+func (t Type) String() string {
+	if !t.isValid() {
+		return "no type"
+	}
+	return types[t].name
+}
+
+// Size returns the type's size in bytes.
+func (t Type) Size() int {
+	if !t.isValid() {
+		return 0
+	}
+	return types[t].size
+}
+
+func (t Type) registers() int { return max((t.Size()+3)/4, 1) }
+
+// signBit is 1 for the signed integers, and otherwise 0.
+func (t Type) signBit() int {
+	if t <= U64 {
+		return int(t % 2)
+	}
+	return 0
+}
+
+func (b *Builder) isType(t Type) bool {
+	if !t.isValid() {
+		b.failf("%d is no Type", t)
+	}
+	return t.isValid()
+}
