@@ -1,7 +1,9 @@
 package isa
 
 import (
+	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/amdgpu/amdgpu/internal/arch"
 	"github.com/amdgpu/amdgpu/operand"
@@ -48,6 +50,15 @@ func (t Target) cpu() *arch.CPU { return arch.Target(t).CPU() }
 
 // String returns the processor's name, followed by the settings that are not its defaults.
 func (t Target) String() string { return arch.Target(t).String() }
+
+// GoString returns the Go expression for a processor, such as isa.GFX90A. For a target with settings it is a conversion,
+// with the name in a comment.
+func (t Target) GoString() string {
+	if !t.Valid() || t != t.Processor() {
+		return fmt.Sprintf("isa.Target(%d /* %s */)", uint16(t), t.String())
+	}
+	return "isa." + strings.ToUpper(strings.ReplaceAll(t.String(), "-", "_"))
+}
 
 // Valid reports whether t is a target at all.
 func (t Target) Valid() bool { return arch.Target(t).Valid() }

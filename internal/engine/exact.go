@@ -3,6 +3,12 @@ package engine
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/amdgpu/amdgpu/internal/arch"
+	"github.com/amdgpu/amdgpu/internal/layout"
+	"github.com/amdgpu/amdgpu/isa"
 )
 
 // AppendExact appends text that assembles back to r's very bytes: the usual text,
@@ -16,7 +22,8 @@ func AppendExact(dst []byte, r Raw) []byte {
 	if p.brokenRule() == "" {
 		for _, p.forceLiteral = range [...]bool{false, true} {
 			text := p.appendText(dst)
-			if again, _ := Parse(r.Target(), string(text[len(dst):]), nil, false); again == r {
+			line := string(text[len(dst):])
+			if again, _ := Parse(r.Target(), line, nil, false); again == r && !p.misreadByLLVM(line) {
 				return text
 			}
 		}
@@ -27,4 +34,29 @@ func AppendExact(dst []byte, r Raw) []byte {
 		dst = fmt.Appendf(dst, "%s0x%08x", separator, binary.LittleEndian.Uint32(b))
 	}
 	return AppendText(append(dst, " ; "...), r)
+}
+
+// misreadByLLVM reports whether a line that Parse takes back to p's bits may run into a fault of LLVM 22's assembler.
+// docs/llvm-differences.md has them.
+func (p *printer) misreadByLLVM(line string) bool {
+	has := func(text string) bool { return strings.Contains(line, text) }
+	switch op := p.op(); {
+	case has("|lit"):
+		return true // it forgets lit() between bars
+	case op == isa.S_SETREG_IMM32_B32:
+		return has(".") // it stores the low half of the double
+	case op == isa.V_FMAC_F16:
+		return has("op_sel")
+	case op.Is(isa.Atomic):
+		return has("_f64 a") && has("sc1") // it drops sc1
+	case p.shape.OpY != 0 && p.cpu.Gen >= arch.GFX125:
+		return has("dot2acc") || has("neg(")
+	case p.shape.Own == layout.E64DPP:
+		return has("0.159")
+	}
+	// It gives lit() 64 bits where an operand has them.
+	return p.cpu.Has(arch.Literal64) && has("lit(") && slices.ContainsFunc(p.shape.Operands, func(o *layout.Operand) bool {
+		code, _ := p.code(o)
+		return code == layout.CodeLiteral && o.Spelt.Is64()
+	})
 }

@@ -149,15 +149,6 @@ func sizeImageAddress(x *inst, o *layout.Operand) int {
 	return x.slotWidth(x.addressSlot(o), address)
 }
 
-// widthsImageData lets a sample that returns nothing, and only warms the cache, leave out its data.
-func widthsImageData(x *inst, _ *layout.Operand) int {
-	if x.cpu.Gen >= arch.GFX10 && x.param(table.ParamSampled) != 0 && x.param(table.ParamGather) == 0 &&
-		x.mod(table.KeyDmask)|x.mod(table.KeyTfe) == 0 {
-		return 1 << 0
-	}
-	return 0
-}
-
 func widthsImageAddress(x *inst, o *layout.Operand) int {
 	switch regs := x.regs(o); {
 	case x.cpu.Gen < arch.GFX10:

@@ -126,7 +126,7 @@ func (p *parser) storeText(o *layout.Operand, c textConstant) (stored, string) {
 		return stored{}, doesNotFit
 	}
 	if s, ok := inline(o, speltInline(p.cpu, o.Spelt, bits)); ok && c.force == 0 {
-		if isInt16(t) && c.isFloat && s.code == layout.CodeInv2Pi && p.shape.Own >= layout.SDWA {
+		if isInt16(t) && c.isFloat && s.code == layout.CodeInv2Pi && o.Neg == 0 && p.shape.Own >= layout.SDWA {
 			return stored{}, "is no inline constant of a 16-bit integer operand"
 		}
 		return s, ""
