@@ -17,7 +17,6 @@ var hookNames = [...]string{"",
 	"sizeScratchAddr",
 	"sizeAbsent",
 	"sizeImageData",
-	"widthsImageData",
 	"sizeImageAddress",
 	"widthsImageAddress",
 	"ruleImageWidths",
@@ -54,16 +53,14 @@ func (x *inst) callSizer(hook layout.Hook, o *layout.Operand) int {
 	case 10:
 		return sizeImageData(x, o)
 	case 11:
-		return widthsImageData(x, o)
-	case 12:
 		return sizeImageAddress(x, o)
-	case 13:
+	case 12:
 		return widthsImageAddress(x, o)
-	case 20:
+	case 19:
 		return sizeRayAddress(x, o)
-	case 22:
+	case 21:
 		return sizeMatrixA(x, o)
-	case 23:
+	case 22:
 		return sizeMatrixB(x, o)
 	}
 	return int(o.Regs)
@@ -79,33 +76,33 @@ func (x *inst) callHook(hook layout.Hook) string {
 		return ruleCompressedPairs(x)
 	case 7:
 		return ruleScaleOffset(x)
-	case 14:
+	case 13:
 		return ruleImageWidths(x)
-	case 15:
+	case 14:
 		return checkAddressWords(x)
-	case 16:
+	case 15:
 		return ruleImageMultisampled(x)
-	case 17:
+	case 16:
 		return ruleImageGatherMask(x)
-	case 18:
+	case 17:
 		return checkLastAddress(x)
-	case 19:
+	case 18:
 		return ruleImageAtomicMask(x)
-	case 21:
+	case 20:
 		return ruleAddendOverlap(x)
-	case 24:
+	case 23:
 		return ruleBarrierSource(x)
-	case 25:
+	case 24:
 		return ruleNullRegister(x)
-	case 26:
+	case 25:
 		return checkWideDPP(x)
-	case 27:
+	case 26:
 		return rulePackedScalars(x)
-	case 28:
+	case 27:
 		return ruleWholeSources(x)
-	case 29:
+	case 28:
 		return ruleDualBanks(x)
-	case 30:
+	case 29:
 		return ruleDualResults(x)
 	}
 	return ""

@@ -71,7 +71,7 @@ func Load(fsys fs.FS) (*Spec, error) {
 		}
 		text, err := fs.ReadFile(fsys, name)
 		names = append(names, name)
-		for _, line := range splitLines(name, string(text)) {
+		for _, line := range splitLines(name, strings.TrimPrefix(string(text), "\ufeff")) {
 			declared, err := s.declare(line)
 			if errs = append(errs, line.wrap(err)); !declared {
 				files[name] = append(files[name], line)
