@@ -26,9 +26,10 @@ func BenchmarkBuild(b *testing.B) {
 		},
 	}}}
 	var file []byte
+	var o object.Object
 	b.ReportAllocs()
 	for b.Loop() {
-		o := object.Object{Target: isa.GFX90A, Version: object.V5}
+		o.Reset(isa.GFX90A, object.V5)
 		if _, err := o.AddKernel("saxpy", code, d); err != nil {
 			b.Fatal(err)
 		}

@@ -57,6 +57,15 @@ func (o *Object) AddKernel(name string, code []byte, d kernelcode.Descriptor) (o
 	return offset, nil
 }
 
+// Reset empties the object, and keeps its memory for the Add methods, so that a JIT can save their allocations.
+// They will overwrite what the sections' Data held, which must not be in use elsewhere.
+func (o *Object) Reset(t isa.Target, v Version) {
+	for i := range o.Sections {
+		o.Sections[i].Type = elf.SHT_NULL
+	}
+	*o = Object{Target: t, Version: v, Sections: o.Sections[:0], Symbols: o.Symbols[:0]}
+}
+
 // addDescriptor adds the descriptor of the kernel whose symbol is the last.
 func (o *Object) addDescriptor(name string, d kernelcode.Descriptor) {
 	id := o.section(".rodata", elf.SHT_PROGBITS, elf.SHF_ALLOC, kernelcode.DescriptorSize)
@@ -86,8 +95,10 @@ func (o *Object) hasNote(name string, typ uint32) bool {
 // pad extends data to size, which is a multiple of four, with copies of a word.
 func pad(data []byte, size uint64, word uint32) []byte {
 	data = append(data, make([]byte, -len(data)&3)...)
+	start := len(data)
 	for uint64(len(data)) < size {
 		data = le.AppendUint32(data, word)
+		data = append(data, data[start:][:min(len(data)-start, int(size)-len(data))]...)
 	}
 	return data
 }

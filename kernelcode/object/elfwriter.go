@@ -27,6 +27,8 @@ type outputSection struct {
 	flags                                   elf.SectionFlag
 	address, offset, size, align, entrySize uint64
 	link, info                              int
+	// rank is for the linker, which sorts by it.
+	rank int
 }
 
 func (s *outputSection) fileSize() uint64 {

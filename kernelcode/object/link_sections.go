@@ -199,14 +199,17 @@ func isRelro(s *outputSection) bool {
 
 // sortSections turns the drafts into the file's sections, and renumbers what refers to them.
 func (l *linker) sortSections() {
+	const indexBits = 16
 	l.order = l.order[:0]
 	for i := 1; i < len(l.drafts); i++ {
-		l.order = append(l.order, rank(&l.drafts[i].outputSection)*len(l.drafts)+i)
+		d := &l.drafts[i]
+		d.rank = rank(&d.outputSection)
+		l.order = append(l.order, d.rank<<indexBits|i)
 	}
 	slices.Sort(l.order)
 	l.add(outputSection{})
 	for _, key := range l.order {
-		d := &l.drafts[key%len(l.drafts)]
+		d := &l.drafts[key&(1<<indexBits-1)]
 		d.final = l.add(d.outputSection)
 	}
 	for i := range l.places {

@@ -24,9 +24,9 @@ var segmentKinds = [rankUnloaded]struct {
 
 // segmentEnd returns the index of the first section after those that share a segment with the given one.
 func (l *linker) segmentEnd(first int) int {
-	kind := segmentKinds[rank(&l.sections[first])]
+	kind := segmentKinds[l.sections[first].rank]
 	for end := first + 1; ; end++ {
-		if r := rank(&l.sections[end]); r == rankUnloaded || segmentKinds[r] != kind {
+		if r := l.sections[end].rank; r == rankUnloaded || segmentKinds[r] != kind {
 			return end
 		}
 	}
@@ -50,13 +50,13 @@ func (l *linker) listSegments(offset uint64) (next int, end uint64) {
 	l.segments = append(l.segments, elf.ProgHeader{Type: elf.PT_PHDR, Flags: elf.PF_R, Off: fileHeaderSize, Vaddr: fileHeaderSize, Align: addressSize})
 	address := offset
 	var relro elf.ProgHeader
-	for next = 1; rank(&l.sections[next]) != rankUnloaded; {
+	for next = 1; l.sections[next].rank != rankUnloaded; {
 		first := next
 		next = l.segmentEnd(first)
 		p := l.placeSegment(first, next, address, offset)
 		l.segments = append(l.segments, p)
 		address, offset = p.Vaddr+p.Memsz, p.Off+p.Filesz
-		if segmentKinds[rank(&l.sections[first])].first == rankRelro {
+		if segmentKinds[l.sections[first].rank].first == rankRelro {
 			relro, address = p, l.sections[l.made[relroPadding]].address // the padding needs no page of its own
 		}
 	}
@@ -73,7 +73,7 @@ func (l *linker) listSegments(offset uint64) (next int, end uint64) {
 			last.Filesz = s.offset + s.size - last.Off
 			last.Memsz = last.Filesz
 		default:
-			l.segments = append(l.segments, segmentOf(s, elf.PT_NOTE, segmentKinds[rank(s)].flags))
+			l.segments = append(l.segments, segmentOf(s, elf.PT_NOTE, segmentKinds[s.rank].flags))
 		}
 	}
 	return next, offset
@@ -81,7 +81,7 @@ func (l *linker) listSegments(offset uint64) (next int, end uint64) {
 
 // placeSegment places the sections from first up to end after an address and an offset.
 func (l *linker) placeSegment(first, end int, address, offset uint64) elf.ProgHeader {
-	p := elf.ProgHeader{Type: elf.PT_LOAD, Flags: segmentKinds[rank(&l.sections[first])].flags, Align: pageSize}
+	p := elf.ProgHeader{Type: elf.PT_LOAD, Flags: segmentKinds[l.sections[first].rank].flags, Align: pageSize}
 	for i := first; i < end; i++ {
 		p.Align = max(p.Align, l.sections[i].align)
 	}

@@ -2,6 +2,7 @@ package object
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -171,25 +172,19 @@ func tooMuchMetadata(size int) error {
 
 // Note encodes the metadata for a version of code object. An error is a [*MetadataError].
 func (m *Metadata) Note(v Version) (Note, error) {
-	if v == V2 {
-		text, err := m.AppendYAML(nil, v)
-		return Note{Name: ownerV2, Type: noteMetadataV2, Data: text}, err
-	}
-	const perKernel, perArg = 384, 96
-	size := 128
-	for i := range m.Kernels {
-		size += perKernel + perArg*len(m.Kernels[i].Args)
-	}
-	out := msgpackSink{data: make([]byte, 0, size)}
-	err := encodeMetadata(&out, m, v)
-	return Note{Name: owner, Type: noteMetadata, Data: out.data}, err
+	e := encoders.Get().(*noteEncoder)
+	defer e.release()
+	note, err := e.encode(m, v)
+	note.Data = slices.Clone(note.Data)
+	return note, err
 }
 
 // AppendYAML appends the metadata as LLVM prints it for a version of code object, from "---" to "...".
 // On an error, which is a [*MetadataError], it returns dst as it was.
 func (m *Metadata) AppendYAML(dst []byte, v Version) ([]byte, error) {
 	out := yamlSink{out: append(dst, "---"...), v2: v == V2}
-	if err := encodeMetadata(&out, m, v); err != nil {
+	stated := *m
+	if err := (&encoder{out: &out}).metadata(&stated, v); err != nil {
 		return dst, err
 	}
 	return append(out.out, "\n...\n"...), nil
@@ -197,10 +192,12 @@ func (m *Metadata) AppendYAML(dst []byte, v Version) ([]byte, error) {
 
 // AddMetadata adds the note for m. If m has no Target and the version needs one, it gets the object's.
 func (o *Object) AddMetadata(m Metadata) error {
+	e := encoders.Get().(*noteEncoder)
+	defer e.release()
 	if m.Target == "" && o.Version >= V4 {
-		m.Target = TargetID(o.Target, o.Version)
+		m.Target = e.targetID(o.Target)
 	}
-	note, err := m.Note(o.Version)
+	note, err := e.encode(&m, o.Version)
 	if err == nil {
 		o.AddNote(note)
 	}

@@ -6,6 +6,9 @@ import (
 	"maps"
 	"math/bits"
 	"slices"
+	"sync"
+
+	"github.com/amdgpu/amdgpu/isa"
 )
 
 // valueSink writes the values of a document in their order.
@@ -30,18 +33,52 @@ type encoder struct {
 	err error
 }
 
-func encodeMetadata(out valueSink, m *Metadata, v Version) error {
+// metadata writes m, whose Version it fills in.
+func (e *encoder) metadata(m *Metadata, v Version) error {
 	if v < V2 || v > V6 {
 		return &MetadataError{Reason: fmt.Sprintf("there is no code object version %d (there are 2 to 6)", v)}
 	}
 	if m.Version == [2]int{} {
-		stated := *m
-		stated.Version = [2]int{1, int(min(max(v, V3), V5) - V3)}
-		m = &stated
+		m.Version = [2]int{1, int(min(max(v, V3), V5) - V3)}
 	}
-	e := encoder{out: out, v2: v == V2}
-	encodeMapping(&e, m, m.Other, pick(e.v2, rootFieldsV2, rootFields), 0)
+	e.v2 = v == V2
+	encodeMapping(e, m, m.Other, pick(e.v2, rootFieldsV2, rootFields), 0)
 	return e.err
+}
+
+// noteEncoder has the memory that encoding a note needs, so that a JIT's notes cost no allocation.
+type noteEncoder struct {
+	encoder
+	sink   msgpackSink
+	stated Metadata
+	// id is the TargetID of target.
+	target isa.Target
+	id     string
+}
+
+var encoders = sync.Pool{New: func() any { return new(noteEncoder) }}
+
+func (e *noteEncoder) release() {
+	e.stated = Metadata{}
+	encoders.Put(e)
+}
+
+func (e *noteEncoder) targetID(t isa.Target) string {
+	if t != e.target || e.id == "" {
+		e.target, e.id = t, TargetID(t, V4)
+	}
+	return e.id
+}
+
+// encode returns a note whose data lasts until release.
+func (e *noteEncoder) encode(m *Metadata, v Version) (Note, error) {
+	if e.stated = *m; v == V2 {
+		text, err := e.stated.AppendYAML(nil, v)
+		return Note{Name: ownerV2, Type: noteMetadataV2, Data: text}, err
+	}
+	e.encoder, e.sink.data = encoder{out: &e.sink}, e.sink.data[:0]
+	err := e.metadata(&e.stated, v)
+	return Note{Name: owner, Type: noteMetadata, Data: e.sink.data}, err
 }
 
 func (e *encoder) failf(format string, args ...any) {
@@ -58,7 +95,7 @@ func statedFields[T any](value *T, other Other, fields []field[T], firstBit int)
 		if f.group != nil {
 			_, inGroup := statedFields(value, other, f.group, groupBit(fields, i))
 			present = present || inGroup || other.Extra[f.key] != nil
-		} else {
+		} else if f.rules&required == 0 || !needed {
 			present = present || !isZero(f.of(value))
 		}
 		needed = needed || present
@@ -69,17 +106,24 @@ func statedFields[T any](value *T, other Other, fields []field[T], firstBit int)
 	return stated, needed
 }
 
-func encodeMapping[T any](e *encoder, value *T, other Other, fields []field[T], firstBit int) {
-	var extra []string
-	for key, v := range other.Extra {
+// extraKeys returns the keys that have no field, in order.
+func extraKeys[T any](e *encoder, extra map[string]any, fields []field[T]) (keys []string) {
+	for _, key := range slices.Sorted(maps.Keys(extra)) {
 		i := slices.IndexFunc(fields, func(f field[T]) bool { return f.key == key })
-		if _, isMapping := v.(map[string]any); i < 0 {
-			extra = append(extra, key)
+		if _, isMapping := extra[key].(map[string]any); i < 0 {
+			keys = append(keys, key)
 		} else if fields[i].group == nil || !isMapping {
 			e.failf("the key %q has a field, and is in Extra too", key)
 		}
 	}
-	slices.Sort(extra)
+	return keys
+}
+
+func encodeMapping[T any](e *encoder, value *T, other Other, fields []field[T], firstBit int) {
+	var extra []string
+	if len(other.Extra) > 0 {
+		extra = extraKeys(e, other.Extra, fields)
+	}
 	stated, _ := statedFields(value, other, fields, firstBit)
 	e.out.beginMapping(bits.OnesCount64(uint64(stated)) + len(extra))
 	for ; stated != 0; stated &= stated - 1 {

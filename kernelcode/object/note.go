@@ -64,7 +64,13 @@ func (o *Object) section(name string, typ elf.SectionType, flags elf.SectionFlag
 		}
 	}
 	const usual = 3 // code, descriptors and notes
-	o.Sections = append(slices.Grow(o.Sections, usual-min(len(o.Sections), usual)), Section{Name: name, Type: typ, Flags: flags, Align: align})
+	n := len(o.Sections)
+	o.Sections = slices.Grow(o.Sections, max(usual-n, 1))[:n+1]
+	s := &o.Sections[n]
+	if s.Name != name || s.Type != elf.SHT_NULL { // only what Reset has left is free
+		s.Data, s.Relocations = nil, nil
+	}
+	*s = Section{Name: name, Type: typ, Flags: flags, Align: align, Data: s.Data[:0], Relocations: s.Relocations[:0]}
 	return SectionID(len(o.Sections))
 }
 

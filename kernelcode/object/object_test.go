@@ -45,6 +45,18 @@ func TestEveryTargetAndVersionReadsBack(t *testing.T) {
 	}
 }
 
+func TestResetLeavesNothingBehind(t *testing.T) {
+	o, fresh := withData(), &object.Object{Target: isa.GFX1100, Version: object.V4}
+	o.Reset(fresh.Target, fresh.Version)
+	for _, o := range []*object.Object{o, fresh} {
+		must(o.AddKernel("other", shortCode(o.Target), must(kernelcode.NewDescriptor(o.Target))))
+		check(o.AddMetadata(object.Metadata{}))
+	}
+	if diff := cmp.Diff(fresh, o); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestTargetIDsReadBack(t *testing.T) {
 	for _, name := range []string{"gfx803", "gfx90a:sramecc-:xnack+", "gfx9-4-generic:xnack-", "gfx10-3-generic"} {
 		if got := must(object.ParseTargetID(object.TargetID(target(name), object.V6))); got != target(name) {
