@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/amdgpu/amdgpu/internal/amdhsa"
+	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode"
 )
 
