@@ -1,0 +1,195 @@
+package back
+
+import (
+	"github.com/amdgpu/amdgpu/isa"
+	"github.com/amdgpu/amdgpu/kernelcode/hsail/internal/ir"
+	"github.com/amdgpu/amdgpu/kernelcode/jit"
+	"github.com/amdgpu/amdgpu/operand"
+)
+
+// value emits what computes v. Its register may be that of an argument, so it is written last.
+func (e *emitter) value(v *ir.Value) {
+	e.require(v.Mode)
+	if method := portable(v.Op); method != nil {
+		e.arithmetic(v, method)
+		return
+	}
+	switch v.Op {
+	case ir.Compare:
+		e.registers[v.ID] = e.compare(v)
+	case ir.Select:
+		yes, no := e.number(v.Args[1]), e.number(v.Args[2])
+		e.Select(e.register(v), e.operand(v.Args[0]), yes, no)
+	case ir.Keep:
+		e.Mov(e.register(v), e.operand(v.Args[0]))
+	case ir.MadWideU, ir.MadWideS:
+		e.multiplyAdd(v)
+	case ir.Machine:
+		e.machine(v)
+	case ir.FloatDiv:
+		e.floatDivide(v)
+	case ir.Ballot:
+		e.Mov(e.register(v), e.activeLanes(v.Args[0]))
+	case ir.LaneRank:
+		e.laneRank(v)
+	case ir.Permute:
+		e.DS_BPERMUTE_B32(e.register(v), e.inVGPRs(v.Args[0]), e.inVGPRs(v.Args[1]))
+	case ir.Address:
+		e.AddressOf(e.register(v), e.Data(e.data[e.kernel.Data[v.Imm]]))
+	case ir.Load:
+		e.load(v)
+	case ir.Store:
+		e.store(v)
+	case ir.Atomic:
+		e.atomic(v)
+	case ir.Fence:
+		e.fence(v)
+	case ir.Barrier:
+		e.Barrier()
+	case ir.Trap:
+		const abort = 2 // the number that the runtime's trap handler knows
+		e.Op(isa.S_TRAP, operand.Int(abort))
+	default:
+		e.onEitherUnit(v)
+	}
+}
+
+type portableMethod func(b *jit.Builder, dst, x, y operand.Any) operand.Any
+
+// portable returns the builder's method for an operation, or nil.
+func portable(op ir.Op) portableMethod {
+	switch op {
+	case ir.Add:
+		return (*jit.Builder).Add
+	case ir.Sub:
+		return (*jit.Builder).Sub
+	case ir.Mul:
+		return (*jit.Builder).Mul
+	case ir.MulHiU:
+		return (*jit.Builder).MulHi
+	case ir.DivU:
+		return (*jit.Builder).DivU
+	case ir.DivS:
+		return (*jit.Builder).Div
+	case ir.And:
+		return (*jit.Builder).And
+	case ir.Or:
+		return (*jit.Builder).Or
+	case ir.Xor:
+		return (*jit.Builder).Xor
+	case ir.Shl:
+		return (*jit.Builder).Shl
+	case ir.ShrU:
+		return (*jit.Builder).ShrU
+	case ir.ShrS:
+		return (*jit.Builder).Shr
+	}
+	return nil
+}
+
+func (e *emitter) arithmetic(v *ir.Value, method portableMethod) {
+	x, y := v.Args[0], v.Args[1]
+	switch {
+	case v.Op == ir.Mul && v.Level != ir.Scalar && x.Fits(24) && y.Fits(24): // four times as fast
+		e.vector(v, isa.V_MUL_U32_U24, e.operand(x), e.operand(y))
+		return
+	case v.Op == ir.DivU || v.Op == ir.DivS: // they start from a floating-point reciprocal
+		e.require(ir.Mode{Care: ir.RoundSingle})
+	}
+	method(e.Builder, e.register(v), e.number(x), e.number(y))
+}
+
+// onEitherUnit emits an operation that is one instruction on both units, where the target has that.
+func (e *emitter) onEitherUnit(v *ir.Value) {
+	forms := [...]struct{ scalar, vector isa.Op }{
+		ir.MulHiS: {isa.S_MUL_HI_I32, isa.V_MUL_HI_I32},
+		ir.MinU:   {isa.S_MIN_U32, isa.V_MIN_U32}, ir.MinS: {isa.S_MIN_I32, isa.V_MIN_I32},
+		ir.MaxU: {isa.S_MAX_U32, isa.V_MAX_U32}, ir.MaxS: {isa.S_MAX_I32, isa.V_MAX_I32},
+		ir.PopCount: {isa.S_BCNT1_I32_B32, isa.V_BCNT_U32_B32}, ir.Reverse: {isa.S_BREV_B32, isa.V_BFREV_B32},
+		ir.FirstBit: {isa.S_FLBIT_I32_B32, isa.V_FFBH_U32}, ir.LastBit: {isa.S_FF1_I32_B32, isa.V_FFBL_B32},
+	}[v.Op]
+	var buf [3]operand.Any
+	operands := append(buf[:0], e.register(v))
+	for _, arg := range v.Args {
+		operands = append(operands, e.operand(arg))
+	}
+	switch {
+	case v.Level == ir.Scalar && forms.scalar.On(e.target):
+		e.Op(forms.scalar, operands...)
+	case v.Op == ir.PopCount:
+		e.vector(v, forms.vector, operands[1], operand.Int(0))
+	default:
+		e.vector(v, forms.vector, operands[1:]...)
+	}
+}
+
+func isVector(x operand.Any) bool { return x.Kind() == operand.KindVGPR }
+
+// commutes reports whether the two sources of an instruction can be swapped, so that the short encoding takes them.
+func commutes(op isa.Op) bool {
+	switch op {
+	case isa.V_ADD_F32, isa.V_MUL_F32, isa.V_MIN_F32, isa.V_MAX_F32, isa.V_MUL_U32_U24, isa.V_MUL_I32_I24,
+		isa.V_MIN_U32, isa.V_MIN_I32, isa.V_MAX_U32, isa.V_MAX_I32:
+		return true
+	}
+	return false
+}
+
+// vector computes v with a vector instruction, even if v is scalar.
+func (e *emitter) vector(v *ir.Value, op isa.Op, sources ...operand.Any) {
+	if commutes(op) && !isVector(sources[1]) {
+		sources[0], sources[1] = sources[1], sources[0]
+	}
+	dst := e.register(v)
+	result := dst
+	if v.Words > 0 && v.Level == ir.Scalar {
+		result = e.VGPRs(int(v.Words))
+	}
+	var buf [5]operand.Any
+	e.Op(op, append(append(buf[:0], result), sources...)...)
+	e.settle(dst, result)
+}
+
+// settle moves a result from vector registers to its own, which are scalar if they are others.
+func (e *emitter) settle(dst, result operand.Any) {
+	for i := 0; dst != result && i < dst.Count(); i++ {
+		e.V_READFIRSTLANE_B32(dst.At(i), result.At(i))
+	}
+}
+
+func (e *emitter) multiplyAdd(v *ir.Value) {
+	x, y, addend := e.operand(v.Args[0]), e.operand(v.Args[1]), e.number(v.Args[2])
+	if v.Level != ir.Scalar {
+		op, sum := isa.V_MAD_U64_U32, e.VGPRs(2)
+		if v.Op == ir.MadWideS {
+			op = isa.V_MAD_I64_I32
+		}
+		if addend.Count() == 1 {
+			addend = e.operand(v.Args[2])
+		}
+		e.Op(op, sum, e.Mask(), x, y, addend)
+		e.Mov(e.register(v), sum)
+		return
+	}
+	if v.Op == ir.MadWideS {
+		x = e.SignExtend(e.SGPRs(2), x)
+	} else if n, isConst := x.Int(); isConst {
+		x = operand.Int(int64(uint32(n)))
+	}
+	if n, isConst := y.Int(); isConst {
+		y = operand.Int(int64(uint32(n)))
+	}
+	e.Add(e.register(v), e.Mul(e.SGPRs(2), x, y), addend)
+}
+
+func (e *emitter) laneRank(v *ir.Value) {
+	low, high := operand.Any(operand.Int(-1)), operand.Any(operand.Int(-1))
+	if mask := e.operand(v.Args[0]); !mask.IsConst() {
+		low, high = mask.At(0), mask.At(1)
+	}
+	if e.target.WaveSize() == 32 {
+		e.V_MBCNT_LO_U32_B32(e.register(v), low, operand.Int(0))
+	} else {
+		e.V_MBCNT_HI_U32_B32(e.register(v), high, e.V_MBCNT_LO_U32_B32(e.VGPR(), low, operand.Int(0)))
+	}
+}

@@ -1,0 +1,189 @@
+package front
+
+import (
+	"slices"
+
+	"github.com/amdgpu/amdgpu/kernelcode/hsail/internal/ir"
+	"github.com/amdgpu/amdgpu/kernelcode/hsail/syntax"
+)
+
+// frame is one inlined call, or the kernel itself.
+type frame struct {
+	function  *syntax.Function
+	exit      *ir.Block
+	labels    map[*syntax.Label]*ir.Block
+	registers map[register]cell
+	storage   map[*syntax.Variable]*storage
+}
+
+// inline translates a function's body, whose formal arguments live where the storage says.
+func (t *translator) inline(f *syntax.Function, arguments map[*syntax.Variable]*storage) {
+	if arguments == nil {
+		arguments = map[*syntax.Variable]*storage{}
+	}
+	caller := t.frame
+	t.frame = &frame{function: f, labels: map[*syntax.Label]*ir.Block{}, registers: map[register]cell{}, storage: arguments}
+	t.running[f] = true
+	t.findAddressed(f)
+	t.enter(t.NewBlock())
+	t.statements(f.Body)
+	if t.frame.exit != nil {
+		t.enter(t.frame.exit)
+	}
+	t.frame, t.running[f] = caller, false
+}
+
+func (t *translator) statements(body []syntax.Statement) {
+	for _, s := range body {
+		t.at(s.Position())
+		t.Spend(1)
+		switch s := s.(type) {
+		case *syntax.Label:
+			t.enter(t.label(s))
+		case *syntax.ArgBlock:
+			t.declareActuals(s)
+			t.statements(s.Body)
+		case *syntax.Control:
+			t.control(s)
+		case *syntax.Instruction:
+			t.instruction(s)
+		}
+	}
+}
+
+func (t *translator) label(l *syntax.Label) *ir.Block {
+	if t.frame.labels[l] == nil {
+		t.frame.labels[l] = t.NewBlock()
+	}
+	return t.frame.labels[l]
+}
+
+func (t *translator) target(name syntax.Operand) *ir.Block {
+	return t.label(name.(*syntax.Name).Target.(*syntax.Label))
+}
+
+// enter ends the block with a jump to b, and goes on there.
+func (t *translator) enter(b *ir.Block) {
+	t.block.Succs, t.block.Line = []*ir.Block{b}, t.Line
+	t.begin(b)
+}
+
+func (t *translator) begin(b *ir.Block) {
+	t.block = b
+	t.Begin(b)
+}
+
+// jump goes to b. What follows is reached only through a label.
+func (t *translator) jump(b *ir.Block) {
+	t.block.Succs, t.block.Line = []*ir.Block{b}, t.Line
+	t.begin(t.NewBlock())
+}
+
+func (t *translator) jumpIf(c *ir.Value, b *ir.Block) {
+	next := t.NewBlock()
+	t.block.Cond, t.block.Succs, t.block.Line = c, []*ir.Block{b, next}, t.Line
+	t.begin(next)
+}
+
+// flow translates a branch or a call, and reports whether in is one.
+func (t *translator) flow(in *syntax.Instruction) bool {
+	switch in.Opcode {
+	case "br":
+		t.jump(t.target(in.Operands[0]))
+	case "cbr":
+		t.jumpIf(t.read(in.Operands[0], in.Type), t.target(in.Operands[1]))
+	case "ret":
+		if t.frame.exit == nil {
+			t.frame.exit = t.NewBlock()
+		}
+		t.jump(t.frame.exit)
+	case "sbr":
+		t.choose(t.read(in.Operands[0], in.Type), 0, items(in.Operands[1]), func(label syntax.Operand) { t.jump(t.target(label)) })
+	case "call":
+		t.call(in, in.Operands[0])
+	case "scall":
+		done := t.NewBlock()
+		t.choose(t.read(in.Operands[0], in.Type), 0, items(in.Operands[3]), func(callee syntax.Operand) {
+			t.call(in, callee)
+			t.jump(done)
+		})
+		t.begin(done)
+	default:
+		return false
+	}
+	return true
+}
+
+// choose searches for the case that an index names. Each case must end with a jump.
+func (t *translator) choose(index *ir.Value, first int, cases []syntax.Operand, take func(syntax.Operand)) {
+	if len(cases) == 1 {
+		take(cases[0])
+		return
+	}
+	half, upper := len(cases)/2, t.NewBlock()
+	t.jumpIf(t.compare(ir.Equal|ir.Greater, t.low(index), t.word(first+half)), upper)
+	t.choose(index, first, cases[:half], take)
+	t.begin(upper)
+	t.choose(index, first+half, cases[half:], take)
+}
+
+func items(o syntax.Operand) []syntax.Operand {
+	if list, ok := o.(*syntax.List); ok {
+		return list.Items
+	}
+	return []syntax.Operand{o}
+}
+
+func variableOf(name syntax.Operand) *syntax.Variable {
+	return name.(*syntax.Name).Target.(*syntax.Variable)
+}
+
+func definitionOf(name syntax.Operand) *syntax.Function {
+	return name.(*syntax.Name).Target.(*syntax.Function).Definition
+}
+
+// pairArguments calls pair for each formal argument of the callee with the call's actual one.
+func pairArguments(call *syntax.Instruction, callee *syntax.Function, pair func(formal, actual *syntax.Variable)) {
+	actuals := slices.Concat(items(call.Operands[1]), items(call.Operands[2]))
+	for i, formal := range slices.Concat(callee.Outputs, callee.Inputs) {
+		pair(formal, variableOf(actuals[i]))
+	}
+}
+
+func (t *translator) call(in *syntax.Instruction, name syntax.Operand) {
+	t.at(in.Pos)
+	callee := definitionOf(name)
+	switch {
+	case callee == nil:
+		t.refuse(name.(*syntax.Name).Name, "calls to functions of other modules are")
+	case t.running[callee]:
+		t.refuse(callee.Name, "recursion is")
+	}
+	arguments := map[*syntax.Variable]*storage{}
+	pairArguments(in, callee, func(formal, actual *syntax.Variable) { arguments[formal] = t.storageOf(actual) })
+	t.Spend(len(arguments))
+	t.inline(callee, arguments)
+}
+
+// declareActuals puts an actual argument in memory if a callee needs its formal one there.
+func (t *translator) declareActuals(block *syntax.ArgBlock) {
+	for _, s := range block.Body {
+		in, ok := s.(*syntax.Instruction)
+		if !ok || in.Opcode != "call" && in.Opcode != "scall" {
+			continue
+		}
+		callees := in.Operands[:1]
+		if in.Opcode == "scall" {
+			callees = items(in.Operands[3])
+		}
+		for _, name := range callees {
+			if callee := definitionOf(name); callee != nil {
+				t.findAddressed(callee)
+				pairArguments(in, callee, func(formal, actual *syntax.Variable) {
+					t.Spend(1)
+					t.addressed[actual] = t.addressed[actual] || t.addressed[formal]
+				})
+			}
+		}
+	}
+}

@@ -1,0 +1,160 @@
+package front
+
+import (
+	"github.com/amdgpu/amdgpu/kernelcode/hsail/internal/ir"
+	"github.com/amdgpu/amdgpu/kernelcode/hsail/syntax"
+)
+
+// storage is where a private, spill or arg variable lives: in cells of one word, or else at an address.
+type storage struct {
+	cells   map[int]cell
+	address int
+}
+
+// findAddressed notes the variables of a function that must be in memory: those that it indexes,
+// takes the address of, or accesses other than word by word.
+func (t *translator) findAddressed(f *syntax.Function) {
+	if !t.scanned[f] {
+		t.scanned[f] = true
+		t.scan(f.Body)
+	}
+}
+
+func (t *translator) scan(body []syntax.Statement) {
+	for _, s := range body {
+		if block, ok := s.(*syntax.ArgBlock); ok {
+			t.scan(block.Body)
+		}
+		in, ok := s.(*syntax.Instruction)
+		if !ok || len(in.Operands) != 2 {
+			continue
+		}
+		if a, ok := in.Operands[1].(*syntax.Address); ok && a.Variable != nil && (in.Opcode == "lda" || !isWordwise(in, a)) {
+			t.addressed[a.Variable] = true
+		}
+	}
+}
+
+// isWordwise reports whether a load or a store has a fixed place in its variable, and no element of it straddles words.
+func isWordwise(in *syntax.Instruction, a *syntax.Address) bool {
+	size := int64(max(in.Type.Size(), 1))
+	return a.Variable != nil && a.Base == nil && a.Offset >= 0 && a.Offset%min(size, 4) == 0 &&
+		a.Offset <= int64(a.Variable.Size())-size*int64(max(in.Vector, 1))
+}
+
+func (t *translator) storageOf(v *syntax.Variable) *storage {
+	s := t.frame.storage[v]
+	if s != nil {
+		return s
+	}
+	// Large arrays would crowd the registers, and other functions can see what a module declares.
+	const mostBytes = 256
+	if t.addressed[v] || v.Size() > mostBytes || v.Name[0] == '&' || t.Thrift == Spilling {
+		s = &storage{address: t.offsetOf(v, &t.PrivateBytes)}
+	} else {
+		s = &storage{cells: map[int]cell{}}
+	}
+	t.frame.storage[v] = s
+	return s
+}
+
+// offsetOf gives a variable its place in a segment. Without recursion, one place serves all calls.
+func (t *translator) offsetOf(v *syntax.Variable, end *int) int {
+	offset, ok := t.offsets[v]
+	if !ok {
+		offset = t.allocate(end, v.Size(), max(v.Align, 4))
+		t.offsets[v] = offset
+	}
+	return offset
+}
+
+func (t *translator) cellAt(s *storage, offset int) cell {
+	c, ok := s.cells[offset/4]
+	if !ok {
+		c = t.newCell(1)
+		s.cells[offset/4] = c
+	}
+	return c
+}
+
+func (t *translator) definition(v *syntax.Variable) *syntax.Variable {
+	if v.Definition == nil {
+		t.refuse(v.Name, "variables of other modules are")
+	}
+	t.checkType(v.Name, v.Type)
+	return v.Definition
+}
+
+func (t *translator) addressOfVariable(v *syntax.Variable) *ir.Value {
+	switch v = t.definition(v); v.Segment {
+	case syntax.Kernarg:
+		return t.opWith(ir.Add, t.Input(ir.KernargPointer, 0, 2), int64(t.offsets[v]))
+	case syntax.Group:
+		return t.word(t.offsetOf(v, &t.GroupBytes))
+	case syntax.Global, syntax.ReadOnly:
+		if _, ok := t.offsets[v]; !ok {
+			t.offsets[v], t.Data = len(t.Data), append(t.Data, v)
+		}
+		return t.add(ir.Operation{Op: ir.Address, Words: 2, Imm: uint64(t.offsets[v]), Access: ir.Access{Align: uint8(min(v.Align, 16))}})
+	}
+	return t.word(t.storageOf(v).address)
+}
+
+func (t *translator) address(segment syntax.Segment, a *syntax.Address) *ir.Value {
+	sum := t.Const(uint8(segment.AddressBits()/32), uint64(a.Offset))
+	if a.Variable != nil {
+		sum = t.op(ir.Add, t.addressOfVariable(a.Variable), sum)
+	}
+	if a.Base == nil {
+		return sum
+	}
+	// The constant part goes last, where the access can absorb it.
+	base := t.get(t.cellOf(a.Base, 0))
+	if a.Variable != nil && sum.Words == 2 {
+		return t.opWith(ir.Add, t.op(ir.Add, t.addressOfVariable(a.Variable), base), a.Offset)
+	}
+	return t.op(ir.Add, base, sum)
+}
+
+func spaceOf(s syntax.Segment) ir.Space {
+	switch s {
+	case syntax.Flat:
+		return ir.Flat
+	case syntax.Global, syntax.ReadOnly, syntax.Kernarg:
+		return ir.Global
+	case syntax.Group:
+		return ir.Group
+	}
+	return ir.Private
+}
+
+// pointer returns the result of an instruction that makes, converts or tests an address.
+// Null is all ones in the group and private segments, where 0 is an address like any other.
+func (t *translator) pointer(in *syntax.Instruction) *ir.Value {
+	switch in.Opcode {
+	case "lda":
+		return t.address(in.Segment, in.Operands[1].(*syntax.Address))
+	case "nullptr":
+		return either(in.Segment.AddressBits() == 32, t.word(-1), t.Const(2, 0))
+	case "kernargbaseptr":
+		return t.Input(ir.KernargPointer, 0, 2)
+	case "groupbaseptr":
+		return t.word(0)
+	}
+	p := t.other(in, 1)
+	isNull := t.Const(0, 0)
+	if !in.NoNull {
+		isNull = t.compare(ir.Equal, p, t.like(p, either[int64](p.Words == 1, -1, 0)))
+	}
+	aperture := func(s ir.Space) *ir.Value { return t.Input(ir.Aperture, int(s), 1) }
+	isIn := func(s ir.Space) *ir.Value { return t.compare(ir.Equal, t.top(p), aperture(s)) }
+	switch {
+	case in.Opcode == "stof":
+		return t.pick(isNull, t.Const(2, 0), t.pack(p, aperture(spaceOf(in.Segment))))
+	case in.Opcode == "ftos":
+		return t.pick(isNull, t.word(-1), t.low(p))
+	case in.Segment == syntax.Global:
+		return t.not(t.op(ir.Or, isIn(ir.Group), isIn(ir.Private)))
+	}
+	return t.op(ir.Or, isNull, isIn(spaceOf(in.Segment)))
+}

@@ -1,0 +1,161 @@
+package ir
+
+import (
+	"cmp"
+	"math/bits"
+)
+
+// Int returns a constant as a signed number.
+func (v *Value) Int() int64 {
+	if v.Words == 1 {
+		return int64(int32(v.Imm))
+	}
+	return int64(v.Imm)
+}
+
+// shiftCount returns by how much a shift by a constant shifts.
+func shiftCount(v *Value) uint8 { return uint8(v.Args[1].Imm) & (32*v.Words - 1) }
+
+// evaluate returns the result of an integer operation on constants.
+func evaluate(v *Value) (result uint64, ok bool) {
+	for _, arg := range v.Args {
+		if arg.Op != Const {
+			return 0, false
+		}
+	}
+	switch len(v.Args) {
+	case 1:
+		return evaluateUnary(v, v.Args[0].Imm)
+	case 2:
+		return evaluateBinary(v, v.Args[0].Imm, v.Args[1].Imm, v.Args[0].Int(), v.Args[1].Int())
+	}
+	return 0, false
+}
+
+func evaluateUnary(v *Value, a uint64) (result uint64, ok bool) {
+	switch {
+	case v.Op == Part:
+		return a >> (32 * v.Imm), true
+	case v.Op == PopCount:
+		return uint64(bits.OnesCount64(a)), true
+	case v.Op == Reverse:
+		return uint64(bits.Reverse32(uint32(a))), true
+	case v.Op != FirstBit && v.Op != LastBit:
+		return 0, false
+	case a == 0:
+		return allOnes(1), true
+	case v.Op == FirstBit:
+		return uint64(bits.LeadingZeros32(uint32(a))), true
+	}
+	return uint64(bits.TrailingZeros64(a)), true
+}
+
+func evaluateBinary(v *Value, a, b uint64, sa, sb int64) (result uint64, ok bool) {
+	switch v.Op {
+	case Pack:
+		return a | b<<32, true
+	case Add:
+		return a + b, true
+	case Sub:
+		return a - b, true
+	case Mul:
+		return a * b, true
+	case MulHiU:
+		return a * b >> 32, true
+	case MulHiS:
+		return uint64(sa * sb >> 32), true
+	case DivU:
+		return a / max(b, 1), b != 0
+	case DivS:
+		if sb != 0 {
+			return uint64(sa / sb), true
+		}
+	case MinU:
+		return min(a, b), true
+	case MinS:
+		return uint64(min(sa, sb)), true
+	case MaxU:
+		return max(a, b), true
+	case MaxS:
+		return uint64(max(sa, sb)), true
+	case And:
+		return a & b, true
+	case Or:
+		return a | b, true
+	case Xor:
+		return a ^ b, true
+	case Shl:
+		return a << shiftCount(v), true
+	case ShrU:
+		return a >> shiftCount(v), true
+	case ShrS:
+		return uint64(sa >> shiftCount(v)), true
+	case Compare:
+		r, order := Relation(v.Imm), cmp.Compare(a, b)
+		if r&Signed != 0 {
+			order = cmp.Compare(sa, sb)
+		}
+		return uint64(r>>(order+1)) & 1, true
+	}
+	return 0, false
+}
+
+// findKnownBits narrows the range of the bits that v may have set.
+func (v *Value) findKnownBits() {
+	size := 32 * v.Words
+	width, zeros := size, uint8(0)
+	var a, b *Value
+	if n := len(v.Args); n >= 2 {
+		a, b = v.Args[n-2], v.Args[n-1]
+	}
+	switch v.Op {
+	case Const:
+		width, zeros = uint8(bits.Len64(v.Imm)), uint8(bits.TrailingZeros64(v.Imm))
+	case Input:
+		if kind, _ := v.Input(); kind == WorkitemID {
+			width = 10
+		} else if kind == KernargPointer {
+			zeros = 4
+		}
+	case Address:
+		zeros = uint8(bits.TrailingZeros8(v.Align))
+	case Load:
+		if !v.Signed {
+			width = 8 * v.Bytes
+		}
+	case Part:
+		whole, skipped := v.Args[0], 32*uint8(v.Imm)
+		width, zeros = max(whole.width, skipped)-skipped, max(whole.zeros, skipped)-skipped
+	case Pack:
+		if zeros = v.Args[0].zeros; v.Words == 2 && b.is(0) {
+			width = a.width
+		}
+	case Add:
+		width, zeros = max(a.width, b.width)+1, min(a.zeros, b.zeros)
+	case Sub:
+		zeros = min(a.zeros, b.zeros)
+	case Mul:
+		width, zeros = a.width+b.width, a.zeros+b.zeros
+	case MulHiU:
+		width = max(a.width+b.width, 32) - 32
+	case MadWideU, MadWideS:
+		zeros = min(v.Args[0].zeros+a.zeros, b.zeros)
+	case And:
+		width, zeros = min(a.width, b.width), max(a.zeros, b.zeros)
+	case MinU:
+		width = min(a.width, b.width)
+	case Or, Xor, MaxU, Select:
+		width, zeros = max(a.width, b.width), min(a.zeros, b.zeros)
+	case Shl:
+		if zeros = a.zeros; b.Op == Const {
+			width, zeros = a.width+shiftCount(v), zeros+shiftCount(v)
+		}
+	case ShrU:
+		if width = a.width; b.Op == Const {
+			width -= min(width, shiftCount(v))
+		}
+	case PopCount, LaneRank:
+		width = 7
+	}
+	v.width, v.zeros = min(width, size), min(zeros, size)
+}

@@ -1,0 +1,169 @@
+// Package ir is the middle of the HSAIL compiler: a control-flow graph of values, and the passes
+// that order it, put it in SSA form, simplify it, find what is uniform and give phis their registers.
+//
+// The passes rely on how a wave runs the blocks: of all its lanes, those at the earliest block run,
+// and the others wait until the wave gets to theirs.
+package ir
+
+import "fmt"
+
+// The limits, after calls are inlined.
+const (
+	MaxValues    = 1 << 21 // values, blocks and the operands of phis, together
+	MaxLoopDepth = 256
+)
+
+// LimitError is what the package panics with when a kernel is too large.
+type LimitError struct {
+	Line   int32
+	Reason string
+}
+
+// Graph is one kernel.
+type Graph struct {
+	// Blocks starts with the entry. After [Graph.Optimize] it is in the order of the code.
+	Blocks []*Block
+	// Line is given to new values and blocks.
+	Line int32
+
+	loops     []*Loop // outer ones first
+	variables []uint8 // the words of each
+	constants map[constantKey]*Value
+	pool      []Value
+	argPool   []*Value
+	values    int32
+	size      int
+}
+
+// Block is a run of values, and the jump that ends it.
+type Block struct {
+	Phis, Values []*Value
+	// Succs is empty at the kernel's end. If it has two blocks, the first is taken where Cond holds.
+	Succs []*Block
+	Cond  *Value
+	Preds []*Block // in the order of the phis' arguments
+	Index int      // in Graph.Blocks
+	Line  int32    // of the jump
+
+	loop     *Loop // the innermost
+	idom     *Block
+	children []*Block // in the dominator tree
+	pre, end int32    // the range of its subtree in a walk of that tree
+	joins    bool     // lanes may come to it at different times
+	last     int32    // the position of the jump, among those of the values
+	search   search
+}
+
+// Loop is a run of blocks whose last, and no other, jumps back to its first.
+// Other blocks than the first may be entered from outside.
+type Loop struct {
+	preheader, header, latch *Block
+	parent                   *Loop
+	// firstWait is the earliest block where lanes that have left the loop wait for the others, or nil.
+	firstWait *Block
+}
+
+func (l *Loop) contains(b *Block) bool { return l.header.Index <= b.Index && b.Index <= l.latch.Index }
+
+// Variable is a place that [Get] and [Set] name.
+type Variable int32
+
+type constantKey struct {
+	op    Op
+	words uint8
+	imm   uint64
+}
+
+// Spent returns how much counts towards [MaxValues].
+func (g *Graph) Spent() int { return g.size }
+
+// Spend counts n towards [MaxValues].
+func (g *Graph) Spend(n int) {
+	if g.size += n; g.size > MaxValues {
+		panic(&LimitError{g.Line, fmt.Sprintf("with its calls inlined, the module has more than the limit of %d operations", MaxValues)})
+	}
+}
+
+// NewBlock returns an empty block, which can be jumped to before it begins.
+func (g *Graph) NewBlock() *Block {
+	g.Spend(1)
+	return &Block{Line: g.Line}
+}
+
+// Begin adds a block after the others. Where the jumps leave a choice, the code keeps this order.
+func (g *Graph) Begin(b *Block) { b.Index, g.Blocks = len(g.Blocks), append(g.Blocks, b) }
+
+// NewVariable adds a variable of one or two words. It is zero until it is set.
+func (g *Graph) NewVariable(words uint8) Variable {
+	g.variables = append(g.variables, words)
+	return Variable(len(g.variables) - 1)
+}
+
+// NumValues returns a bound for the IDs of the values.
+func (g *Graph) NumValues() int { return int(g.values) }
+
+func (g *Graph) newValue(o Operation, args ...*Value) *Value {
+	const chunk = 128
+	if len(g.pool) == 0 {
+		g.pool = make([]Value, chunk)
+	}
+	if len(g.argPool) < len(args) {
+		g.argPool = make([]*Value, max(2*chunk, len(args)))
+	}
+	v := &g.pool[0]
+	v.Operation, v.ID, v.Line, v.width = o, g.values, g.Line, 32*o.Words
+	v.Args = g.argPool[:copy(g.argPool, args):len(args)]
+	g.pool, g.argPool = g.pool[1:], g.argPool[len(args):]
+	g.values++
+	return v
+}
+
+// Append adds a value to the end of a block.
+func (g *Graph) Append(b *Block, o Operation, args ...*Value) *Value {
+	g.Spend(1)
+	return b.add(g.newValue(o, args...))
+}
+
+func (b *Block) add(v *Value) *Value {
+	v.block = b
+	b.Values = append(b.Values, v)
+	return v
+}
+
+// Const returns a constant of so many words. It is in no block.
+func (g *Graph) Const(words uint8, bits uint64) *Value {
+	return g.leaf(Const, words, bits&allOnes(words))
+}
+
+// Input returns what a wave is given at its start. It is in no block.
+func (g *Graph) Input(kind InputKind, index int, words uint8) *Value {
+	return g.leaf(Input, words, uint64(kind)<<32|uint64(index))
+}
+
+func (g *Graph) leaf(op Op, words uint8, imm uint64) *Value {
+	key := constantKey{op, words, imm}
+	v := g.constants[key]
+	if v == nil {
+		if g.constants == nil {
+			g.constants = make(map[constantKey]*Value, 32)
+		}
+		v = g.newValue(Operation{Op: op, Words: words, Imm: imm})
+		v.findKnownBits()
+		if kind, _ := v.Input(); op == Input && kind == WorkitemID {
+			v.Level = Divergent
+		}
+		g.constants[key] = v
+	}
+	return v
+}
+
+// Optimize readies a graph for emission. If frugal is set, it lengthens no value's life to save work.
+func (g *Graph) Optimize(frugal bool) {
+	g.layOut()
+	g.findDominators()
+	g.buildSSA()
+	g.simplify(frugal)
+	g.removeDead()
+	g.findLevels(frugal)
+	g.coalesce()
+}

@@ -1,0 +1,216 @@
+package ir
+
+import (
+	"fmt"
+	"slices"
+)
+
+// search is a block's state in the searches for cycles.
+type search struct {
+	region      int32 // only blocks of one region are searched together
+	number, low int32
+	onStack     bool
+}
+
+// layout orders the blocks so that every loop is one run of them, and all other jumps go forward.
+// Lanes that part then meet again at the first block that they have in common.
+type layout struct {
+	*Graph
+	order   []*Block
+	stack   []*Block
+	regions int32
+	count   int32
+}
+
+func (g *Graph) layOut() {
+	l := layout{Graph: g}
+	entry := g.Blocks[0]
+	g.skipEmptyBlocks()
+	reached := reachable(entry, func(*Block) bool { return true })
+	for _, b := range reached {
+		for _, s := range b.Succs {
+			s.Preds = append(s.Preds, b)
+		}
+	}
+	l.place(reached, entry, nil, 0)
+	g.Blocks = l.order
+	for i, b := range g.Blocks {
+		b.Index, b.Preds = i, b.Preds[:0]
+	}
+	for _, b := range g.Blocks {
+		for _, s := range b.Succs {
+			s.Preds = append(s.Preds, b)
+		}
+	}
+}
+
+// skipEmptyBlocks makes jumps to a jump go to its target.
+func (g *Graph) skipEmptyBlocks() {
+	final := make([]*Block, len(g.Blocks))
+	var path []*Block
+	for _, b := range g.Blocks {
+		for path = path[:0]; final[b.Index] == nil; {
+			final[b.Index], path = b, append(path, b)
+			if len(b.Values) == 0 && len(b.Succs) == 1 {
+				b = b.Succs[0]
+			}
+		}
+		for _, passed := range path {
+			final[passed.Index] = final[b.Index]
+		}
+	}
+	for _, b := range g.Blocks {
+		for i, s := range b.Succs {
+			b.Succs[i] = final[s.Index]
+		}
+		if len(b.Succs) == 2 && b.Succs[0] == b.Succs[1] {
+			b.Succs, b.Cond = b.Succs[:1], nil
+		}
+	}
+}
+
+// reachable returns the blocks that can be reached from start through blocks that are all accepted.
+func reachable(start *Block, accept func(*Block) bool) []*Block {
+	if !accept(start) {
+		return nil
+	}
+	found := []*Block{start}
+	start.search.onStack = true
+	for i := 0; i < len(found); i++ {
+		for _, s := range found[i].Succs {
+			if !s.search.onStack && accept(s) {
+				s.search.onStack, found = true, append(found, s)
+			}
+		}
+	}
+	for _, b := range found {
+		b.search.onStack = false
+	}
+	return found
+}
+
+func (l *layout) newRegion(blocks []*Block) int32 {
+	l.regions++
+	for _, b := range blocks {
+		b.search = search{region: l.regions}
+	}
+	return l.regions
+}
+
+// place appends the blocks, all of which start reaches, and ignores the jumps to start.
+func (l *layout) place(blocks []*Block, start *Block, loop *Loop, depth int) {
+	region := l.newRegion(blocks)
+	start.search.region = 0
+	var components [][]*Block
+	l.findComponents(start, region, make([]*Block, 0, len(blocks)), &components)
+	for _, component := range slices.Backward(components) {
+		if b := component[0]; len(component) == 1 && (b == start || !slices.Contains(b.Succs, b)) {
+			b.loop, l.order = loop, append(l.order, b)
+		} else {
+			l.placeLoop(component, loop, depth+1)
+		}
+	}
+}
+
+// findComponents is Tarjan's algorithm. Each component starts with a block that is entered from outside it.
+func (l *layout) findComponents(b *Block, region int32, storage []*Block, components *[][]*Block) []*Block {
+	l.count++
+	b.search.number, b.search.low, b.search.onStack = l.count, l.count, true
+	bottom := len(l.stack)
+	l.stack = append(l.stack, b)
+	// What is searched last comes first: this keeps the order of the text.
+	if len(b.Succs) == 2 && b.Succs[0].Index < b.Succs[1].Index {
+		storage = l.follow(b, b.Succs[1], region, storage, components)
+	}
+	for _, s := range b.Succs {
+		storage = l.follow(b, s, region, storage, components)
+	}
+	if b.search.low == b.search.number {
+		storage = append(storage, l.stack[bottom:]...)
+		component := slices.Clip(storage[len(storage)-len(l.stack[bottom:]):])
+		for _, member := range component {
+			member.search.onStack = false
+		}
+		l.stack, *components = l.stack[:bottom], append(*components, component)
+	}
+	return storage
+}
+
+func (l *layout) follow(b, s *Block, region int32, storage []*Block, components *[][]*Block) []*Block {
+	if s.search.region != region {
+		return storage
+	}
+	if s.search.number == 0 {
+		storage = l.findComponents(s, region, storage, components)
+	}
+	if s.search.onStack {
+		b.search.low = min(b.search.low, s.search.low)
+	}
+	return storage
+}
+
+func (l *layout) placeLoop(blocks []*Block, parent *Loop, depth int) {
+	header := blocks[0]
+	if l.Line = header.Line; depth > MaxLoopDepth {
+		panic(&LimitError{l.Line, fmt.Sprintf("loops are nested deeper than the limit of %d", MaxLoopDepth)})
+	}
+	region := l.newRegion(blocks)
+	var inside, outside []*Block
+	for _, p := range header.Preds {
+		if p.search.region == region {
+			inside = append(inside, p)
+		} else {
+			outside = append(outside, p)
+		}
+	}
+	loop := &Loop{parent: parent, preheader: l.funnel(outside, header), header: header}
+	// Lanes that go round without a barrier must catch up before the others pass one: theirs is an inner loop.
+	if early, late := splitAtBarriers(header, inside, region); len(early) > 0 && len(late) > 0 {
+		loop.header = l.funnel(append(late, loop.preheader), header)
+		header.Preds = slices.Concat(early, []*Block{loop.header})
+		blocks, inside = append(blocks, loop.header), late
+	}
+	loop.preheader.loop = parent
+	l.order, l.loops = append(l.order, loop.preheader), append(l.loops, loop)
+	loop.latch = l.funnel(inside, loop.header)
+	l.place(blocks, loop.header, loop, depth)
+	if last := l.order[len(l.order)-1]; len(inside) == 1 && last == inside[0] && last.loop == loop {
+		last.redirect(loop.latch, loop.header)
+		loop.latch = last
+	} else {
+		loop.latch.loop, l.order = loop, append(l.order, loop.latch)
+	}
+}
+
+// splitAtBarriers parts the blocks that jump back to a header into those that it reaches without a barrier, and the rest.
+func splitAtBarriers(header *Block, latches []*Block, region int32) (early, late []*Block) {
+	if len(latches) == 1 {
+		return latches, nil
+	}
+	free := map[*Block]bool{}
+	for _, b := range reachable(header, func(b *Block) bool {
+		return b.search.region == region && !slices.ContainsFunc(b.Values, func(v *Value) bool { return v.Op == Barrier })
+	}) {
+		free[b] = true
+	}
+	for _, b := range latches {
+		if free[b] {
+			early = append(early, b)
+		} else {
+			late = append(late, b)
+		}
+	}
+	return early, late
+}
+
+// funnel returns a new block, through which some of the jumps to a block now go.
+func (l *layout) funnel(from []*Block, to *Block) *Block {
+	b := l.NewBlock()
+	b.Succs = []*Block{to}
+	for _, p := range from {
+		p.redirect(to, b)
+	}
+	return b
+}
+
+func (b *Block) redirect(from, to *Block) { b.Succs[slices.Index(b.Succs, from)] = to }

@@ -1,0 +1,277 @@
+package ir
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/amdgpu/amdgpu/isa"
+)
+
+// rewrite returns a cheaper value that equals v, or nil. It may change v in place.
+func (s *simplifier) rewrite(v *Value) *Value {
+	switch v.Op {
+	case Part:
+		return s.rewritePart(v, v.Args[0])
+	case Pack:
+		return s.rewritePack(v)
+	case Add:
+		return s.rewriteAdd(v, v.Args[0], v.Args[1])
+	case Sub:
+		return s.rewriteSub(v, v.Args[0], v.Args[1])
+	case Mul:
+		if b := v.Args[1]; b.IsPowerOfTwo() {
+			return s.op(Shl, 1, v.Args[0], s.word(uint64(b.zeros)))
+		}
+	case MadWideU:
+		if v.Args[0].Op == Const && v.Args[1].Op == Const {
+			return s.op(Add, 2, v.Args[2], s.Const(2, v.Args[0].Imm*v.Args[1].Imm))
+		}
+	case DivU, DivS:
+		return s.rewriteDivision(v, v.Args[0], v.Args[1])
+	case And, Or, Xor:
+		return s.rewriteLogic(v, v.Args[0], v.Args[1])
+	case Shl, ShrU, ShrS:
+		return s.rewriteShift(v, v.Args[0], v.Args[1])
+	case Compare:
+		return s.rewriteCompare(Relation(v.Imm), v.Args[0], v.Args[1])
+	case Select:
+		return s.rewriteSelect(v, v.Args[0], v.Args[1], v.Args[2])
+	case Machine:
+		return rewriteMachine(v)
+	}
+	return nil
+}
+
+// IsPowerOfTwo reports whether v is a constant with one bit set.
+func (v *Value) IsPowerOfTwo() bool { return v.Op == Const && bits.OnesCount64(v.Imm) == 1 }
+
+// isSplit reports whether the halves of v are at hand.
+func isSplit(v *Value) bool { return v.Op == Const || v.Op == Pack }
+
+func (s *simplifier) rewritePart(v, whole *Value) *Value {
+	switch {
+	case v.Words == whole.Words:
+		return whole
+	case whole.Op == Part:
+		return s.part(whole.Args[0], whole.Imm+v.Imm, v.Words)
+	case whole.Op == Pack && v.Words == 1:
+		return whole.Args[v.Imm]
+	case v.Imm != 0:
+	case whole.Op == MadWideU && whole.Args[1].IsPowerOfTwo() && isShallow(whole.Args[2]):
+		return s.op(Add, 1, s.op(Mul, 1, whole.Args[0], whole.Args[1]), s.low(whole.Args[2]))
+	case (whole.Op == Add || whole.Op == Sub) && isShallow(whole.Args[0]) && isShallow(whole.Args[1]):
+		// A 64-bit index is often cut back to 32 bits, and then its high word is never computed.
+		return s.op(whole.Op, 1, s.low(whole.Args[0]), s.low(whole.Args[1]))
+	}
+	return nil
+}
+
+// isShallow reports whether the low word of v takes no further arithmetic.
+func isShallow(v *Value) bool { return v.Op != Add && v.Op != Sub && v.Op != MadWideU }
+
+func (s *simplifier) rewritePack(v *Value) *Value {
+	first := v.Args[0]
+	if first.Op != Part || first.Imm%2 != 0 { // tuples start at even registers
+		return nil
+	}
+	for i, arg := range v.Args {
+		if arg.Op != Part || arg.Args[0] != first.Args[0] || arg.Imm != first.Imm+uint64(i) {
+			return nil
+		}
+	}
+	return s.part(first.Args[0], first.Imm, v.Words)
+}
+
+func (s *simplifier) rewriteAdd(v, a, b *Value) *Value {
+	switch {
+	case b.is(0):
+		return a
+	case b.Op == Const && a.Op == Add && a.Args[1].Op == Const:
+		return s.op(Add, v.Words, a.Args[0], s.Const(v.Words, a.Args[1].Imm+b.Imm))
+	case v.Words == 1:
+		return nil
+	case a.Fits(31) && b.Fits(31):
+		return s.op(Pack, 2, s.op(Add, 1, s.low(a), s.low(b)), s.word(0))
+	case b.Op == Const:
+		return nil
+	}
+	if sum := s.scaledSum(a, b); sum != nil {
+		return sum
+	}
+	return s.scaledSum(b, a)
+}
+
+// scaledSum returns base+term as one operation, if term is a widened word times a word, as in most addresses.
+func (s *simplifier) scaledSum(base, term *Value) *Value {
+	if (term.Op == MadWideU || term.Op == MadWideS) && term.Args[2].is(0) {
+		return s.op(term.Op, 2, term.Args[0], term.Args[1], base)
+	}
+	if term.Op != Shl || term.Args[1].Op != Const || shiftCount(term) > 30 || term.Args[0].Op != Pack {
+		return nil
+	}
+	index, extension, scale := term.Args[0].Args[0], term.Args[0].Args[1], s.word(1<<shiftCount(term))
+	switch {
+	case extension.is(0):
+		return s.op(MadWideU, 2, index, scale, base)
+	case extension.Op == ShrS && extension.Args[0] == index && extension.Args[1].is(31):
+		return s.op(MadWideS, 2, index, scale, base)
+	}
+	return nil
+}
+
+func (s *simplifier) rewriteSub(v, a, b *Value) *Value {
+	switch {
+	case a == b:
+		return s.Const(v.Words, 0)
+	case b.Op == Const:
+		return s.op(Add, v.Words, a, s.Const(v.Words, -b.Imm))
+	}
+	return nil
+}
+
+func (s *simplifier) rewriteDivision(v, a, b *Value) *Value {
+	size := 32 * v.Words
+	switch {
+	case b.is(0): // HSAIL leaves the result open, and the code may never run
+		return b
+	case v.Op == DivS && a.Fits(size-1) && b.Fits(size-1):
+		return s.op(DivU, v.Words, a, b)
+	case v.Op == DivS:
+	case b.IsPowerOfTwo():
+		return s.op(ShrU, v.Words, a, s.word(uint64(b.zeros)))
+	case v.Words == 2 && a.Fits(32) && b.Fits(32):
+		return s.op(Pack, 2, s.op(DivU, 1, s.low(a), s.low(b)), s.word(0))
+	}
+	return nil
+}
+
+func (s *simplifier) rewriteLogic(v, a, b *Value) *Value {
+	ones := allOnes(v.Words)
+	switch {
+	case a == b && v.Op == Xor:
+		return s.Const(v.Words, 0)
+	case v.Op == And && b.is(0), v.Op == Or && b.is(ones):
+		return b
+	case a == b, b.is(0), v.Op == And && b.is(ones):
+		return a
+	case v.Words == 2 && (isSplit(a) || isSplit(b)):
+		return s.op(Pack, 2, s.op(v.Op, 1, s.low(a), s.low(b)), s.op(v.Op, 1, s.high(a), s.high(b)))
+	case b.Op != Const:
+	case v.Words == 0 && a.Op == Compare:
+		return s.compare(Relation(a.Imm).Not(), a.Args[0], a.Args[1])
+	case v.Op == And && (1<<a.width-1)>>a.zeros<<a.zeros&^b.Imm == 0:
+		return a
+	case a.Op == v.Op && a.Args[1].Op == Const:
+		return s.op(v.Op, v.Words, a.Args[0], s.op(v.Op, v.Words, a.Args[1], b))
+	}
+	return nil
+}
+
+func (s *simplifier) rewriteShift(v, a, count *Value) *Value {
+	size := 32 * v.Words
+	switch {
+	case v.Op == ShrS && a.Fits(size-1):
+		return s.op(ShrU, v.Words, a, count)
+	case count.Op == And && count.Args[1].is(uint64(size-1)):
+		return s.op(v.Op, v.Words, a, count.Args[0])
+	case count.Op != Const:
+		return nil
+	}
+	n := shiftCount(v)
+	switch v.Args[1] = s.word(uint64(n)); {
+	case n == 0:
+		return a
+	case n < 32:
+		return nil
+	case v.Op == Shl:
+		return s.op(Pack, 2, s.word(0), s.op(Shl, 1, s.low(a), count))
+	case v.Op == ShrU:
+		return s.op(Pack, 2, s.op(ShrU, 1, s.high(a), count), s.word(0))
+	}
+	return s.op(Pack, 2, s.op(ShrS, 1, s.high(a), count), s.op(ShrS, 1, s.high(a), s.word(31)))
+}
+
+func (s *simplifier) rewriteCompare(r Relation, a, b *Value) *Value {
+	isEquality := r == Equal || r == NotEqual
+	switch {
+	case r == Equal|Signed || r == NotEqual|Signed:
+		return s.compare(r&^Signed, a, b)
+	case a == b:
+		return s.Const(0, uint64(r&Equal)>>1)
+	case a.Op == Const:
+		return s.compare(r.swapped(), b, a)
+	case a.Words == 2 && a.Fits(32) && b.Fits(32):
+		return s.compare(r&^Signed, s.low(a), s.low(b))
+	case !isEquality || a.Op != Select || b.Op != Const || a.Args[1].Op != Const || a.Args[2].Op != Const:
+		return nil
+	}
+	// This is how a condition comes back from a word.
+	switch yes, no := s.compare(r, a.Args[1], b), s.compare(r, a.Args[2], b); {
+	case yes == no:
+		return yes
+	case yes.is(1):
+		return a.Args[0]
+	}
+	return s.not(a.Args[0])
+}
+
+func (s *simplifier) rewriteSelect(v, c, yes, no *Value) *Value {
+	switch {
+	case c.is(1), yes == no:
+		return yes
+	case c.is(0):
+		return no
+	case c.Op == Xor && c.Args[1].is(1):
+		return s.op(Select, v.Words, c.Args[0], no, yes)
+	case v.Words == 2 && yes.Fits(32) && no.Fits(32):
+		return s.op(Pack, 2, s.op(Select, 1, c, s.low(yes), s.low(no)), s.word(0))
+	}
+	return nil
+}
+
+// rewriteMachine turns changes of a float's sign into modifiers, and drops the flushing of what is flushed.
+func rewriteMachine(v *Value) *Value {
+	for i := range v.Args {
+		bit := uint8(1) << i
+		for v.Sources&bit != 0 {
+			source, op := signChange(v.Args[i])
+			if source == nil {
+				break
+			}
+			if v.Args[i] = source; op == And {
+				v.Abs |= bit
+			} else if v.Abs&bit == 0 {
+				v.Neg ^= bit
+			}
+		}
+	}
+	if v.Neg|v.Abs == 0 && isTimesOne(v) && v.Args[0].Op == Machine && v.Args[0].IsFloat && v.Args[0].Words == v.Words {
+		if x := v.Args[0]; x.Mode.flushes() != 0 && x.Mode.flushes() == v.Mode.flushes() {
+			return x
+		}
+	}
+	return nil
+}
+
+func (m Mode) flushes() uint8 { return m.Care &^ m.Bits & (DenormalsSingle | DenormalsDouble) }
+
+func isTimesOne(v *Value) bool {
+	return v.Inst == isa.V_MUL_F32 && v.Args[1].is(uint64(math.Float32bits(1))) ||
+		v.Inst == isa.V_MUL_F64 && v.Args[1].is(math.Float64bits(1))
+}
+
+// signChange returns the float that v is the negative of (with Xor), or the magnitude of (with And), or nil.
+func signChange(v *Value) (*Value, Op) {
+	const sign = 1 << 31
+	if v.Op == Pack {
+		low := v.Args[0]
+		high, op := signChange(v.Args[1])
+		if high != nil && low.Op == Part && high.Op == Part && low.Args[0] == high.Args[0] && low.Args[0].Words == 2 &&
+			low.Imm == 0 && high.Imm == 1 {
+			return low.Args[0], op
+		}
+	} else if v.Words == 1 && (v.Op == Xor && v.Args[1].is(sign) || v.Op == And && v.Args[1].is(sign-1)) {
+		return v.Args[0], v.Op
+	}
+	return nil, 0
+}

@@ -1,0 +1,129 @@
+package ir
+
+// simplifier rebuilds each block. It folds what it can, reuses equal values and moves values out of loops.
+type simplifier struct {
+	*Graph
+	block  *Block
+	frugal bool
+	known  map[expression]*Value
+}
+
+type expression struct {
+	operation Operation
+	args      [4]int32
+}
+
+func (g *Graph) simplify(frugal bool) {
+	s := simplifier{Graph: g, frugal: frugal, known: make(map[expression]*Value, g.values/2)}
+	for _, b := range g.Blocks {
+		s.block = b
+		b.removeTrivialPhis()
+		values := b.Values
+		b.Values = make([]*Value, 0, len(values))
+		for _, v := range values {
+			g.Line = v.Line
+			v.updateArgs()
+			if result := s.settle(v); result != v {
+				v.replacement = result
+			}
+		}
+		if b.Cond != nil {
+			b.Cond = b.Cond.current()
+			if b.Cond.Op == Xor && b.Cond.Args[1].is(1) {
+				b.Cond, b.Succs[0], b.Succs[1] = b.Cond.Args[0], b.Succs[1], b.Succs[0]
+			}
+		}
+	}
+}
+
+// settle returns a value in the graph that equals v, which is not in it yet.
+func (s *simplifier) settle(v *Value) *Value {
+	if !v.Op.isPure() {
+		s.foldAddress(v)
+		v.findKnownBits()
+		return s.block.add(v)
+	}
+	if v.Op.isCommutative() && goesLast(v.Args[0], v.Args[1]) {
+		v.Args[0], v.Args[1] = v.Args[1], v.Args[0]
+	}
+	if bits, ok := evaluate(v); ok {
+		return s.Const(v.Words, bits)
+	}
+	if simpler := s.rewrite(v); simpler != nil {
+		return simpler
+	}
+	if v.findKnownBits(); v.Words > 0 && v.Words <= 2 && v.width <= v.zeros {
+		return s.Const(v.Words, 0)
+	}
+	if s.frugal {
+		return s.block.add(v)
+	}
+	key := expression{operation: v.Operation}
+	for i, arg := range v.Args {
+		key.args[i] = arg.ID + 1
+	}
+	if equal := s.known[key]; equal != nil && equal.block.dominates(s.block) {
+		return equal
+	}
+	s.known[key] = v
+	return s.earliestBlock(v).add(v)
+}
+
+// goesLast orders the arguments of a commutative operation, with a constant second.
+func goesLast(a, b *Value) bool {
+	if (a.Op == Const) != (b.Op == Const) {
+		return a.Op == Const
+	}
+	return a.ID > b.ID
+}
+
+// earliestBlock returns the block before the loops in which v is computed every time round, and never changes.
+func (s *simplifier) earliestBlock(v *Value) *Block {
+	b := s.block
+	for l := b.loop; l != nil && b.dominates(l.latch) && l.preheader.dominates(b); l = l.parent {
+		for _, arg := range v.Args {
+			if arg.block != nil && l.contains(arg.block) {
+				return b
+			}
+		}
+		b = l.preheader
+	}
+	return b
+}
+
+func (s *simplifier) op(op Op, words uint8, args ...*Value) *Value {
+	return s.settle(s.newValue(Operation{Op: op, Words: words}, args...))
+}
+
+func (s *simplifier) word(bits uint64) *Value { return s.Const(1, bits) }
+
+func (s *simplifier) part(v *Value, first uint64, words uint8) *Value {
+	return s.settle(s.newValue(Operation{Op: Part, Words: words, Imm: first}, v))
+}
+
+func (s *simplifier) low(v *Value) *Value  { return s.part(v, 0, 1) }
+func (s *simplifier) high(v *Value) *Value { return s.part(v, 1, 1) }
+
+func (s *simplifier) compare(r Relation, a, b *Value) *Value {
+	return s.settle(s.newValue(Operation{Op: Compare, Imm: uint64(r)}, a, b))
+}
+
+func (s *simplifier) not(c *Value) *Value { return s.op(Xor, 0, c, s.Const(0, 1)) }
+
+// foldAddress moves a constant term of an address into the access, and notes how the sum is aligned.
+func (s *simplifier) foldAddress(v *Value) {
+	if v.Op != Load && v.Op != Store && v.Op != Atomic {
+		return
+	}
+	address := v.Args[0]
+	v.Align = max(v.Align, 1<<min(address.zeros, 4))
+	if address.Op != Add || address.Args[1].Op != Const {
+		return
+	}
+	base, offset := address.Args[0], address.Args[1].Int()
+	// The hardware checks the base of a private address by itself, and has no negative offsets in 32-bit spaces.
+	const farthest = 1 << 20
+	if offset > -farthest && offset < farthest && (base.Words == 2 || offset > 0 && (v.Space == Group || base.Fits(31))) {
+		v.Args[0], v.Imm = base, uint64(offset)
+	}
+}
