@@ -56,6 +56,7 @@ func (b *Builder) legalize(op isa.Op, operands []value.Value, settings []engine.
 	}
 	var moves [maxOperands]struct{ to, from value.Value }
 	for raw.Len() == 0 {
+		misfit = b.spareLaneMask(op, operands, settings, misfit)
 		i := misfit.Index
 		ok := misfit.Operand != nil && i >= 0 && i < len(operands) && moves[i].to.IsZero()
 		if ok {
@@ -78,6 +79,27 @@ func (b *Builder) legalize(op isa.Op, operands []value.Value, settings []engine.
 		}
 	}
 	return raw, !b.closed
+}
+
+// spareLaneMask blames a scalar source in place of the lane mask that follows it on the constant bus: a mask cannot move.
+func (b *Builder) spareLaneMask(op isa.Op, operands []value.Value, settings []engine.Setting, m engine.Misfit) engine.Misfit {
+	if m.Operand == nil || m.Operand.Type != layout.LaneMask || m.Index != len(operands)-1 || m.Index < 3 || !operands[m.Index].IsReg() {
+		return m
+	}
+	for i := m.Index - 2; i < m.Index; i++ {
+		if n, isInt := outer(operands[i]).Int(); isVector(outer(operands[i])) || isInt && isInline(n) {
+			continue
+		}
+		var buf [maxOperands]value.Value
+		plain := append(buf[:0], operands...)
+		plain[m.Index-2], plain[m.Index-1] = inner(integer(0)), inner(integer(0))
+		if raw, _ := b.try(op, plain, settings); raw.Len() != 0 {
+			shape, _ := engine.ShapeOf(raw)
+			m.Index, m.Operand = i, shape.Operands[i]
+		}
+		break
+	}
+	return m
 }
 
 // relocate chooses a new register for a source, and returns it with what to move there.

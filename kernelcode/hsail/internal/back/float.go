@@ -40,10 +40,10 @@ func (e *emitter) setMode(mode uint8) {
 		return
 	}
 	if changed&0xf != 0 {
-		e.Op(isa.S_ROUND_MODE, operand.Int(int64(mode&0xf)))
+		e.S_ROUND_MODE(int(mode & 0xf))
 	}
 	if changed>>4 != 0 {
-		e.Op(isa.S_DENORM_MODE, operand.Int(int64(mode>>4)))
+		e.S_DENORM_MODE(int(mode >> 4))
 	}
 }
 

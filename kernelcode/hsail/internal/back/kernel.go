@@ -73,7 +73,7 @@ func argType(t syntax.Type) jit.Type {
 	case syntax.Signed:
 		return [...]jit.Type{1: jit.I8, 2: jit.I16, 4: jit.I32, 8: jit.I64}[t.Size()]
 	case syntax.Float:
-		return [...]jit.Type{4: jit.F32, 8: jit.F64}[t.Size()]
+		return [...]jit.Type{2: jit.F16, 4: jit.F32, 8: jit.F64}[t.Size()]
 	}
 	return [...]jit.Type{1: jit.U8, 2: jit.U16, 4: jit.U32, 8: jit.U64, 16: 0}[t.Size()]
 }

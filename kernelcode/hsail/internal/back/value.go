@@ -48,7 +48,7 @@ func (e *emitter) value(v *ir.Value) {
 		e.Barrier()
 	case ir.Trap:
 		const abort = 2 // the number that the runtime's trap handler knows
-		e.Op(isa.S_TRAP, operand.Int(abort))
+		e.S_TRAP(abort)
 	default:
 		e.onEitherUnit(v)
 	}

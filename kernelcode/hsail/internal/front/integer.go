@@ -130,9 +130,9 @@ func (t *translator) bitString(in *syntax.Instruction, s []*ir.Value) *ir.Value 
 	case "lastbit":
 		return t.lastBit(a)
 	case "bitalign":
-		return t.machine(isa.V_ALIGNBIT_B32, s[1], a, s[2])
+		return t.machine(isa.V_ALIGNBIT_B32, s[1], a, t.opWith(ir.And, s[2], 31))
 	case "bytealign":
-		return t.machine(isa.V_ALIGNBIT_B32, s[1], a, t.shift(ir.Shl, s[2], 3))
+		return t.machine(isa.V_ALIGNBIT_B32, s[1], a, t.opWith(ir.And, t.shift(ir.Shl, s[2], 3), 31))
 	}
 	t.refuse(in.Opcode, "the instruction is")
 	return nil

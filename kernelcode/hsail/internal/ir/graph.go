@@ -164,6 +164,7 @@ func (g *Graph) Optimize(frugal bool) {
 	g.buildSSA()
 	g.simplify(frugal)
 	g.removeDead()
+	g.bypassEmptyBlocks()
 	g.findLevels(frugal)
 	g.coalesce()
 }
