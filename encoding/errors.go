@@ -50,7 +50,7 @@ func (e *Error) Error() string {
 
 // Is makes e match its Err and, unless that is [ErrTruncated], [ErrInvalid].
 func (e *Error) Is(target error) bool {
-	return target == e.Err || target == ErrInvalid && e.Err != ErrTruncated //nolint:errorlint // they are the sentinels themselves
+	return target == e.Err || target == ErrInvalid && e.Err != ErrTruncated
 }
 
 // ScanError is an error of [Scan].

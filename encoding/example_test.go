@@ -25,12 +25,12 @@ func Example() {
 func ExampleAppendOp() {
 	code, _ := encoding.AppendOp(nil, isa.GFX1100, isa.V_ADD_F32, operand.V(0), operand.S(2), operand.V(1))
 	code, _ = encoding.AppendOp(code, isa.GFX1100, isa.V_ADD_F32, operand.V(0), operand.Neg(operand.V(1)), operand.S(2))
-	for raw := range encoding.Scan(isa.GFX1100, code) {
-		fmt.Println(raw.Len(), raw)
+	for raw, err := range encoding.Scan(isa.GFX1100, code) {
+		fmt.Println(raw.Len(), raw, err)
 	}
 	// Output:
-	// 4 v_add_f32_e32 v0, s2, v1
-	// 8 v_add_f32_e64 v0, -v1, s2
+	// 4 v_add_f32_e32 v0, s2, v1 <nil>
+	// 8 v_add_f32_e64 v0, -v1, s2 <nil>
 }
 
 func ExampleValidate() {

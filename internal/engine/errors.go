@@ -240,7 +240,7 @@ func (x *inst) modifierReason(m *layout.Modifier, why string) string {
 			lo, hi = int64(m.Min), min(hi, int64(m.Max))
 		}
 		switch {
-		case lo == hi && lo == 0:
+		case lo == 0 && hi == 0:
 			return m.Name + " is not allowed in this form on this target"
 		case m.Is(layout.Inverted):
 			return fmt.Sprintf("%s has more than %d bits", m.Name, m.Width)

@@ -143,6 +143,7 @@ func (p *parser) storeText64(o *layout.Operand, c textConstant) (stored, string)
 	if isInline && c.force == 0 && (c.isFloat || c.mods == 0) {
 		return s, ""
 	}
+	canBeLong := takesLiteral64(p.cpu, o) || isDouble && p.cpu.Has(arch.Literal64)
 	switch {
 	case c.isFloat && !isDouble:
 		return stored{}, "is a float that is no inline constant, in a 64-bit integer operand"
@@ -151,7 +152,7 @@ func (p *parser) storeText64(o *layout.Operand, c textConstant) (stored, string)
 	case c.force == 8, o.Place == layout.InLiteral && !narrow:
 		return literal64(bits), ""
 	case c.isFloat:
-	case !narrow && (c.force == 4 || !takesLiteral64(p.cpu, o) && !(isDouble && p.cpu.Has(arch.Literal64))):
+	case !narrow && (c.force == 4 || !canBeLong):
 		return stored{}, "does not fit a 32-bit literal"
 	case isDouble && narrow && !o.Is(layout.NoLit): // it gives the upper half
 		bits <<= 32
@@ -159,7 +160,7 @@ func (p *parser) storeText64(o *layout.Operand, c textConstant) (stored, string)
 			return s, ""
 		}
 	case isDouble:
-	case c.force == 4 && takesLiteral64(p.cpu, o) && int64(bits) >= 0, c.force == 0 && takesLiteral64(p.cpu, o) && bits > math.MaxInt32:
+	case canBeLong && (c.force == 4 && int64(bits) >= 0 || c.force == 0 && bits > math.MaxInt32):
 		return literal64(bits), ""
 	default:
 		return literal32(bits), ""

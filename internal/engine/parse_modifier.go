@@ -57,7 +57,7 @@ func (p *parser) readModifiers() string {
 		switch {
 		case p.seen>>i&1 != 0:
 			return p.failModifier(at, m, "is given twice")
-		case i < next && !(m.Is(layout.AnyOrder) && modifiers[next-1].Is(layout.AnyOrder)):
+		case i < next && m.Flags&modifiers[next-1].Flags&layout.AnyOrder == 0:
 			return p.failModifier(at, m, "is out of order: it must come earlier")
 		}
 		p.seen, next = p.seen|1<<i, max(next, i+1)

@@ -108,7 +108,7 @@ func (r *resolver) placeList(name string, fields []layout.Field, opts options) {
 
 // placeOpSel adds VOP3's op_sel: its text, and a field of the struct for the bits that no operand owns.
 func (r *resolver) placeOpSel(name string, opts options) {
-	fields := append(r.listBits["sel"], r.listBits["sel of the result"]...)
+	fields := slices.Concat(r.listBits["sel"], r.listBits["sel of the result"])
 	if text := cmp.Or(r.attributes.get("opsel"), r.attributes.get("rawopsel")); text != "" {
 		fields = r.fields(text)
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/amdgpu/amdgpu/internal/arch"
 	"github.com/amdgpu/amdgpu/internal/layout"
-	"github.com/amdgpu/amdgpu/internal/value"
 )
 
 // registerType reads a type such as f32, b128 or pk_f16x4. A lane mask counts as one register.
@@ -261,88 +260,5 @@ func (r *resolver) placeInField(o *layout.Operand, bits string, own, fromRow opt
 	}
 	if o.Sizer != 0 || o.Enable != 0 || o.Acc != 0 && takes&^vector != 0 {
 		r.shape.Traits |= layout.Loose
-	}
-}
-
-// listState reports whether the layout has a list of the given kind, and whether the row has it too.
-func (r *resolver) listState(kind string) (declared, active bool) {
-	for _, st := range r.statements {
-		if st[0] == "modifier" && st[3] == kind {
-			declared, active = true, active || r.hasModifier(st)
-		}
-	}
-	return declared, active
-}
-
-func (r *resolver) placeSourceModifiers(o *layout.Operand, w rowOperand, opts options) {
-	isSource := !strings.Contains(w.name, "dst")
-	mods := isSource && o.Type != layout.LaneMask && opts.toggle("mods", true)
-	isFloat := mods && o.Type.IsFloat()
-	sextIsNeg := opts.get("sext") == "neg" && (!o.Type.IsFloat() && !w.flags.has("neg") || w.flags.get("sext") == "neg")
-	_, hasOpSel := r.attributes.value("opsel")
-	hasOpSel = hasOpSel || r.attributes.has("opsel")
-	is16 := o.Type.Is16() && o.Regs == 1
-	isHalf := is16 && r.cpu.Has(arch.True16) && !opts.toggle("whole", false) && !r.attributes.has("rawopsel")
-
-	for i, name := range modifierBits {
-		declared, inList := r.listState(name)
-		owns := inList && (mods || name == "sel" || name == "selhi")
-		switch name {
-		case "neg":
-			owns = owns || isFloat && (!declared || o.Is(layout.Mixed))
-		case "abs":
-			owns = isFloat && !sextIsNeg
-		case "sext":
-			owns = mods && !o.Type.IsFloat() && !opts.has("neg") && !opts.has("abs")
-		case "sel":
-			owns = owns || isHalf || is16 && hasOpSel
-		}
-		text, placed := opts.value(name)
-		if text == "neg" {
-			text, placed = opts.value("neg")
-			placed = placed && sextIsNeg
-		}
-		if name == "neg" && !placed && opts.toggle("fold", opts.toggle(name, owns)) && r.shape.Own == layout.E32 && r.shape.Bus != 0 && len(r.parts) == 1 {
-			o.Flags |= layout.FoldsMods
-		}
-		if !placed {
-			continue
-		}
-		var bit layout.Bit
-		if name == "neg" && sextIsNeg {
-			owns = false
-		} else {
-			owns = opts.toggle(name, owns) || name == "sext" && sextIsNeg && mods && opts.toggle(name, true)
-		}
-		if owns {
-			bit = r.bit(text)
-			r.claim(bit.Field())
-			*[...]*layout.Bit{&o.Neg, &o.Abs, &o.Sext, &o.Sel, &o.SelHi, &o.NegHi}[i] = bit
-			o.Mods |= [...]value.Mods{value.Neg, value.Abs, value.Sext, value.Lo | value.Hi, value.Lo | value.UpperLo | value.UpperHi, value.NegHi}[i]
-		} else {
-			r.leaveBit(o.Name, name, opts)
-		}
-		if name == "sel" && !inList || name == "neg" && sextIsNeg && mods {
-			bit = r.bit(text) // op_sel shows the bits that no operand owns too
-		}
-		if !isSource {
-			name += " of the result"
-		}
-		r.listBits[name] = append(r.listBits[name], bit.Field())
-	}
-	if _, inList := r.listState("neg"); inList && (o.Neg != 0 || sextIsNeg) {
-		o.Flags |= layout.NegInList
-	}
-	if isHalf && o.Sel != 0 && o.SelHi == 0 && o.Is(layout.TakesVGPR) {
-		o.Flags |= layout.Halves
-	}
-	if is16 {
-		o.Mods |= value.Lo
-	}
-	if o.Is(layout.HalfInField) {
-		o.Mods |= value.Hi
-	}
-	if o.SelHi != 0 && !o.Is(layout.Mixed) {
-		r.template.Set(o.SelHi, true)
 	}
 }

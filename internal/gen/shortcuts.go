@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"slices"
@@ -198,7 +199,7 @@ func textProbe(o *layout.Operand) layout.Probe {
 
 // operandTexts returns table.Texts: an empty element, and then one for each code at each width.
 func operandTexts() []byte {
-	texts := make([]byte, layout.TextSize)
+	texts := bytes.Repeat([]byte{0}, layout.TextSize)
 	for _, regs := range textWidths {
 		for code := range uint32(layout.NumCodes) {
 			var element [layout.TextSize]byte

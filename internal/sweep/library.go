@@ -44,7 +44,7 @@ func decode(t isa.Target, input []byte) (o outcome) {
 func checkStructRoute(t isa.Target, o outcome) error {
 	x, n, err := encoding.Decode(t, o.code)
 	if err != nil || n != len(o.code) {
-		return fmt.Errorf("DecodeRaw takes %d bytes, but Decode %d: %v", len(o.code), n, err)
+		return fmt.Errorf("DecodeRaw takes %d bytes, but Decode %d: %w", len(o.code), n, err)
 	}
 	if again, err := encoding.AppendUnchecked(nil, t, x); err != nil {
 		return fmt.Errorf("AppendUnchecked refuses what Decode gave: %w", err)
@@ -52,10 +52,10 @@ func checkStructRoute(t isa.Target, o outcome) error {
 		return fmt.Errorf("AppendUnchecked gives other bytes: %x from %+v", again, x)
 	}
 	if text, err := asm.Format(t, x); text != o.text {
-		return fmt.Errorf("the struct prints differently: %q, %v", text, err)
+		return fmt.Errorf("the struct prints differently: %q, %w", text, err)
 	}
 	if err := encoding.Validate(t, x); (err == nil) != (o.illegal == nil) {
-		return fmt.Errorf("the struct validates differently: %v, not %v", err, o.illegal)
+		return fmt.Errorf("the struct validates differently: %w, not %w", err, o.illegal)
 	}
 	if raw, err := encoding.DecodeRaw(t, o.code[:n-4]); err != nil && !errors.Is(err, encoding.ErrTruncated) {
 		return fmt.Errorf("a prefix is not ErrTruncated: %w", err)
@@ -78,7 +78,7 @@ func encode(t isa.Target, line string) (o outcome) {
 		code, err = encoding.Encode(t, x)
 	}
 	if (err == nil) != (o.err == nil) || err == nil && !bytes.Equal(code, o.code) {
-		o.broken = fmt.Errorf("ParseRaw and Parse with Encode differ: %x, %v against %x, %v", o.code, o.err, code, err)
+		o.broken = fmt.Errorf("ParseRaw and Parse with Encode differ: %x, %w against %x, %w", o.code, o.err, code, err)
 	}
 	return o
 }

@@ -61,7 +61,7 @@ func (o *oracle) disassemble(inputs [][]byte) {
 func withExecAsResult(t isa.Target, input []byte) []byte {
 	const vop3, exec = 0xd4, 0x7e
 	major, _, _ := t.Version()
-	if len(input) < 4 || input[3] != vop3 || !(major == 10 && input[2]&0x10 != 0 || major > 10 && input[2]&0x80 != 0) {
+	if isCmpX := len(input) >= 4 && input[3] == vop3 && (major == 10 && input[2]&0x10 != 0 || major > 10 && input[2]&0x80 != 0); !isCmpX {
 		return input
 	}
 	return append([]byte{exec}, input[1:]...)
