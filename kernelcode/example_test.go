@@ -73,3 +73,30 @@ func ExampleAMDKernelCode_Keys() {
 	// user_sgpr_count = 6
 	// is_ptr64 = 1
 }
+
+func ExampleDescriptor() {
+	const t = isa.GFX90A
+	d, err := kernelcode.NewDescriptor(t)
+	if err != nil {
+		log.Fatal(err)
+	}
+	d.GroupSegmentFixedSize = 4096
+	d.SetEnableSGPRDispatchPtr(true)
+	d.SetEnableSGPRKernargSegmentPtr(true)
+	err = errors.Join(
+		d.SetUserSGPRs(t, d.ImpliedUserSGPRs()),
+		d.SetVectorRegisters(t, 70, 32), // VGPRs and AGPRs
+		d.SetSGPRCount(t, 40, kernelcode.ReservedSGPRs{VCC: true}),
+		d.Validate(t),
+	)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(d.VGPRCount(t), d.AccumOffset())         // allocated, and where the AGPRs start
+	fmt.Println(d.SGPRLayout(t).KernargSegmentPtr.First) // it is in s[2:3]
+	fmt.Println(d.Usage(t, 256).Occupancy(t).Waves)      // for work-groups of 256
+	// Output:
+	// 104 72
+	// 2
+	// 4
+}

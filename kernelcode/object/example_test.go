@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"log"
+	"slices"
 
 	"github.com/amdgpu/amdgpu/encoding"
 	"github.com/amdgpu/amdgpu/isa"
@@ -89,4 +90,52 @@ func ExampleFile_Replace() {
 	// clear+0x0: v_mov_b32_e32 v0, 0x3fc00000 has 8 bytes, and cannot replace v_mov_b32_e32 v0, 0, which has 4
 	// <nil>
 	// f2 02 00 7e 00 00 81 bf
+}
+
+func ExampleFile_Kernels() {
+	f, err := object.Parse(oneKernel())
+	if err != nil {
+		log.Fatal(err)
+	}
+	kernels, err := f.Kernels()
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, k := range kernels {
+		fmt.Println(k.Name, k.Usage().Occupancy(k.Target).Waves)
+		for raw, err := range encoding.Scan(k.Target, k.Code) {
+			if err != nil {
+				log.Fatal(err)
+			}
+			fmt.Println(raw, slices.Collect(raw.Reads()), slices.Collect(raw.Writes()))
+		}
+	}
+	// Output:
+	// clear 8
+	// v_mov_b32_e32 v0, 0 [exec] [v0]
+	// s_endpgm [] []
+}
+
+func ExampleObject_AppendLoadable() {
+	code, err := encoding.Encode(isa.GFX1100, encoding.SOPP{Op: isa.S_ENDPGM})
+	if err != nil {
+		log.Fatal(err)
+	}
+	d, err := kernelcode.NewDescriptor(isa.GFX1100)
+	if err != nil {
+		log.Fatal(err)
+	}
+	o := object.Object{Target: isa.GFX1100, Version: object.V5}
+	if _, err := o.AddKernel("nothing", code, d); err != nil {
+		log.Fatal(err)
+	}
+	err = o.AddMetadata(object.Metadata{Kernels: []object.KernelMetadata{{
+		Name: "nothing", Symbol: "nothing.kd", KernargSegmentAlign: 4, WavefrontSize: 32, MaxFlatWorkgroupSize: 256,
+	}}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	data, err := o.AppendLoadable(nil)
+	fmt.Printf("%q %v\n", data[:4], err)
+	// Output: "\x7fELF" <nil>
 }

@@ -1,0 +1,101 @@
+// Command cfg draws the control-flow graph of a kernel, with the register pressure in each block, for Graphviz.
+//
+//	cfg -target gfx90a -kernel xorwow /usr/lib/x86_64-linux-gnu/librocrand.so.1 | dot -Tsvg > kernel.svg
+//
+// It is an example of a profiler's pass, and uses only the library's public packages.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/amdgpu/amdgpu/isa"
+	"github.com/amdgpu/amdgpu/kernelcode/object"
+)
+
+const usage = `Usage: cfg [flags] file
+
+Draws a kernel of a code object, an offload bundle or a host library:
+
+  cfg -target gfx90a -kernel xorwow librocrand.so.1 | dot -Tsvg > kernel.svg
+`
+
+func main() {
+	var target isa.Target
+	flag.Func("target", "the `processor` whose code to take (default: any)", func(name string) (err error) {
+		target, err = isa.ParseTarget(name)
+		return err
+	})
+	name := flag.String("kernel", "", "take the kernel of this `name`, or else the first whose name has it")
+	flag.Usage = func() {
+		fmt.Fprint(os.Stderr, usage, "\n")
+		flag.PrintDefaults()
+	}
+	if flag.Parse(); flag.NArg() != 1 {
+		flag.Usage()
+		os.Exit(2)
+	}
+	if err := run(os.Stdout, flag.Arg(0), target, *name); err != nil {
+		fmt.Fprintln(os.Stderr, "cfg:", err)
+		os.Exit(1)
+	}
+}
+
+func run(out io.Writer, path string, target isa.Target, name string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close() //nolint:errcheck // nothing was written
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	k, err := findKernel(file, info.Size(), target, name)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	blocks, err := buildGraph(k.Target, k.Code, k.Address)
+	if err != nil {
+		return fmt.Errorf("%s: kernel %q: %w", path, k.Name, err)
+	}
+	findPressure(blocks)
+	_, err = io.WriteString(out, draw(k, blocks))
+	return err
+}
+
+func findKernel(file io.ReaderAt, size int64, target isa.Target, name string) (found object.Kernel, err error) {
+	wanted := func(t isa.Target) bool { return target == 0 || t.Processor() == target.Processor() }
+	for entry, err := range object.Entries(file, size) {
+		if err != nil {
+			return found, err
+		}
+		if entry.ID != "" && !wanted(entry.Target) {
+			continue // without reading it
+		}
+		f, err := entry.Open()
+		if err != nil {
+			return found, err
+		}
+		kernels, err := f.Kernels()
+		if err != nil {
+			return found, err
+		}
+		for _, k := range kernels {
+			switch {
+			case !wanted(k.Target):
+			case k.Name == name || name == "":
+				return k, nil
+			case found.Name == "" && strings.Contains(k.Name, name):
+				found = k
+			}
+		}
+	}
+	if found.Name == "" {
+		return found, fmt.Errorf("no kernel for that target has %q in its name", name)
+	}
+	return found, nil
+}
