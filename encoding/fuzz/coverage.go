@@ -24,12 +24,11 @@ func (g *Generator) NewCoverage() *Coverage { return &Coverage{g, map[int]bool{}
 
 // Add records an instruction, and reports whether its form is one of the generator's.
 func (c *Coverage) Add(r encoding.Raw) bool {
-	number := engine.FormNumber(engine.Raw(r))
-	_, known := slices.BinarySearchFunc(c.generator.wanted, number, func(f *engine.Form, n int) int { return f.Number() - n })
-	if known = known && r.Target() == c.generator.target; known {
-		c.reached[number] = true
+	form := c.generator.formOf(r)
+	if form != nil {
+		c.reached[form.Number()] = true
 	}
-	return known
+	return form != nil
 }
 
 // Ops returns how many operations are reached, and how many there are.

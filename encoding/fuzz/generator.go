@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"maps"
 	"math/bits"
 	"slices"
 
@@ -40,6 +41,8 @@ func (f Filter) passes(form *engine.Form) bool {
 // same bytes, but where two encodings share one text, as v_nop does in VOP1 and VOP3.
 type Generator struct {
 	target   isa.Target
+	filter   Filter
+	all      []engine.Form
 	wanted   []*engine.Form // the forms that pass the filter
 	schedule []*engine.Form // each of those, some more than once
 }
@@ -56,12 +59,16 @@ func New(t isa.Target, filter Filter) (*Generator, error) {
 			return nil, fmt.Errorf("%v is not on %v", op, t)
 		}
 	}
+	families := map[isa.Family]bool{}
+	for i := range all {
+		families[all[i].Family()] = true
+	}
 	for _, family := range filter.Families {
-		if !slices.ContainsFunc(all, func(f engine.Form) bool { return f.Family() == family }) {
-			return nil, fmt.Errorf("%v has no family %q", t, family)
+		if !families[family] {
+			return nil, fmt.Errorf("%v has no family %q (it has %v)", t, family, slices.Sorted(maps.Keys(families)))
 		}
 	}
-	g := &Generator{target: t}
+	g := &Generator{target: t, filter: Filter{slices.Clone(filter.Families), slices.Clone(filter.Ops), filter.Classes}, all: all}
 	for i := range all {
 		if filter.passes(&all[i]) {
 			g.wanted = append(g.wanted, &all[i])
@@ -89,6 +96,23 @@ func schedule(forms []*engine.Form) []*engine.Form {
 		}
 	}
 	return turns
+}
+
+// formOf returns r's form, or nil if that is not one of the generator's.
+func (g *Generator) formOf(r encoding.Raw) *engine.Form {
+	if form := g.anyFormOf(r); form != nil && g.filter.passes(form) {
+		return form
+	}
+	return nil
+}
+
+// anyFormOf is formOf without the filter.
+func (g *Generator) anyFormOf(r encoding.Raw) *engine.Form {
+	i, found := slices.BinarySearchFunc(g.all, engine.FormNumber(engine.Raw(r)), func(f engine.Form, n int) int { return f.Number() - n })
+	if !found || r.Target() != g.target {
+		return nil
+	}
+	return &g.all[i]
 }
 
 // Target returns the target that g is for.

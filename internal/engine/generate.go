@@ -284,7 +284,7 @@ func (x *inst) chooseLiteral(pick uint64) {
 			literal &= 0xffff
 		}
 	}
-	if n == 0 {
+	if n == 0 || x.shape.Size+size > MaxSize {
 		return
 	}
 	if size == 4 {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/amdgpu/amdgpu/internal/llvmmc"
 	"github.com/amdgpu/amdgpu/isa"
 )
 
@@ -65,11 +66,8 @@ func readDisassembled(line string) (Disassembled, error) {
 	if size < 0 {
 		return Disassembled{Crashed: true}, nil
 	}
-	text, complaint, _ := strings.Cut(text, ";")
-	if _, comment, ok := strings.Cut(text, "/*"); ok {
-		complaint, _, _ = strings.Cut(comment, "*/")
-	}
-	return Disassembled{Size: size, Text: strings.TrimSpace(text), Complaint: strings.TrimSpace(complaint)}, nil
+	text, complaint := llvmmc.CutComplaint(text)
+	return Disassembled{Size: size, Text: text, Complaint: complaint}, nil
 }
 
 func runDriver(t isa.Target, stdin []byte, more ...string) (string, error) {
@@ -80,7 +78,7 @@ func runDriver(t isa.Target, stdin []byte, more ...string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	args := append([]string{Triple, t.Processor().String(), features(t, UsesTrue16(t))}, more...)
+	args := append([]string{Triple, t.Processor().String(), llvmmc.Features(t, UsesTrue16(t))}, more...)
 	out, err := output(path, stdin, args...)
 	return string(out), err
 }

@@ -12,9 +12,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 
+	"github.com/amdgpu/amdgpu/internal/llvmmc"
 	"github.com/amdgpu/amdgpu/isa"
 )
 
@@ -22,7 +22,7 @@ import (
 var ErrMissing = errors.New("oracle is missing")
 
 // Triple is the target triple that every tool is run with.
-const Triple = "amdgcn-amd-amdhsa"
+const Triple = llvmmc.Triple
 
 // unversionedTools holds the tools that Debian keeps off the PATH.
 const unversionedTools = "/usr/lib/llvm-22/bin"
@@ -56,35 +56,10 @@ func Shared(tb testing.TB, elem ...string) string {
 }
 
 // Flags returns the arguments that select t in llvm-mc.
-func Flags(t isa.Target) []string { return flags(t, UsesTrue16(t)) }
+func Flags(t isa.Target) []string { return llvmmc.Flags(t, UsesTrue16(t)) }
 
 // UsesTrue16 reports whether LLVM is run with +real-true16 for t, so that it writes 16-bit operands as v1.l and v1.h.
-func UsesTrue16(t isa.Target) bool {
-	major, _, _ := t.Version()
-	return major >= 11
-}
-
-func flags(t isa.Target, true16 bool) []string {
-	return []string{"-triple=" + Triple, "-mcpu=" + t.Processor().String(), "-mattr=" + features(t, true16)}
-}
-
-func features(t isa.Target, true16 bool) string {
-	var list []string
-	if true16 {
-		list = append(list, "+real-true16")
-	}
-	if t.WaveSizes()[0] == 32 {
-		list = append(list, fmt.Sprintf("+wavefrontsize%d", t.WaveSize()))
-	}
-	signs := map[isa.Setting]string{isa.On: "+", isa.Off: "-"}
-	if sign, ok := signs[t.SRAMECC()]; ok {
-		list = append(list, sign+"sramecc")
-	}
-	if sign, ok := signs[t.XNACK()]; ok {
-		list = append(list, sign+"xnack")
-	}
-	return strings.Join(list, ",")
-}
+func UsesTrue16(t isa.Target) bool { return llvmmc.UsesTrue16(t) }
 
 func findTool(name string) (string, error) {
 	for _, candidate := range []string{name, filepath.Join(unversionedTools, name)} {

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/amdgpu/amdgpu/internal/llvmmc"
 	"github.com/amdgpu/amdgpu/isa"
 )
 
@@ -114,7 +115,7 @@ func sectionData(file *elf.File, name string) ([]byte, error) {
 // Listing returns what llvm-objdump-22 prints for .text, the padding between functions included.
 func (o CodeObject) Listing() ([]Listed, error) {
 	out, err := output("llvm-objdump-22", o.ELF, "--disassemble", "--disassemble-zeroes", "--section=.text",
-		"--mattr="+features(o.Target, UsesTrue16(o.Target)), "-")
+		"--mattr="+llvmmc.Features(o.Target, UsesTrue16(o.Target)), "-")
 	if err != nil {
 		return nil, err
 	}

@@ -16,7 +16,7 @@ type Report struct {
 	Examples int
 	// Checked and Disagreements count cases.
 	Checked, Disagreements int
-	// Excused counts the cases that each known difference stands for, by its reason.
+	// Excused counts the cases that each known difference stands for, by its name.
 	Excused map[string]int
 
 	groups map[groupKey]*group
@@ -64,12 +64,12 @@ func (r *Report) add(d disagreement) {
 
 // excuse reports whether a known difference explains the trial.
 func (r *Report) excuse(c *trial, kind Kind) bool {
-	for _, known := range knownDifferences {
-		if slices.Contains(known.kinds, kind) && known.applies(c) {
+	for _, s := range symptoms {
+		if slices.Contains(s.kinds, kind) && s.applies(c) {
 			if r.Excused == nil {
 				r.Excused = map[string]int{}
 			}
-			r.Excused[known.reason]++
+			r.Excused[s.of.Name]++
 			return true
 		}
 	}

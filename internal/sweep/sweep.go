@@ -3,7 +3,7 @@
 // From bytes to text: for every opcode number of every encoding family, it finds bit patterns that LLVM decodes, and
 // varies their bits, fields and literals. From text to bytes: it assembles every text that LLVM printed, mutations of
 // those texts, and the instructions of other processors. LLVM cannot disassemble gfx6 and gfx7; there the library's
-// decoder supplies the texts, and must invert LLVM's assembler. The faults of LLVM are excused by knownDifferences.
+// decoder supplies the texts, and must invert LLVM's assembler. The faults of LLVM are those of package known.
 package sweep
 
 import (

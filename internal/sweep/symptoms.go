@@ -7,21 +7,22 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/amdgpu/amdgpu/internal/known"
 	"github.com/amdgpu/amdgpu/internal/llvmtest"
 )
 
-// difference is a fault of LLVM 22 that the library does not follow.
-type difference struct {
-	reason  string
+// symptom tells a known difference from the trials that show it.
+type symptom struct {
+	of      *known.Difference
 	kinds   []Kind
 	applies func(*trial) bool
 }
 
-// knownDifferences is the whole list. Where LLVM crashes, warns or complains in a comment, its answer counts as a
-// refusal, which needs no entry.
-var knownDifferences = []difference{
+// symptoms leaves out the differences that the sweep does not see. Where LLVM crashes, warns or complains in a comment,
+// its answer counts as a refusal.
+var symptoms = []symptom{
 	{
-		"LLVM decodes operands that the processor lacks or the field cannot take",
+		known.LaxDisassembler,
 		[]Kind{OnlyLLVMDecode},
 		func(c *trial) bool {
 			misplacedConstant := (c.weRefuse(`cannot hold 25[45]|literal at once`) || c.says(`lit64|^v_cvt_pk_(fp|bf)8_f16`)) &&
@@ -31,12 +32,12 @@ var knownDifferences = []difference{
 		},
 	},
 	{
-		"LLVM takes lds_direct in a VOPD, although no processor has both",
+		known.LDSDirect,
 		[]Kind{OnlyLLVMDecode, OnlyLLVMAccept},
 		func(c *trial) bool { return c.says("::.*lds_direct|lds_direct.*::") },
 	},
 	{
-		"LLVM assembles bytes that its own disassembler refuses, such as a literal where none can follow",
+		known.LaxAssembler,
 		[]Kind{OnlyLLVMAccept, BytesDiffer},
 		func(c *trial) bool {
 			return (!c.dis.OK() || c.dis.Size != len(c.code)) && (llvmtest.CanDisassemble(c.target) ||
@@ -44,7 +45,7 @@ var knownDifferences = []difference{
 		},
 	},
 	{
-		"LLVM keeps only the low bits of a number, or of an operand's code, that is too wide for its field",
+		known.Truncation,
 		[]Kind{OnlyLLVMAccept, BytesDiffer},
 		func(c *trial) bool {
 			return c.anyOperand(isTruncation) || c.anyOperand(namesAnother) ||
@@ -52,17 +53,17 @@ var knownDifferences = []difference{
 		},
 	},
 	{
-		"LLVM drops what the encoding cannot hold: a modifier, a 1 in a list, registers, a second literal, or a lit()",
+		known.Dropping,
 		[]Kind{OnlyLLVMAccept, BytesDiffer},
 		func(c *trial) bool {
 			return c.anyOperand(losesModifier) || generationOf(c.target) < 100 && matches(`_f64_dpp`, c.dis.Text) && c.weRefuse(` wide|no _dpp`) ||
- c.keptOtherwise() && (c.weRefuse(droppedPart) ||
-				matches(`_dpp|^image_`, c.dis.Text) && c.weRefuse(` wide|data is missing|has no _dpp form`) ||
-				c.says(`compr`) || c.says(`^v_pk_fmac_f16.* op_sel:`))
+				c.keptOtherwise() && (c.weRefuse(droppedPart) ||
+					matches(`_dpp|^image_`, c.dis.Text) && c.weRefuse(` wide|data is missing|has no _dpp form`) ||
+					c.says(`compr`) || c.says(`^v_pk_fmac_f16.* op_sel:`))
 		},
 	},
 	{
-		"LLVM gives lit() a 64-bit literal where that changes its value, and in VOP3, where it refuses any other",
+		known.Literal64,
 		[]Kind{OnlyLLVMAccept, BytesDiffer},
 		func(c *trial) bool {
 			return generationOf(c.target) == 125 && c.says("lit") &&
@@ -70,7 +71,7 @@ var knownDifferences = []difference{
 		},
 	},
 	{
-		"LLVM is erratic about spellings that change no bit: noFLAG, [x], lit() on a plain field, v1 for v1.l, scc, |1.5|",
+		known.Spellings,
 		[]Kind{OnlyLLVMAccept, OnlyWeAccept},
 		func(c *trial) bool {
 			line := bracketed.ReplaceAllString(negatedFlag.ReplaceAllString(c.line, ""), " $1$2")
@@ -86,7 +87,7 @@ var knownDifferences = []difference{
 		},
 	},
 	{
-		"LLVM cannot read back its text for 16-bit constants, literals with a modifier, and op_sel in v_fmac_f16",
+		known.OwnText,
 		[]Kind{OnlyWeValidate, OnlyWeAccept},
 		func(c *trial) bool {
 			return !c.fromText && c.says("0x") && encode(c.target, c.line).err != nil ||
@@ -94,7 +95,7 @@ var knownDifferences = []difference{
 		},
 	},
 	{
-		"LLVM reads the constant of fmaak and fmamk, or the fields of a few DPP forms, as another sort of operand",
+		known.MisreadFields,
 		[]Kind{TextsDiffer, SizesDiffer, OnlyWeDecode},
 		func(c *trial) bool {
 			if c.ours.text == "" {
@@ -107,7 +108,7 @@ var knownDifferences = []difference{
 		},
 	},
 	{
-		"LLVM loses the halves of a 16-bit operation, or refuses it, when a bit of op_sel that it does not use is set",
+		known.UnusedOpSel,
 		[]Kind{TextsDiffer, OnlyWeDecode},
 		func(c *trial) bool {
 			const unusedBits = 0x7 << 12
@@ -116,7 +117,7 @@ var knownDifferences = []difference{
 		},
 	},
 	{
-		"LLVM mistakes the operands of v_dual_dot2acc in a VOPD3, and so their banks and their constants",
+		known.DualDot,
 		[]Kind{OnlyWeAccept, OnlyWeValidate, OnlyLLVMAccept, BytesDiffer},
 		func(c *trial) bool {
 			return generationOf(c.target) == 125 && c.says("(?i)dot2acc") && (matches("banks|one dst", c.asm.Error) || c.weRefuse("same bank") ||
@@ -124,7 +125,7 @@ var knownDifferences = []difference{
 		},
 	},
 	{
-		"LLVM misprints two instructions: it drops gds from ds_add_f64, and puts vcc inside the bars of v_cndmask_b32_dpp",
+		known.Misprints,
 		[]Kind{TextsDiffer},
 		func(c *trial) bool {
 			return c.says(`^ds_add(_rtn)?_f64`) && c.ours.text == c.line+" gds" || c.says(`^v_cndmask_b32_dpp.*, vcc(_lo)?\|`)
@@ -142,14 +143,16 @@ const (
 var (
 	namedRegister = regexp.MustCompile(`^(s\d|s\[|ttmp|vcc|exec|m0|null|flat_scratch|xnack_mask|t[bm]a)`)
 	negatedFlag   = regexp.MustCompile(` no[a-z0-9]+\b`)
-	bracketed = regexp.MustCompile(` \[(\w+(?:\.[lh])?)\](,|$| )`)
-	forcedNumber = regexp.MustCompile(`lit(?:64)?\(([^)]*)\)`)
+	bracketed     = regexp.MustCompile(` \[(\w+(?:\.[lh])?)\](,|$| )`)
+	forcedNumber  = regexp.MustCompile(`lit(?:64)?\(([^)]*)\)`)
 	// wideCode matches the registers whose codes need 8 bits.
 	wideCode = regexp.MustCompile(`^(src_)?(scc|vccz|execz|lds_direct|(shared|private)_(base|limit)|pops_exiting_wave_id|flat_scratch_base_..)$`)
 )
 
 // isSourceCode reports whether n is the code of an inline constant or a literal.
-func isSourceCode(n uint32) bool { return n >= 128 && n <= 208 || n >= 240 && n <= 248 || n == 254 || n == 255 }
+func isSourceCode(n uint32) bool {
+	return n >= 128 && n <= 208 || n >= 240 && n <= 248 || n == 254 || n == 255
+}
 
 // namesAnother reports whether a register came back as a constant or as another register, or a constant as a register.
 func namesAnother(given, kept string) bool {

@@ -1,0 +1,175 @@
+package fuzz
+
+import (
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/amdgpu/amdgpu/isa"
+)
+
+// Direction is one of the two jobs of a [Tool].
+type Direction string
+
+// The directions.
+const (
+	Assembler    Direction = "assembler"
+	Disassembler Direction = "disassembler"
+)
+
+var directions = []Direction{Assembler, Disassembler}
+
+// Kind is the way in which a tool differs from this library.
+type Kind string
+
+// The kinds, the gravest first.
+const (
+	// Crash is a tool that dies on an input.
+	Crash Kind = "crash"
+	// Hang is one that does not answer it in time.
+	Hang Kind = "hang"
+	// OtherBytes is an assembler that emits other bytes for a legal line.
+	OtherBytes Kind = "other bytes"
+	// OtherText is a disassembler that prints other text for a legal instruction. Blanks do not count.
+	OtherText Kind = "other text"
+	// RefusesLegal is a tool that gives no result for a legal input.
+	RefusesLegal Kind = "refuses the legal"
+	// AcceptsIllegal is one that gives a result for an input that is no instruction, or breaks a rule.
+	// To print it as a .long directive is not to accept it.
+	AcceptsIllegal Kind = "accepts the illegal"
+	// DropsBits is a disassembler that prints the usual text where that does not assemble to the same bytes.
+	DropsBits Kind = "drops bits"
+)
+
+var kinds = []Kind{Crash, Hang, OtherBytes, OtherText, RefusesLegal, AcceptsIllegal, DropsBits}
+
+// Finding stands for all the inputs on which a tool differs from this library for one cause.
+type Finding struct {
+	// Target is the target of the run.
+	Target isa.Target
+	// Direction says which of the tool's jobs it concerns.
+	Direction Direction
+	// Kind says how the answers differ.
+	Kind Kind
+	// Cause says what it takes, such as "any operands" or "a misplaced literal", and what became of the input.
+	Cause string
+	// Ops lists the operations that it was seen in.
+	Ops []isa.Op
+	// Hits is the number of inputs.
+	Hits int
+
+	// Input is the simplest input that was found: a line, or bytes in hexadecimal.
+	// For a crash that takes several inputs, it has a line for each.
+	Input string
+	// Want is the library's answer to it.
+	Want Answer
+	// Got is the tool's. After a crash or a hang, its Message says so.
+	Got Answer
+	// Command is a shell's command line that gives the tool the input, if the tool is a [Reproducer].
+	Command string
+	// Source is Go statements that give the library the input, as a struct wherever one can hold it.
+	Source string
+	// Accept holds the lines that silence the finding, for [ParseAccepted].
+	Accept []string
+}
+
+func title(d Direction, k Kind, cause string) string { return fmt.Sprintf("%s: %s: %s", d, k, cause) }
+
+// Title returns the direction, the kind and the cause.
+func (f Finding) Title() string { return title(f.Direction, f.Kind, f.Cause) }
+
+func (r *run) newFinding(g []*class) Finding {
+	lead, h := g[0], g[0].simplest
+	f := Finding{
+		Target: h.target(), Direction: lead.direction, Kind: lead.kind, Cause: lead.cause,
+		Input: h.input(), Want: h.want(), Got: h.got.Answer, Source: goSource(h.probe),
+	}
+	if h.got.failure != nil {
+		f.Got.Message = h.got.failure.Error()
+	}
+	var titles []string
+	opsByTitle := map[string][]isa.Op{}
+	for _, c := range g {
+		name := title(c.direction, c.kind, c.cause)
+		if opsByTitle[name] == nil {
+			titles = append(titles, name)
+		}
+		opsByTitle[name] = append(opsByTitle[name], c.ops[0])
+		f.Ops = append(f.Ops, c.ops[:]...)
+		f.Hits += c.hits
+	}
+	f.Ops = slices.DeleteFunc(sortOps(f.Ops), func(op isa.Op) bool { return op == 0 })
+	for _, name := range titles {
+		f.Accept = append(f.Accept, acceptLine(name, sortOps(opsByTitle[name]), f.Target))
+	}
+	switch tool, ok := r.tool.tool.(Reproducer); {
+	case lead.together != nil:
+		for _, p := range lead.together[1:] {
+			f.Input += "\n" + p.input()
+		}
+	case ok && f.Direction == Assembler:
+		f.Command = tool.AssembleCommand(f.Target, h.text)
+	case ok:
+		f.Command = tool.DisassembleCommand(f.Target, h.code)
+	}
+	return f
+}
+
+func sortOps(ops []isa.Op) []isa.Op {
+	slices.SortFunc(ops, func(a, b isa.Op) int { return strings.Compare(a.String(), b.String()) })
+	return slices.Compact(ops)
+}
+
+func opNames(ops []isa.Op) []string {
+	names := make([]string, len(ops))
+	for i, op := range ops {
+		names[i] = op.String()
+	}
+	return names
+}
+
+// String returns the whole finding, as lines of text.
+func (f Finding) String() string {
+	got := f.Got.String()
+	if f.Kind == Crash || f.Kind == Hang {
+		got = f.Got.Message
+	}
+	var text strings.Builder
+	text.WriteString(f.Title() + "\n")
+	for _, row := range [...]struct{ label, value string }{
+		{"target", f.Target.String()}, {"input", f.Input}, {"library", f.Want.String()}, {"tool", got}, {"command", f.Command},
+		{"go", f.Source}, {"hits", fmt.Sprint(f.Hits)}, {"seen in", strings.Join(opNames(f.Ops), " ")}, {"accept", strings.Join(f.Accept, "\n")},
+	} {
+		if row.value != "" {
+			fmt.Fprintf(&text, "  %-8s %s\n", row.label+":", strings.ReplaceAll(row.value, "\n", "\n           "))
+		}
+	}
+	return text.String()
+}
+
+// MarshalJSON returns an object with the fields' names in lower case. Targets and operations are names, and bytes are
+// hexadecimal.
+func (f Finding) MarshalJSON() ([]byte, error) {
+	type answer struct {
+		Code    string `json:"code,omitempty"`
+		Text    string `json:"text,omitempty"`
+		Message string `json:"message,omitempty"`
+	}
+	convert := func(a Answer) answer { return answer{hex.EncodeToString(a.Code), a.Text, a.Message} }
+	return json.Marshal(struct {
+		Target    string    `json:"target"`
+		Direction Direction `json:"direction"`
+		Kind      Kind      `json:"kind"`
+		Cause     string    `json:"cause"`
+		Ops       []string  `json:"ops"`
+		Hits      int       `json:"hits"`
+		Input     string    `json:"input"`
+		Want      answer    `json:"want"`
+		Got       answer    `json:"got"`
+		Command   string    `json:"command"`
+		Source    string    `json:"source"`
+		Accept    []string  `json:"accept"`
+	}{f.Target.String(), f.Direction, f.Kind, f.Cause, opNames(f.Ops), f.Hits, f.Input, convert(f.Want), convert(f.Got), f.Command, f.Source, f.Accept})
+}

@@ -1,0 +1,184 @@
+package fuzz
+
+import (
+	"context"
+	"encoding/hex"
+	"regexp"
+	"slices"
+
+	"github.com/amdgpu/amdgpu/isa"
+)
+
+// conclude turns the classes of a run into findings.
+func (r *run) conclude(ctx context.Context) ([]Finding, error) {
+	classes, err := r.findCauses(ctx)
+	if err != nil {
+		return nil, err
+	}
+	classes = absorbEchoes(classes)
+	for {
+		classes = slices.DeleteFunc(classes, r.accept)
+		var leads []*class
+		groups := group(classes)
+		for _, g := range groups {
+			if !g[0].minimal {
+				leads = append(leads, g[0])
+			}
+		}
+		if len(leads) == 0 {
+			findings := make([]Finding, len(groups))
+			for i, g := range groups {
+				findings[i] = r.newFinding(g)
+			}
+			return findings, nil
+		}
+		if err := r.refine(ctx, leads); err != nil {
+			return nil, err
+		}
+		slices.SortStableFunc(classes, compareClasses)
+	}
+}
+
+// accept reports whether the user's list has a class, and counts it if so.
+func (r *run) accept(c *class) bool {
+	isListed := r.Accepted.lists(title(c.direction, c.kind, c.cause), c.ops, r.generator.target)
+	if isListed {
+		r.report.Accepted += c.hits
+	}
+	return isListed
+}
+
+// refine minimizes classes. That can show a crash to have another cause than it seemed.
+func (r *run) refine(ctx context.Context, classes []*class) error {
+	hits := make([]*hit, len(classes))
+	for i, c := range classes {
+		hits[i] = c.simplest
+	}
+	minimal, err := r.minimize(ctx, hits)
+	for i, c := range classes {
+		refined := r.newClass(minimal[i])
+		refined.hits, refined.minimal = c.hits, true
+		*c = *refined
+	}
+	return err
+}
+
+// absorbEchoes removes what follows from another class: once an operation goes wrong with any operands, so do its
+// near misses.
+func absorbEchoes(classes []*class) []*class {
+	type place struct {
+		Direction
+		site
+	}
+	broken := map[place]*class{}
+	return slices.DeleteFunc(classes, func(c *class) bool {
+		at := place{c.direction, c.site}
+		if cause := broken[at]; cause != nil && c.flaw != "" && (c.simplest.got.failure == nil || c.kind == cause.kind) {
+			cause.hits += c.hits
+			return true
+		}
+		if c.isUnconditional() {
+			broken[at] = c
+		}
+		return false
+	})
+}
+
+// group joins the classes that seem to have one cause. It keeps their order.
+func group(classes []*class) [][]*class {
+	// Classes of one symptom and cause belong together. But where the cause is just the operation, it takes more:
+	// the same operation, or the same change to the answer.
+	type tie struct {
+		symptom
+		cause, signature string
+		op               isa.Op
+	}
+	singles := make([][]*class, len(classes))
+	for i := range classes {
+		singles[i] = classes[i : i+1]
+	}
+	groups := join(singles, func(g []*class) []tie {
+		c := g[0]
+		if !c.isUnconditional() {
+			return []tie{{symptom: c.symptom, cause: c.cause}}
+		}
+		ties := []tie{{symptom: c.symptom, signature: signature(c.simplest)}}
+		for _, op := range c.ops {
+			if op != 0 {
+				ties = append(ties, tie{symptom: c.symptom, op: op})
+			}
+		}
+		return ties
+	})
+	// All that goes wrong in one operation alone is taken for one fault.
+	groups = join(groups, func(g []*class) []isa.Op {
+		return slices.DeleteFunc([]isa.Op{g[0].ops[0], g[0].ops[1]}, func(op isa.Op) bool {
+			return op == 0 || slices.ContainsFunc(g, func(c *class) bool { return c.ops[0] != op && c.ops[1] != op })
+		})
+	})
+	for _, g := range groups {
+		slices.SortFunc(g, compareClasses)
+	}
+	return groups
+}
+
+// join merges the groups that share a tie, or are linked by others that do.
+func join[Tie comparable](groups [][]*class, ties func([]*class) []Tie) [][]*class {
+	parent, first := make([]int, len(groups)), map[Tie]int{}
+	root := func(i int) int {
+		for parent[i] != i {
+			parent[i], i = parent[parent[i]], parent[i]
+		}
+		return i
+	}
+	for i, g := range groups {
+		parent[i] = i
+		for _, tie := range ties(g) {
+			if _, seen := first[tie]; !seen {
+				first[tie] = i
+			}
+			a, b := root(i), root(first[tie])
+			parent[max(a, b)] = min(a, b)
+		}
+	}
+	joined := make([][]*class, len(groups))
+	for i, g := range groups {
+		joined[root(i)] = append(joined[root(i)], g...)
+	}
+	return slices.DeleteFunc(joined, func(g []*class) bool { return g == nil })
+}
+
+// particulars matches what differs between two messages of one fault: mnemonics and numbers.
+var particulars = regexp.MustCompile(`\w+_\w+|0x[0-9a-f]+|\d+`)
+
+// signature describes how an answer differs from the library's, in a way that does not depend on the operation.
+func signature(h *hit) string {
+	switch h.kind {
+	case OtherBytes:
+		want, flipped := h.raw.Append(nil), slices.Clone(h.got.Code)
+		if len(want) != len(flipped) {
+			return "another length"
+		}
+		for i := range flipped {
+			flipped[i] ^= want[i]
+		}
+		return hex.EncodeToString(flipped)
+	case OtherText:
+		want, got := h.text, oneLine(h.got.Text)
+		for want != "" && got != "" && want[0] == got[0] {
+			want, got = want[1:], got[1:]
+		}
+		for want != "" && got != "" && want[len(want)-1] == got[len(got)-1] {
+			want, got = want[:len(want)-1], got[:len(got)-1]
+		}
+		return "-" + firstWord(want) + " +" + firstWord(got)
+	case RefusesLegal:
+		return "refused: " + particulars.ReplaceAllString(h.got.Message, "")
+	}
+	return particulars.ReplaceAllString(h.got.failure.Error(), "")
+}
+
+func firstWord(text string) string {
+	word, _ := cutWord(text)
+	return word
+}

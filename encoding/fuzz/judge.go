@@ -1,0 +1,150 @@
+package fuzz
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/amdgpu/amdgpu/encoding"
+	"github.com/amdgpu/amdgpu/encoding/asm"
+	"github.com/amdgpu/amdgpu/internal/batch"
+)
+
+// What became of an input. Users' lists of accepted differences match these phrases, so they must not change.
+const (
+	effectSpelling  = "another spelling"
+	effectWarns     = "with a warning"
+	effectInvalid   = "emits no instruction"
+	effectChanged   = "emits another instruction"
+	effectAsWritten = "emits it as written"
+	effectRefused   = "its assembler refuses the text"
+	effectLossy     = "its assembler gives other bytes"
+	effectComesBack = "its assembler gives the bytes back"
+)
+
+// reply is a tool's answer to a probe, or its failure to give one.
+type reply struct {
+	Answer
+	failure error
+	skipped bool
+}
+
+func (r reply) equal(s reply) bool {
+	return failureKind(r.failure) == failureKind(s.failure) && bytes.Equal(r.Code, s.Code) && oneLine(r.Text) == oneLine(s.Text)
+}
+
+func failureKind(failure error) Kind {
+	switch {
+	case failure == nil:
+		return ""
+	case errors.Is(failure, batch.ErrHung):
+		return Hang
+	}
+	return Crash
+}
+
+// hit is a probe on which the tool and the library disagree.
+type hit struct {
+	*probe
+	got    reply
+	kind   Kind
+	effect string
+}
+
+// judge returns how a reply differs from the library's opinion, or "", and what became of the input.
+func judge(p *probe, got reply) (kind Kind, effect string) {
+	switch {
+	case got.skipped:
+		return "", ""
+	case got.failure != nil:
+		return failureKind(got.failure), ""
+	case p.direction == Assembler:
+		return judgeBytes(p, got.Answer)
+	}
+	return judgeText(p, got.Answer)
+}
+
+func judgeBytes(p *probe, got Answer) (Kind, string) {
+	var buf [encoding.MaxSize]byte
+	switch refuses := len(got.Code) == 0; {
+	case p.err != nil && refuses, p.err == nil && bytes.Equal(got.Code, p.raw.Append(buf[:0])):
+		return "", ""
+	case refuses:
+		return RefusesLegal, ""
+	case p.err == nil:
+		return OtherBytes, ""
+	case got.Message != "":
+		return AcceptsIllegal, effectWarns
+	case p.field == "" && bytes.Equal(got.Code, p.code):
+		return AcceptsIllegal, effectAsWritten
+	}
+	switch emitted, _ := encoding.DecodeRaw(p.target(), got.Code); {
+	case emitted.Len() != len(got.Code):
+		return AcceptsIllegal, effectInvalid
+	case emitted.String() == p.text || errors.Is(p.err, encoding.ErrIllegal) && emitted.Validate() != nil:
+		return AcceptsIllegal, effectAsWritten
+	}
+	return AcceptsIllegal, effectChanged
+}
+
+func judgeText(p *probe, got Answer) (Kind, string) {
+	text := got.Text
+	if text != p.text {
+		text = oneLine(text)
+	}
+	data, isData := parseData(text)
+	switch {
+	case p.err != nil && (text == "" || isData):
+		return "", ""
+	case p.err != nil && got.Message != "":
+		return AcceptsIllegal, effectWarns
+	case p.err != nil:
+		return AcceptsIllegal, ""
+	case text == p.text && p.flaw == "":
+		return "", ""
+	case text == p.text:
+		return DropsBits, ""
+	}
+	exact := p.want().Text
+	_, needsData := parseData(exact)
+	switch {
+	case text == exact, needsData && bytes.Equal(data, p.code):
+		return "", ""
+	case text == "", bytes.Equal(data, p.code):
+		return RefusesLegal, ""
+	}
+	if again, _ := asm.ParseRaw(p.target(), text); again == p.raw || again.Len() > 0 && again.String() == p.text {
+		return OtherText, effectSpelling
+	}
+	return OtherText, ""
+}
+
+// parseData returns the bytes of a .long directive.
+func parseData(text string) (data []byte, ok bool) {
+	words, ok := strings.CutPrefix(text, ".long ")
+	if !ok {
+		return nil, false
+	}
+	words, _, _ = strings.Cut(words, ";")
+	for word := range strings.SplitSeq(words, ",") {
+		n, err := strconv.ParseUint(strings.TrimSpace(word), 0, 32)
+		if err != nil {
+			return nil, false
+		}
+		data = binary.LittleEndian.AppendUint32(data, uint32(n))
+	}
+	return data, true
+}
+
+// roundTrip says what a tool's assembler has made of the text that its disassembler printed for code.
+func roundTrip(code []byte, again reply) string {
+	switch {
+	case len(again.Code) == 0:
+		return effectRefused
+	case bytes.Equal(again.Code, code):
+		return effectComesBack
+	}
+	return effectLossy
+}

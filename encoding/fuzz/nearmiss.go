@@ -1,0 +1,181 @@
+package fuzz
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"pgregory.net/rapid"
+
+	"github.com/amdgpu/amdgpu/encoding"
+	"github.com/amdgpu/amdgpu/internal/engine"
+)
+
+// Mutation is the way in which a [NearMiss] differs from a legal instruction.
+type Mutation string
+
+// The mutations.
+const (
+	// BrokenRule decodes, and breaks exactly one rule of [encoding.Validate].
+	BrokenRule Mutation = "broken rule"
+	// WrongOperand has a register or a constant that its field cannot take, such as a literal or an odd pair.
+	WrongOperand Mutation = "wrong operand"
+	// ReservedValue has a value without a meaning in one field.
+	ReservedValue Mutation = "reserved value"
+	// OutOfRange is text in which one number is just too large or too small.
+	OutOfRange Mutation = "out of range"
+	// SpareBits is legal, and differs in bits that the hardware ignores.
+	SpareBits Mutation = "spare bits"
+	// OddConstant is legal, and has a constant that an assembler would not choose, such as a literal 1.
+	OddConstant Mutation = "odd constant"
+	// Truncation lacks its last bytes.
+	Truncation Mutation = "truncation"
+	// BitFlip has any one bit inverted, and a literal if it then needs one. It can be legal.
+	BitFlip Mutation = "bit flip"
+)
+
+// mutationShares lists each mutation as often as it is tried.
+var mutationShares = [...]Mutation{
+	BrokenRule, BrokenRule, BrokenRule, WrongOperand, WrongOperand, WrongOperand, ReservedValue, OutOfRange,
+	SpareBits, SpareBits, OddConstant, OddConstant, Truncation, BitFlip, BitFlip, BitFlip,
+}
+
+// NearMiss is an input that differs from a legal instruction in one way.
+type NearMiss struct {
+	// Mutation is that way.
+	Mutation Mutation
+	// From is the legal instruction that it was made from.
+	From encoding.Raw
+	// Code is its bytes, or nil if only text can say it.
+	Code []byte
+	// Text is its assembly text, or "" if only bytes can say it.
+	Text string
+	// Rule is the [encoding.Error.Rule] that a [BrokenRule] breaks.
+	Rule string
+	// Field names the operand or the modifier that was changed, where one was.
+	Field string
+}
+
+// String returns the mutation with its rule or field, the bytes and the text.
+func (m NearMiss) String() string {
+	parts := []string{string(m.Mutation), m.Rule, m.Field, fmt.Sprintf("%x", m.Code), m.Text}
+	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), ": ")
+}
+
+// NearMisses yields near misses of all sorts without end. The same seed gives the same ones, on any machine.
+func (g *Generator) NearMisses(seed uint64) iter.Seq[NearMiss] {
+	return func(yield func(NearMiss) bool) {
+		s := g.newStream(seed)
+		for {
+			if form, r := s.next(); !yield(anyMiss(form, r, s.random.next())) {
+				return
+			}
+		}
+	}
+}
+
+// RapidNearMiss returns a generator of near misses for property tests. They shrink as those of [Generator.Rapid] do.
+func (g *Generator) RapidNearMiss() *rapid.Generator[NearMiss] {
+	return rapid.Custom(func(t *rapid.T) NearMiss {
+		form, r := g.draw(t)
+		return anyMiss(form, r, rapid.Uint64().Draw(t, "mutation"))
+	})
+}
+
+// NearMissFromBytes is [Generator.FromBytes] for near misses. The first four bytes choose the mutation.
+func (g *Generator) NearMissFromBytes(data []byte) NearMiss {
+	seed := take(&data, 4)
+	form, r := g.read(data)
+	return anyMiss(form, r, seed)
+}
+
+// Mutate returns a near miss of r, which the seed chooses. It reports false if it finds none of that sort, as when
+// r has no rule to break, or if r is not a legal instruction of the generator's target and filter.
+func (g *Generator) Mutate(r encoding.Raw, how Mutation, seed uint64) (NearMiss, bool) {
+	form := g.formOf(r)
+	if form == nil || r.Validate() != nil {
+		return NearMiss{}, false
+	}
+	return mutate(form, engine.Raw(r), how, seed)
+}
+
+// anyMiss draws mutations until one applies, as a bit flip always does.
+func anyMiss(form *engine.Form, r engine.Raw, seed uint64) NearMiss {
+	for dice := random(seed); ; {
+		if m, ok := mutate(form, r, mutationShares[dice.below(len(mutationShares))], dice.next()); ok {
+			return m
+		}
+	}
+}
+
+func mutate(form *engine.Form, r engine.Raw, how Mutation, seed uint64) (NearMiss, bool) {
+	m, dice := NearMiss{Mutation: how, From: encoding.Raw(r)}, random(seed)
+	var change func(engine.Raw, uint64) (engine.Mutant, bool)
+	switch how {
+	case BrokenRule:
+		change = form.BreakRule
+	case WrongOperand:
+		change = form.MisplaceOperand
+	case ReservedValue:
+		change = form.Reserve
+	case SpareBits:
+		change = form.SetSpare
+	case OddConstant:
+		change = form.OddConstant
+	case OutOfRange:
+		m.Text, m.Field = outOfRange(m.From, &dice)
+	case Truncation:
+		m.Code = truncate(m.From, &dice)
+	case BitFlip:
+		m.Code = flipBit(m.From, &dice)
+	}
+	if change != nil {
+		if mutant, ok := change(r, seed); ok {
+			m.Code, m.Text, m.Field = mutant.Bits.Append(nil), mutant.Text, mutant.Field
+		}
+	}
+	if m.Code == nil && m.Text == "" {
+		return NearMiss{}, false
+	}
+	if decoded, err := encoding.DecodeRaw(r.Target(), m.Code); err == nil {
+		m.Code, m.Text = m.Code[:decoded.Len()], decoded.String()
+		if how == BrokenRule {
+			m.Rule = libraryError(decoded.Validate()).Rule
+		}
+	}
+	return m, true
+}
+
+// libraryError returns the error behind one that packages encoding and asm have returned.
+func libraryError(err error) *encoding.Error {
+	cause := &encoding.Error{}
+	errors.As(err, &cause)
+	return cause
+}
+
+func truncate(r encoding.Raw, dice *random) []byte {
+	const word = 4
+	n := 1 + dice.below(r.Len()-1)
+	if n >= word && dice.below(4) != 0 {
+		n -= n % word
+	}
+	code := r.Append(nil)[:n]
+	if _, err := encoding.DecodeRaw(r.Target(), code); err == nil {
+		return nil
+	}
+	return code
+}
+
+func flipBit(r encoding.Raw, dice *random) []byte {
+	code, bit := r.Append(nil), dice.below(8*r.Len())
+	code[bit/8] ^= 1 << (bit % 8)
+	for {
+		if _, err := encoding.DecodeRaw(r.Target(), code); !errors.Is(err, encoding.ErrTruncated) {
+			return code
+		}
+		code = binary.LittleEndian.AppendUint32(code, uint32(dice.next()&dice.next()))
+	}
+}

@@ -1,0 +1,140 @@
+package fuzz
+
+import (
+	"encoding/hex"
+	"errors"
+
+	"github.com/amdgpu/amdgpu/encoding"
+	"github.com/amdgpu/amdgpu/encoding/asm"
+	"github.com/amdgpu/amdgpu/internal/engine"
+	"github.com/amdgpu/amdgpu/isa"
+)
+
+// Users' lists of accepted differences match these phrases, so they must not change.
+const (
+	flawRule       = "the rule "
+	flawOutOfRange = "an out-of-range "
+	flawNoEncoding = "text without an encoding"
+	flawSpareBits  = "ignored bits"
+	flawLostValue  = "a value that its text does not keep"
+	flawOtherForm  = "an encoding that its text does not select"
+)
+
+// probe is one input for a tool, with the library's opinion of it.
+type probe struct {
+	direction Direction
+	form      *engine.Form // of the legal instruction that it was made from
+	code      []byte       // a disassembler's input, or the bytes behind an assembler's
+	text      string       // an assembler's input, or what a disassembler should print
+
+	raw   encoding.Raw // what the library reads, if anything
+	err   error        // why it is not legal
+	flaw  string       // what sets it apart from a generated instruction, in words that fit any operation
+	ops   opPair
+	field string // the number that is out of range in text, but not in code
+}
+
+// opPair is an instruction's operation and, for a VOPD, the second.
+type opPair [2]isa.Op
+
+func opsOf(r encoding.Raw) opPair { return opPair{r.Op(), r.OpY()} }
+
+func (p *probe) target() isa.Target { return p.form.Plainest().Target() }
+
+func (p *probe) family() isa.Family {
+	if p.raw.Len() > 0 {
+		return p.raw.Family()
+	}
+	return p.form.Family()
+}
+
+func (p *probe) input() string {
+	if p.direction == Assembler {
+		return p.text
+	}
+	return hex.EncodeToString(p.code)
+}
+
+// want returns the answer of [Library].
+func (p *probe) want() Answer {
+	if p.direction == Assembler {
+		return assemble(p.target(), p.text)
+	}
+	return disassemble(p.target(), p.code)
+}
+
+func bytesProbe(form *engine.Form, code []byte) *probe {
+	p := &probe{direction: Disassembler, form: form, code: code}
+	if p.raw, p.err = encoding.DecodeRaw(p.target(), code); p.err != nil {
+		// Bytes after the instruction would be another input for the tool.
+		var size int
+		p.flaw, p.ops[0], size = engine.Flaw(code, (*engine.Error)(libraryError(p.err)))
+		if _, err := encoding.DecodeRaw(p.target(), code[:size]); !errors.Is(err, encoding.ErrTruncated) {
+			p.code = code[:size]
+		}
+		if x, y := form.Ops(); x == p.ops[0] {
+			p.ops[1] = y
+		}
+		return p
+	}
+	p.code, p.text, p.ops = code[:p.raw.Len()], p.raw.String(), opsOf(p.raw)
+	if p.err = p.raw.Validate(); p.err != nil {
+		p.flaw = flawRule + libraryError(p.err).Rule
+		return p
+	}
+	switch again, err := asm.ParseRaw(p.target(), p.text); {
+	case again == p.raw:
+	case p.raw.Canonical() != p.raw && again == p.raw.Canonical() && again.Family() == p.raw.Family():
+		p.flaw = flawSpareBits
+	case err == nil && engine.FormNumber(engine.Raw(again)) != engine.FormNumber(engine.Raw(p.raw)):
+		p.flaw = flawOtherForm
+	default:
+		p.flaw = flawLostValue
+	}
+	return p
+}
+
+// textProbe returns the probe of text that was printed from code. If field is not "", that number was then changed.
+func textProbe(form *engine.Form, code []byte, text, field string) *probe {
+	p := &probe{direction: Assembler, form: form, code: code, text: text, field: field}
+	if p.raw, p.err = asm.ParseRaw(p.target(), text); p.err == nil {
+		p.ops = opsOf(p.raw)
+		return p
+	}
+	source := bytesProbe(form, code)
+	switch p.ops = source.ops; {
+	case errors.Is(p.err, encoding.ErrIllegal):
+		p.flaw = flawRule + libraryError(p.err).Rule
+	case field != "":
+		p.flaw = flawOutOfRange + field
+	case source.raw.Len() == 0:
+		p.flaw = source.flaw
+	default:
+		p.flaw = flawNoEncoding
+	}
+	return p
+}
+
+// sample is an instruction of a run: a legal one, or a near miss of it.
+type sample struct {
+	form   *engine.Form
+	legal  encoding.Raw
+	isMiss bool
+	seed   uint64
+}
+
+// probes returns the sample as text and as bytes. Either can be nil.
+func (s sample) probes() (text, bytes *probe) {
+	if !s.isMiss {
+		bytes = bytesProbe(s.form, s.legal.Append(nil))
+		return textProbe(s.form, bytes.code, bytes.text, ""), bytes
+	}
+	m := anyMiss(s.form, engine.Raw(s.legal), s.seed)
+	if m.Code == nil {
+		return textProbe(s.form, s.legal.Append(nil), m.Text, m.Field), nil
+	}
+	if bytes = bytesProbe(s.form, m.Code); m.Text == "" || m.Mutation == SpareBits {
+		return nil, bytes
+	}
+	return textProbe(s.form, m.Code, m.Text, ""), bytes
+}

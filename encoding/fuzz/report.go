@@ -1,0 +1,79 @@
+package fuzz
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/amdgpu/amdgpu/isa"
+)
+
+// Report is the result of a [Run].
+type Report struct {
+	// Target and Seed are those of the run.
+	Target isa.Target
+	Seed   uint64
+	// Instructions is how many were tried, near misses included.
+	Instructions int
+	// Assembled and Disassembled count the inputs that the tool was given. Zero means that it lacks the direction.
+	Assembled, Disassembled int
+	// Skipped counts the inputs that it was spared, because others like them had made it crash or hang.
+	Skipped int
+	// Accepted counts the inputs whose difference was silenced.
+	Accepted int
+	// Coverage says which operations and forms the legal instructions reached.
+	Coverage *Coverage
+	// Findings has first those of legal instructions, and then those of near misses, each with the gravest first.
+	Findings []Finding
+}
+
+// String returns a summary: two lines for each finding, and the totals.
+func (r *Report) String() string {
+	const opsShown = 3
+	var text strings.Builder
+	for i, f := range r.Findings {
+		names := strings.Join(opNames(f.Ops[:min(len(f.Ops), opsShown)]), ", ")
+		if len(f.Ops) > opsShown {
+			names += fmt.Sprintf(" and %d more", len(f.Ops)-opsShown)
+		}
+		input, _, _ := strings.Cut(f.Input, "\n")
+		fmt.Fprintf(&text, "%3d. %s\n     %s  (%s)\n", i+1, f.Title(), input, strings.TrimSuffix(count(f.Hits, "hit")+" in "+names, " in "))
+	}
+	forms, allForms := r.Coverage.Forms()
+	fmt.Fprintf(&text, "%v, seed %d: %s in %s (%d of %d forms); %d inputs assembled, %d disassembled, %d skipped, %d accepted",
+		r.Target, r.Seed, count(len(r.Findings), "finding"), count(r.Instructions, "instruction"), forms, allForms,
+		r.Assembled, r.Disassembled, r.Skipped, r.Accepted)
+	return text.String()
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// MarshalJSON returns an object with the fields' names in lower case.
+func (r *Report) MarshalJSON() ([]byte, error) {
+	type share struct {
+		Reached int `json:"reached"`
+		Total   int `json:"total"`
+	}
+	var ops, forms share
+	ops.Reached, ops.Total = r.Coverage.Ops()
+	forms.Reached, forms.Total = r.Coverage.Forms()
+	return json.Marshal(struct {
+		Target       string           `json:"target"`
+		Seed         uint64           `json:"seed"`
+		Instructions int              `json:"instructions"`
+		Assembled    int              `json:"assembled"`
+		Disassembled int              `json:"disassembled"`
+		Skipped      int              `json:"skipped"`
+		Accepted     int              `json:"accepted"`
+		Coverage     map[string]share `json:"coverage"`
+		Findings     []Finding        `json:"findings"`
+	}{
+		r.Target.String(), r.Seed, r.Instructions, r.Assembled, r.Disassembled, r.Skipped, r.Accepted,
+		map[string]share{"ops": ops, "forms": forms}, r.Findings,
+	})
+}

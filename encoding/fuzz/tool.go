@@ -1,0 +1,97 @@
+package fuzz
+
+import (
+	"cmp"
+	"context"
+	"encoding/hex"
+	"errors"
+	"strings"
+
+	"github.com/amdgpu/amdgpu/encoding"
+	"github.com/amdgpu/amdgpu/encoding/asm"
+	"github.com/amdgpu/amdgpu/internal/batch"
+	"github.com/amdgpu/amdgpu/isa"
+)
+
+// Tool is an assembler, a disassembler, or both: a method that it lacks returns [errors.ErrUnsupported].
+//
+// Each method answers its inputs in order, and is called from several goroutines at once. A tool that dies returns
+// the answers that it has, and an error that wraps [ErrCrashed]; a panic counts as that too. One that is still
+// working when ctx is done has hung, and should return likewise. Any other error ends the run.
+type Tool interface {
+	// Assemble answers lines of one instruction each, with Code.
+	Assemble(ctx context.Context, t isa.Target, lines []string) ([]Answer, error)
+	// Disassemble answers the bytes of one instruction each, with Text. Where text would lose bits, it may
+	// be an exact listing, as [asm.AppendExact] writes one.
+	Disassemble(ctx context.Context, t isa.Target, codes [][]byte) ([]Answer, error)
+}
+
+// Reproducer is a [Tool] that can say how to give it one input from a shell.
+type Reproducer interface {
+	// AssembleCommand returns a command line that assembles a line.
+	AssembleCommand(t isa.Target, line string) string
+	// DisassembleCommand returns a command line that disassembles some bytes.
+	DisassembleCommand(t isa.Target, code []byte) string
+}
+
+// ErrCrashed says that a [Tool] has died before it answered all of its inputs.
+var ErrCrashed = batch.ErrCrashed
+
+// Answer is what a [Tool] makes of one input. With neither Code nor Text, it is a refusal.
+type Answer struct {
+	// Code is what an assembler emits.
+	Code []byte
+	// Text is what a disassembler prints.
+	Text string
+	// Message is the reason for a refusal, or else a warning.
+	Message string
+}
+
+// String returns the bytes in hexadecimal or the text, with any warning, or the reason for a refusal.
+func (a Answer) String() string {
+	result := cmp.Or(hex.EncodeToString(a.Code), a.Text)
+	switch {
+	case result == "":
+		return strings.TrimSuffix("refused: "+a.Message, ": ")
+	case a.Message != "":
+		return result + " (warning: " + a.Message + ")"
+	}
+	return result
+}
+
+// Library returns this library as a tool. It disassembles to the exact listing.
+func Library() Tool { return library{} }
+
+type library struct{}
+
+func (library) Assemble(_ context.Context, t isa.Target, lines []string) ([]Answer, error) {
+	return answerEach(t, lines, assemble), nil
+}
+
+func (library) Disassemble(_ context.Context, t isa.Target, codes [][]byte) ([]Answer, error) {
+	return answerEach(t, codes, disassemble), nil
+}
+
+func answerEach[Input any](t isa.Target, inputs []Input, answer func(isa.Target, Input) Answer) []Answer {
+	answers := make([]Answer, len(inputs))
+	for i, input := range inputs {
+		answers[i] = answer(t, input)
+	}
+	return answers
+}
+
+func assemble(t isa.Target, line string) Answer {
+	r, err := asm.ParseRaw(t, line)
+	if err != nil {
+		return Answer{Message: errors.Unwrap(err).Error()}
+	}
+	return Answer{Code: r.Append(nil)}
+}
+
+func disassemble(t isa.Target, code []byte) Answer {
+	r, err := encoding.DecodeRaw(t, code)
+	if err != nil {
+		return Answer{Message: err.Error()}
+	}
+	return Answer{Text: string(asm.AppendExact(nil, r))}
+}

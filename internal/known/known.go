@@ -1,0 +1,102 @@
+// Package known is the table of the ways in which this library does not follow LLVM 22. Each is a fault of LLVM, and
+// has a section in docs/llvm-differences.md. The sweep and package fuzz excuse these, and nothing else.
+package known
+
+// Difference is one class of fault.
+type Difference struct {
+	// Name is the heading of its section.
+	Name string
+	// Findings matches what a fuzzing run reports of it, in the syntax of fuzz.ParseAccepted.
+	Findings []string
+}
+
+// Differences is the whole table.
+var Differences = []*Difference{
+	Crashes, LaxDisassembler, LostBits, MisreadFields, UnusedOpSel, Misprints, NarrowMatrices,
+	Truncation, Dropping, LaxAssembler, Literal64, Spellings, OwnText, LDSDirect, DualDot, AccumulatorAtomics,
+}
+
+const (
+	withConstant = " | *madak_* *madmk_* *fmaak_* *fmamk_*"
+	dualDot      = " | v_dual_dot2acc_* | gfx125* gfx12-5-*"
+)
+
+// The differences of the disassembler.
+var (
+	Crashes = &Difference{"The disassembler crashes", []string{
+		"disassembler: crash: a missing literal",
+		"disassembler: crash: a misplaced literal",
+		"disassembler: crash: a reserved modifier value",
+	}}
+	LaxDisassembler = &Difference{"It decodes what is no instruction, or an illegal one", []string{
+		"disassembler: accepts the illegal: *, with a warning",
+		"disassembler: accepts the illegal: *, its assembler refuses the text",
+		"disassembler: accepts the illegal: *, its assembler gives other bytes",
+	}}
+	LostBits = &Difference{"Its text loses bits", []string{
+		"disassembler: drops bits",
+	}}
+	MisreadFields = &Difference{"It reads a field as another sort of operand", []string{
+		"disassembler: other text: some values of *" + withConstant,
+		"disassembler: crash: some values of *" + withConstant,
+		"disassembler: other text: dpp8",
+		"disassembler: other text: some values of dpp_ctrl | v_fma_mix* v_cvt_pk_?[pf]8_* v_cvt_sr_?[pf]8_*",
+		"disassembler: other text: inline constant | v_fmac_*",
+	}}
+	UnusedOpSel = &Difference{"An unused bit of op_sel confuses it", []string{
+		"disassembler: other text: ignored bits, source modifier | v_*16* | gfx11* gfx12*",
+		"disassembler: other text: ignored bits, op_sel | v_*16* | gfx11* gfx12*",
+		"disassembler: refuses the legal: ignored bits | v_*16* | gfx11* gfx12*",
+	}}
+	Misprints = &Difference{"It misprints two instructions", []string{
+		"disassembler: other text: gds | ds_add_f64 ds_add_rtn_f64",
+		"disassembler: other text: source modifier | v_cndmask_b32",
+	}}
+)
+
+// The differences of the assembler.
+var (
+	Truncation = &Difference{"The assembler truncates numbers", []string{
+		"assembler: accepts the illegal: an out-of-range *, emits another instruction",
+		"assembler: accepts the illegal: the rule BarrierSource, emits another instruction",
+	}}
+	Dropping = &Difference{"It drops what the encoding cannot hold", []string{
+		"assembler: other bytes: literal and source modifier",
+		"assembler: accepts the illegal: the rule CompressedPairs, emits another instruction",
+	}}
+	LaxAssembler = &Difference{"It emits what its disassembler refuses", []string{
+		"assembler: accepts the illegal: *, emits no instruction",
+		"assembler: accepts the illegal: a misplaced special register, emits it as written | v_mfma_* v_wmma_*",
+		"assembler: accepts the illegal: a misplaced special register, emits it as written | * | gfx125* gfx12-5-*",
+	}}
+	Literal64 = &Difference{"It gives lit() 64 bits where there is no room", []string{
+		"assembler: other bytes: literal | * | gfx125* gfx12-5-*",
+	}}
+	Spellings = &Difference{"It is erratic about spellings", []string{
+		"assembler: other bytes: inline constant and source modifier | v_dual_* | gfx125* gfx12-5-*",
+		"assembler: accepts the illegal: a misplaced literal, emits another instruction | v_dual_* | gfx125* gfx12-5-*",
+	}}
+	OwnText = &Difference{"It refuses the disassembler's text", []string{
+		"assembler: refuses the legal: source modifier | v_fmac_f16",
+	}}
+)
+
+// The differences of both.
+var (
+	LDSDirect = &Difference{"lds_direct is taken where it does not exist", []string{
+		"disassembler: accepts the illegal: a reserved operand code, its assembler gives the bytes back | v_dual_* v_wmma_scale*",
+	}}
+	DualDot = &Difference{"The operands of v_dual_dot2acc are mixed up in a VOPD3", []string{
+		"assembler: refuses the legal" + dualDot,
+		"*: accepts the illegal: the rule DualBanks, *" + dualDot,
+	}}
+	NarrowMatrices = &Difference{"The f8f6f4 matrix operations are checked wrongly", []string{
+		"disassembler: refuses the legal: *[bc][lb][gs][pz]* | *_f8f6f4",
+		"disassembler: other text: *[bc][lb][gs][pz]* | *_f8f6f4",
+		"*: accepts the illegal: the rule AddendOverlap, * | *_f8f6f4",
+	}}
+	AccumulatorAtomics = &Difference{"f64 atomics on AGPRs lose sc1", []string{
+		"assembler: other bytes: sc1 | flat_atomic_*_f64 global_atomic_*_f64 | gfx94* gfx950 gfx9-4-*",
+		"disassembler: refuses the legal: sc1 | flat_atomic_*_f64 global_atomic_*_f64 | gfx94* gfx950 gfx9-4-*",
+	}}
+)
