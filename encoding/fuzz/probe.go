@@ -102,7 +102,10 @@ func textProbe(form *engine.Form, code []byte, text, field string) *probe {
 		return p
 	}
 	source := bytesProbe(form, code)
-	switch p.ops = source.ops; {
+	if p.ops = source.ops; p.ops[0] == 0 {
+		p.ops[0], p.ops[1] = form.Ops()
+	}
+	switch {
 	case errors.Is(p.err, encoding.ErrIllegal):
 		p.flaw = flawRule + libraryError(p.err).Rule
 	case field != "":

@@ -126,7 +126,7 @@ func (x *inst) operandReason(o *layout.Operand, why string) string {
 		}
 		return o.Name + " is missing"
 	}
-	if code, _ := x.code(o); v.IsZero() && o.Place < layout.Immediate && code < layout.NumCodes {
+	if code, present := x.code(o); present && v.IsZero() && o.Place < layout.Immediate && code < layout.NumCodes {
 		if code < layout.CodeVGPR && o.Place == layout.InField && !o.Codes.Has(code) {
 			return fmt.Sprintf("%s cannot hold the code %d", o.Name, code)
 		}

@@ -272,7 +272,7 @@ func (x *inst) chooseLiteral(pick uint64) {
 			continue
 		}
 		code, _ := x.code(o)
-		if code|1 != layout.CodeLiteral || !x.isConstant(code) {
+		if code|1 != layout.CodeLiteral || classOf(x.cpu, code) != classLiteral {
 			continue
 		}
 		readers[n] = o

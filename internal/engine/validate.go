@@ -131,6 +131,8 @@ func (x *inst) checkBus() string {
 			key = code | 2<<16
 		case id == value.NoSpecial && code == layout.CodeLiteral64:
 			key = layout.CodeLiteral | 2<<16
+		case code == layout.CodeLiteral && o.Type == layout.PackedB32: // both halves read the same 32 bits
+			key = code | 1<<16
 		}
 		switch {
 		case key == carried[0] || key == carried[1]:

@@ -18,15 +18,16 @@ var Differences = []*Difference{
 
 const (
 	withConstant = " | *madak_* *madmk_* *fmaak_* *fmamk_*"
-	dualDot      = " | v_dual_dot2acc_* | gfx125* gfx12-5-*"
+	dualDot      = " | v_dual_dot2acc_* | gfx125*"
 )
 
 // The differences of the disassembler.
 var (
 	Crashes = &Difference{"The disassembler crashes", []string{
 		"disassembler: crash: a missing literal",
-		"disassembler: crash: a misplaced literal",
-		"disassembler: crash: a reserved modifier value",
+		"disassembler: crash: a misplaced *",
+		"disassembler: crash: a reserved *",
+		"disassembler: crash: registers out of line or out of range",
 	}}
 	LaxDisassembler = &Difference{"It decodes what is no instruction, or an illegal one", []string{
 		"disassembler: accepts the illegal: *, with a warning",
@@ -40,13 +41,14 @@ var (
 		"disassembler: other text: some values of *" + withConstant,
 		"disassembler: crash: some values of *" + withConstant,
 		"disassembler: other text: dpp8",
+		"disassembler: crash: dpp8",
 		"disassembler: other text: some values of dpp_ctrl | v_fma_mix* v_cvt_pk_?[pf]8_* v_cvt_sr_?[pf]8_*",
 		"disassembler: other text: inline constant | v_fmac_*",
 	}}
 	UnusedOpSel = &Difference{"An unused bit of op_sel confuses it", []string{
-		"disassembler: other text: ignored bits, source modifier | v_*16* | gfx11* gfx12*",
-		"disassembler: other text: ignored bits, op_sel | v_*16* | gfx11* gfx12*",
-		"disassembler: refuses the legal: ignored bits | v_*16* | gfx11* gfx12*",
+		"disassembler: other text: ignored bits, source modifier | v_*16* v_sat_pk4_* | gfx11* gfx12*",
+		"disassembler: other text: ignored bits, op_sel | v_*16* v_sat_pk4_* | gfx11* gfx12*",
+		"disassembler: refuses the legal: ignored bits | v_*16* v_sat_pk4_* | gfx11* gfx12*",
 	}}
 	Misprints = &Difference{"It misprints two instructions", []string{
 		"disassembler: other text: gds | ds_add_f64 ds_add_rtn_f64",
@@ -63,21 +65,25 @@ var (
 	Dropping = &Difference{"It drops what the encoding cannot hold", []string{
 		"assembler: other bytes: literal and source modifier",
 		"assembler: accepts the illegal: the rule CompressedPairs, emits another instruction",
+		"assembler: accepts the illegal: text without an encoding, emits another instruction | v_*16*",
 	}}
 	LaxAssembler = &Difference{"It emits what its disassembler refuses", []string{
 		"assembler: accepts the illegal: *, emits no instruction",
 		"assembler: accepts the illegal: a misplaced special register, emits it as written | v_mfma_* v_wmma_*",
-		"assembler: accepts the illegal: a misplaced special register, emits it as written | * | gfx125* gfx12-5-*",
+		"assembler: accepts the illegal: a misplaced special register, emits it as written | * | gfx125*",
+		"assembler: accepts the illegal: an unknown opcode *, emits it as written | v_wmma_*scale*",
 	}}
 	Literal64 = &Difference{"It gives lit() 64 bits where there is no room", []string{
-		"assembler: other bytes: literal | * | gfx125* gfx12-5-*",
+		"assembler: other bytes: literal | * | gfx125*",
 	}}
 	Spellings = &Difference{"It is erratic about spellings", []string{
-		"assembler: other bytes: inline constant and source modifier | v_dual_* | gfx125* gfx12-5-*",
-		"assembler: accepts the illegal: a misplaced literal, emits another instruction | v_dual_* | gfx125* gfx12-5-*",
+		"assembler: other bytes: inline constant and source modifier | v_dual_* | gfx125*",
+		"assembler: accepts the illegal: a misplaced literal, emits another instruction | v_dual_* | gfx125*",
 	}}
 	OwnText = &Difference{"It refuses the disassembler's text", []string{
 		"assembler: refuses the legal: source modifier | v_fmac_f16",
+		"assembler: refuses the legal: inline constant and source modifier | v_ldexp_f16",
+		"assembler: refuses the legal: inline constant | v_wmma_bf16_*",
 	}}
 )
 
@@ -91,8 +97,10 @@ var (
 		"*: accepts the illegal: the rule DualBanks, *" + dualDot,
 	}}
 	NarrowMatrices = &Difference{"The f8f6f4 matrix operations are checked wrongly", []string{
-		"disassembler: refuses the legal: *[bc][lb][gs][pz]* | *_f8f6f4",
-		"disassembler: other text: *[bc][lb][gs][pz]* | *_f8f6f4",
+		"disassembler: refuses the legal: cbsz | *_f8f6f4",
+		"disassembler: refuses the legal: blgp | *_f8f6f4",
+		"disassembler: other text: cbsz | v_mfma_scale_*",
+		"disassembler: other text: blgp | v_mfma_scale_*",
 		"*: accepts the illegal: the rule AddendOverlap, * | *_f8f6f4",
 	}}
 	AccumulatorAtomics = &Difference{"f64 atomics on AGPRs lose sc1", []string{

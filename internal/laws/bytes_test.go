@@ -100,6 +100,18 @@ func lawsOfText(target isa.Target, line string) error {
 	return errors.Join(err, differ("Decode(Encode(Parse(text)))", x, decoded), lawsOfBytes(target, code))
 }
 
+func TestNearMissesKeepTheLaws(t *testing.T) {
+	onEachTarget(t, func(t *testing.T, g *fuzz.Generator) {
+		misses := g.RapidNearMiss()
+		rapid.Check(t, func(t *rapid.T) {
+			m := misses.Draw(t, "near miss")
+			if err := errors.Join(lawsOfBytes(g.Target(), m.Code), lawsOfText(g.Target(), m.Text)); err != nil {
+				t.Fatalf("%v: %v", m, err)
+			}
+		})
+	})
+}
+
 func TestSplicedText(t *testing.T) {
 	onEachTarget(t, func(t *testing.T, g *fuzz.Generator) {
 		lines := rapid.Map(g.Rapid(), func(x encoding.Instruction) string {
