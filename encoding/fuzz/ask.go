@@ -67,7 +67,7 @@ func (s *subject) call(ctx context.Context, probes []*probe, timeout time.Durati
 			}
 			done <- r
 		}()
-		r.answers, r.err = s.invoke(limited, probes)
+		r.answers, r.err = invoke(limited, s.tool, probes)
 	}()
 	var r result
 	select {
@@ -92,19 +92,19 @@ func (s *subject) call(ctx context.Context, probes []*probe, timeout time.Durati
 	return r.answers, r.err
 }
 
-func (s *subject) invoke(ctx context.Context, probes []*probe) ([]Answer, error) {
+func invoke(ctx context.Context, tool Tool, probes []*probe) ([]Answer, error) {
 	if probes[0].direction == Assembler {
 		lines := make([]string, len(probes))
 		for i, p := range probes {
 			lines[i] = p.text
 		}
-		return s.tool.Assemble(ctx, probes[0].target(), lines)
+		return tool.Assemble(ctx, probes[0].target(), lines)
 	}
 	codes := make([][]byte, len(probes))
 	for i, p := range probes {
 		codes[i] = slices.Clone(p.code)
 	}
-	return s.tool.Disassemble(ctx, probes[0].target(), codes)
+	return tool.Disassemble(ctx, probes[0].target(), codes)
 }
 
 // pileUp is some probes that crash a tool only together.

@@ -101,8 +101,8 @@ func joinPhrases(phrases ...string) string {
 
 // compareHits puts simpler hits first.
 func compareHits(a, b *hit) int {
-	return cmp.Or(len(a.code)-len(b.code), len(a.text)-len(b.text), strings.Compare(a.text, b.text), slices.Compare(a.code, b.code),
-		strings.Compare(a.field, b.field), a.form.Number()-b.form.Number())
+	return cmp.Or(len(a.code)-len(b.code), a.form.Number()-b.form.Number(), len(a.text)-len(b.text), strings.Compare(a.text, b.text),
+		slices.Compare(a.code, b.code), strings.Compare(a.field, b.field))
 }
 
 func (c *class) roughness() int {

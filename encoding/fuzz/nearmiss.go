@@ -102,7 +102,7 @@ func (g *Generator) Mutate(r encoding.Raw, how Mutation, seed uint64) (NearMiss,
 	return mutate(form, engine.Raw(r), how, seed)
 }
 
-// anyMiss draws mutations until one applies, as a bit flip always does.
+// anyMiss draws mutations until one applies, as most bit flips do.
 func anyMiss(form *engine.Form, r engine.Raw, seed uint64) NearMiss {
 	for dice := random(seed); ; {
 		if m, ok := mutate(form, r, mutationShares[dice.below(len(mutationShares))], dice.next()); ok {
@@ -173,7 +173,10 @@ func flipBit(r encoding.Raw, dice *random) []byte {
 	code, bit := r.Append(nil), dice.below(8*r.Len())
 	code[bit/8] ^= 1 << (bit % 8)
 	for {
-		if _, err := encoding.DecodeRaw(r.Target(), code); !errors.Is(err, encoding.ErrTruncated) {
+		switch flipped, err := encoding.DecodeRaw(r.Target(), code); {
+		case err == nil && bit/8 >= flipped.Len():
+			return nil // it now lies after a shorter instruction
+		case !errors.Is(err, encoding.ErrTruncated):
 			return code
 		}
 		code = binary.LittleEndian.AppendUint32(code, uint32(dice.next()&dice.next()))

@@ -1,6 +1,7 @@
 package fuzz
 
 import (
+	"context"
 	"encoding/hex"
 	"errors"
 
@@ -57,10 +58,8 @@ func (p *probe) input() string {
 
 // want returns the answer of [Library].
 func (p *probe) want() Answer {
-	if p.direction == Assembler {
-		return assemble(p.target(), p.text)
-	}
-	return disassemble(p.target(), p.code)
+	answers, _ := invoke(context.Background(), Library(), []*probe{p})
+	return answers[0]
 }
 
 func bytesProbe(form *engine.Form, code []byte) *probe {

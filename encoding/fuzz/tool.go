@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/hex"
-	"errors"
 	"strings"
 
-	"github.com/amdgpu/amdgpu/encoding"
-	"github.com/amdgpu/amdgpu/encoding/asm"
 	"github.com/amdgpu/amdgpu/internal/batch"
 	"github.com/amdgpu/amdgpu/isa"
 )
@@ -22,7 +19,7 @@ type Tool interface {
 	// Assemble answers lines of one instruction each, with Code.
 	Assemble(ctx context.Context, t isa.Target, lines []string) ([]Answer, error)
 	// Disassemble answers the bytes of one instruction each, with Text. Where text would lose bits, it may
-	// be an exact listing, as [asm.AppendExact] writes one.
+	// be an exact listing, as asm.AppendExact writes one.
 	Disassemble(ctx context.Context, t isa.Target, codes [][]byte) ([]Answer, error)
 }
 
@@ -57,41 +54,4 @@ func (a Answer) String() string {
 		return result + " (warning: " + a.Message + ")"
 	}
 	return result
-}
-
-// Library returns this library as a tool. It disassembles to the exact listing.
-func Library() Tool { return library{} }
-
-type library struct{}
-
-func (library) Assemble(_ context.Context, t isa.Target, lines []string) ([]Answer, error) {
-	return answerEach(t, lines, assemble), nil
-}
-
-func (library) Disassemble(_ context.Context, t isa.Target, codes [][]byte) ([]Answer, error) {
-	return answerEach(t, codes, disassemble), nil
-}
-
-func answerEach[Input any](t isa.Target, inputs []Input, answer func(isa.Target, Input) Answer) []Answer {
-	answers := make([]Answer, len(inputs))
-	for i, input := range inputs {
-		answers[i] = answer(t, input)
-	}
-	return answers
-}
-
-func assemble(t isa.Target, line string) Answer {
-	r, err := asm.ParseRaw(t, line)
-	if err != nil {
-		return Answer{Message: errors.Unwrap(err).Error()}
-	}
-	return Answer{Code: r.Append(nil)}
-}
-
-func disassemble(t isa.Target, code []byte) Answer {
-	r, err := encoding.DecodeRaw(t, code)
-	if err != nil {
-		return Answer{Message: err.Error()}
-	}
-	return Answer{Text: string(asm.AppendExact(nil, r))}
 }

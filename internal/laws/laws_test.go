@@ -220,6 +220,9 @@ func TestLawsOnEveryForm(t *testing.T) {
 		if missing := coverage.Missing(); len(missing) > 0 {
 			t.Errorf("one round of the stream misses %q", missing)
 		}
+		if 2*g.Period() > fuzz.DefaultCount {
+			t.Errorf("a round of %d instructions, with its near misses, is more than a run has by default", g.Period())
+		}
 		for _, op := range isa.Ops(g.Target()) {
 			for _, listed := range op.Forms(g.Target()) {
 				if listed.Partner != 0 {
