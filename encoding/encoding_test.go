@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/amdgpu/amdgpu/encoding"
@@ -118,6 +119,12 @@ func TestReadsAndWrites(t *testing.T) {
 		{isa.GFX90A, "global_store_dwordx2 v0, a[2:3], s[4:5]", "[v0 a[2:3] s[4:5] exec]", "[]"},
 		{isa.GFX900, "buffer_atomic_add v1, off, s[4:7], 0", "[v1 s[4:7] exec]", "[]"},
 		{isa.GFX900, "buffer_atomic_add v1, off, s[4:7], 0 glc", "[v1 s[4:7] exec]", "[v1]"},
+		{isa.GFX900, "v_mov_b32_dpp v0, v1 row_shr:1", "[v0 v1 exec]", "[v0]"},
+		{isa.GFX900, "v_mov_b32_dpp v0, v1 row_shr:1 bound_ctrl:1", "[v1 exec]", "[v0]"},
+		{isa.GFX900, "v_mov_b32_sdwa v0, v1 dst_sel:WORD_1 dst_unused:UNUSED_PRESERVE", "[v0 v1 exec]", "[v0]"},
+		{isa.GFX900, "v_mov_b32_sdwa v0, v1 dst_sel:WORD_1 dst_unused:UNUSED_PAD", "[v1 exec]", "[v0]"},
+		{isa.GFX1100, "v_add_nc_u16 v0.h, v1.l, v2.l", "[v0 v1 v2 exec_lo]", "[v0]"},
+		{isa.GFX803, "v_add_u16 v0, v1, v2", "[v1 v2 exec]", "[v0]"},
 		{isa.GFX803, "ds_write_b32 v0, v1", "[v0 v1 exec m0]", "[]"},
 	} {
 		raw := mustParse(t, c.target, c.line)
@@ -130,6 +137,14 @@ func TestReadsAndWrites(t *testing.T) {
 func TestBranchTarget(t *testing.T) {
 	for line, want := range map[string]uint64{"s_branch 2": 0x10c, "s_cbranch_scc0 65535": 0x100, "s_call_b64 s[0:1], -3": 0xf8, "s_setpc_b64 s[0:1]": 0, "s_nop 1": 0} {
 		if got, ok := mustParse(t, isa.GFX900, line).BranchTarget(0x100); got != want || ok != (want != 0) {
+			t.Errorf("%s at 0x100 goes to %#x, %t; want %#x", line, got, ok, want)
+		}
+	}
+}
+
+func TestLongBranchTarget(t *testing.T) {
+	for line, want := range map[string]uint64{"s_add_pc_i64 -8": 0xfc, "s_add_pc_i64 0x1000": 0x1108, "s_add_pc_i64 0x100000000": 0x10000010c, "s_add_pc_i64 s[0:1]": 0} {
+		if got, ok := mustParse(t, isa.GFX1250, line).BranchTarget(0x100); got != want || ok != (want != 0) {
 			t.Errorf("%s at 0x100 goes to %#x, %t; want %#x", line, got, ok, want)
 		}
 	}
@@ -162,4 +177,22 @@ func TestHotPathsDoNotAllocate(t *testing.T) {
 	}); allocations != 0 || len(buffer) != 8 {
 		t.Errorf("a struct literal: %v allocations, %d bytes", allocations, len(buffer))
 	}
+}
+
+// TestConcurrentUse is for the race detector.
+func TestConcurrentUse(t *testing.T) {
+	var group sync.WaitGroup
+	for _, target := range isa.Targets() {
+		group.Add(1)
+		go func() {
+			defer group.Done()
+			const line = "v_add_f32_e64 v0, -v1, 0.5 clamp"
+			x, _ := asm.Parse(target, line)
+			code, _ := encoding.Encode(target, x)
+			if raw, err := encoding.DecodeRaw(target, code); raw.String() != line || raw.Instruction() != x {
+				t.Errorf("%v: got %v, %v", target, raw, err)
+			}
+		}()
+	}
+	group.Wait()
 }

@@ -96,6 +96,8 @@ func (r Raw) Retarget(t isa.Target) (Raw, error) { return wrap(engine.Retarget(e
 
 // Reads yields the registers that r reads, without modifiers: those of its operands, and then
 // the implicit ones, such as EXEC and SCC. A tuple is one operand. A register can come twice.
+// A result counts too if part of it keeps its old value: a 16-bit half, the rest of an SDWA result,
+// or lanes that DPP leaves out. So what r writes and does not read is dead before it, in the active lanes.
 // Registers that M0 indexes at run time appear as the instruction names them.
 func (r Raw) Reads() iter.Seq[operand.Any] {
 	return func(yield func(operand.Any) bool) { engine.Registers(engine.Raw(r), layout.Read, yield) }
@@ -107,11 +109,11 @@ func (r Raw) Writes() iter.Seq[operand.Any] {
 }
 
 // BranchTarget returns the address that r, standing at pc, can branch to. It reports false for
-// an indirect branch, and for what is no branch.
+// a branch to what a register holds, and for what is no branch.
 func (r Raw) BranchTarget(pc uint64) (uint64, bool) {
 	offset, ok := engine.BranchOffset(engine.Raw(r))
 	if !ok {
 		return 0, false
 	}
-	return pc + uint64(r.Len()+offset), true
+	return pc + uint64(int64(r.Len())+offset), true
 }

@@ -1,6 +1,8 @@
 package isa_test
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"slices"
 	"strings"
@@ -109,4 +111,16 @@ func FuzzParseTarget(f *testing.F) {
 			}
 		}
 	})
+}
+
+// TestReleasedNumbersStay pins the numbers of the operations, which programs may have stored. New ones follow them.
+func TestReleasedNumbersStay(t *testing.T) {
+	const released, want = 2019, "e970f349fea53680bf39e00089853626c2fd250803feca80079f6498ba82aa0b"
+	sum := sha256.New()
+	for op := isa.Op(1); op <= released; op++ {
+		sum.Write([]byte(op.String() + "\n"))
+	}
+	if got := hex.EncodeToString(sum.Sum(nil)); got != want {
+		t.Errorf("the first %d operations have the sum %s, want %s: one has moved or changed its name", released, got, want)
+	}
 }

@@ -36,3 +36,12 @@ func ExampleValue_GoString() {
 	fmt.Printf("%#v\n", operand.Neg(operand.SRange(2, 3)))
 	// Output: operand.Neg(operand.SRange(2, 3))
 }
+
+func ExampleValue_Registers() {
+	for r := range operand.VRange(4, 5).Registers() {
+		fmt.Println(r)
+	}
+	// Output:
+	// v4
+	// v5
+}

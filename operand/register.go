@@ -1,6 +1,10 @@
 package operand
 
-import "github.com/amdgpu/amdgpu/internal/value"
+import (
+	"iter"
+
+	"github.com/amdgpu/amdgpu/internal/value"
+)
 
 // V returns the vector register vn.
 func V(n int) VReg { return VReg{Value(value.Reg(value.VGPR, n, 1))} }
@@ -96,6 +100,17 @@ func (v Value) Count() int { return v.inner().Count() }
 // At returns register i of a tuple, without modifiers: VCC.At(1) is VCCHi.
 // It returns the absent operand if v has no such register.
 func (v Value) At(i int) Any { return v.Slice(i, 1) }
+
+// Registers yields each 32-bit register of v, as [Value.At] returns it. They can be the keys of a set.
+func (v Value) Registers() iter.Seq[Any] {
+	return func(yield func(Any) bool) {
+		for i := range v.Count() {
+			if !yield(v.At(i)) {
+				return
+			}
+		}
+	}
+}
 
 // Slice returns count registers of a tuple from its register first on, without modifiers.
 // It returns the absent operand if v has no such registers.

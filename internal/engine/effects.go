@@ -1,35 +1,43 @@
 package engine
 
 import (
+	"github.com/amdgpu/amdgpu/internal/arch"
 	"github.com/amdgpu/amdgpu/internal/layout"
 	"github.com/amdgpu/amdgpu/internal/table"
 	"github.com/amdgpu/amdgpu/internal/value"
+	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/operand"
 )
 
 // Registers yields the registers that r uses in the given way: layout.Read or layout.Written.
-func Registers(r Raw, use layout.OperandFlags, yield func(operand.Any) bool) {
-	if r.head == 0 {
-		return
+func Registers(r Raw, how layout.OperandFlags, yield func(operand.Any) bool) {
+	var room [maxOperands]Use
+	for _, use := range AppendUses(room[:0], r) {
+		if how == layout.Read && use.How == layout.Written && use.Operand != nil && keepsPart(r, use.Operand) {
+			use.How = layout.Read
+		}
+		if use.How&how != 0 && !yield(operand.Any{Value: operand.Value(use.Reg)}) {
+			return
+		}
+	}
+}
+
+// keepsPart reports whether some of a result's old bits can survive in a lane that is active.
+func keepsPart(r Raw, o *layout.Operand) bool {
+	const allRows, preserve = 0xf, 2
+	if !o.Is(layout.TakesVGPR) {
+		return false
 	}
 	var x inst
 	x.load(r)
-	if use == layout.Written && x.returns() {
-		use |= layout.Returns
+	if x.shape.Own == layout.SDWA {
+		return x.mod(table.KeyDstUnused) == preserve && x.mod(table.KeyDstSel) != x.modifierFor(table.KeyDstSel).Default
 	}
-	for _, o := range x.shape.Operands {
-		if !o.Is(use) || o.Place >= layout.Immediate {
-			continue
-		}
-		if v := x.plainValue(o); v.IsReg() && v != value.Null.Reg(1) && !yield(operand.Any{Value: operand.Value(v)}) {
-			return
-		}
+	if x.modifierFor(table.KeyRowMask) != nil && (x.mod(table.KeyRowMask)&x.mod(table.KeyBankMask) != allRows || x.mod(table.KeyBoundCtrl) == 0) {
+		return true
 	}
-	for _, reg := range table.Implicits[x.entry().Implicit] {
-		if reg.Flags&use != 0 && !yield(operand.Any{Value: operand.Value(reg.On(x.target.IsWave64()))}) {
-			return
-		}
-	}
+	// Before gfx10, a 16-bit result clears the other half unless op_sel can choose one.
+	return o.Type.Is16() && o.Regs == 1 && (o.Sel != 0 || x.cpu.Gen >= arch.GFX10)
 }
 
 // returns reports whether x is an atomic that puts the old value in its data operand.
@@ -43,15 +51,25 @@ func (x *inst) returns() bool {
 }
 
 // BranchOffset returns the distance of a direct branch, in bytes from the next instruction.
-func BranchOffset(r Raw) (int, bool) {
-	if r.head == 0 {
+func BranchOffset(r Raw) (int64, bool) {
+	if !r.Op().Is(isa.Branch) {
 		return 0, false
 	}
-	bits := r.bits()
-	for _, o := range r.entry().Shape.Operands {
+	var x inst
+	x.load(r)
+	for _, o := range x.shape.Operands {
 		if m := o.Number; m != nil && m.Is(layout.Branch) {
-			return int(m.Number(m.Get(&bits)) << m.Scale), true
+			return m.Number(m.Get(&x.bits)) << m.Scale, true
 		}
+	}
+	if r.Op() != isa.S_ADD_PC_I64 {
+		return 0, false
+	}
+	switch v := x.plainValue(x.shape.Operands[0]); v.Kind() {
+	case value.Int, value.Lit64:
+		return int64(v.Bits()), true
+	case value.Lit32:
+		return int64(int32(v.Bits())), true
 	}
 	return 0, false
 }
