@@ -1,97 +1,81 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
+	"os"
 	"strings"
 
-	"github.com/amdgpu/amdgpu/encoding/asm"
-	"github.com/amdgpu/amdgpu/internal/scan"
-	"github.com/amdgpu/amdgpu/internal/source"
-	"github.com/amdgpu/amdgpu/kernelcode"
+	"github.com/amdgpu/amdgpu/internal/cli"
+	"github.com/amdgpu/amdgpu/kernelcode/assembler"
+	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
 
-func assemble(l *listing, text string) {
-	if l.hsaTriple != "" {
-		// A target ID has no wave size.
-		id := strings.TrimSuffix(l.target.String(), ":wave64")
-		l.write(fmt.Appendf(nil, "\t.amdgcn_target \"%s-%s\"\n", l.hsaTriple, id))
+func assemble(stdout io.Writer, m *messages, opts options, name, text string) error {
+	if opts.target == 0 && !strings.Contains(text, ".amdgcn_target") {
+		return cli.Usagef("%w", errNoProcessor)
 	}
-	var blockStart source.Statement // its Line is 0 outside a .amd_kernel_code_t block
-	for statement := range source.Statements(text) {
-		s := scan.Scanner{Text: statement.Text}
-		end := statement.Offset + len(statement.Text)
-		switch {
-		case blockStart.Line != 0:
-			if s.AcceptIdent(kernelcode.BlockEnd) {
-				assembleHeader(l, blockStart.Line, text[blockStart.Offset:end])
-				blockStart.Line = 0
-				keepBlankLine(l, &s)
-			}
-		case s.AcceptIdent(kernelcode.BlockStart):
-			blockStart = statement
-		case s.AtEnd():
-			if end < len(text) && !statement.OpenComment {
-				keepBlankLine(l, &s)
-			}
-		default:
-			assembleInstruction(l, statement)
+	printed := stdout
+	if opts.fileType == "obj" && opts.output == "-" {
+		if cli.IsTerminal(stdout) {
+			return cli.Usagef("an object is not for a terminal: name a file with -o")
 		}
-		if statement.OpenComment && blockStart.Line == 0 {
-			line, column := statement.Position(len(statement.Text))
-			l.fault(line, column, source.ErrOpenComment)
+		printed = m
+	}
+	opts.source.FS, opts.source.Report, opts.source.Progress = hostFiles{opts.output}, m.report, m.progress.Update
+	opts.source.Print = func(text string) { fmt.Fprintln(printed, text) }
+	var err error
+	if opts.fileType == "asm" {
+		err = cli.Write(opts.output, stdout, func(w io.Writer) error { return list(w, opts, name, text) })
+	} else {
+		err = writeObject(stdout, opts, name, text)
+	}
+	if errors.As(err, new(*assembler.Error)) {
+		return cli.ErrReported
+	}
+	return err
+}
+
+func list(w io.Writer, opts options, name, text string) error {
+	if version := cmp.Or(opts.source.Version, object.V6); opts.hsaTriple != "" && opts.target != 0 && version != object.V2 {
+		_, id, _ := strings.Cut(object.TargetID(opts.target, version), "--")
+		if _, err := fmt.Fprintf(w, "\t.amdgcn_target \"%s-%s\"\n", opts.hsaTriple, id); err != nil {
+			return err
 		}
 	}
-	if blockStart.Line != 0 {
-		assembleHeader(l, blockStart.Line, text[blockStart.Offset:])
-	}
+	return assembler.List(w, opts.target, name, text, &opts.source)
 }
 
-// keepBlankLine prints an empty line where llvm-mc does: for the rest of a line that has no line comment.
-func keepBlankLine(l *listing, s *scan.Scanner) {
-	if s.Start() == len(s.Text) {
-		l.write([]byte{'\n'})
+func writeObject(stdout io.Writer, opts options, name, text string) error {
+	o, err := assembler.Assemble(opts.target, name, text, &opts.source)
+	if err != nil {
+		return err
 	}
+	write := o.AppendRelocatable
+	if opts.link {
+		write = o.AppendLoadable
+	}
+	file, err := write(nil)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	if opts.fileType == "null" {
+		return nil
+	}
+	return cli.WriteBytes(opts.output, stdout, file)
 }
 
-func assembleInstruction(l *listing, statement source.Statement) {
-	raw, err := asm.ParseRaw(l.target, statement.Text)
-	if err == nil {
-		l.instruction(raw)
-		return
-	}
-	s := scan.Scanner{Text: statement.Text}
-	offset, word := s.Start(), s.Word()
-	var fault *asm.Error
-	switch {
-	case word != "" && s.Accept(':'):
-		err = fmt.Errorf("labels such as %.40q are not supported (a branch takes its distance in words)", word)
-	case word != "" && s.Accept('='):
-		err = fmt.Errorf("symbols such as %.40q are not supported", word)
-	case word == kernelcode.BlockEnd:
-		err = fmt.Errorf("%s has no %s before it", word, kernelcode.BlockStart)
-	case strings.HasPrefix(word, "."):
-		err = fmt.Errorf("the directive %.40q is not supported (only %s is)", word, kernelcode.BlockStart)
-	case errors.As(err, &fault):
-		offset, err = fault.Column-1, fault.Err
-	}
-	line, column := statement.Position(offset)
-	l.fault(line, column, err)
-}
+// hostFiles opens any path but the output's. Unlike [os.DirFS], it takes absolute ones and those with "..".
+type hostFiles struct{ output string }
 
-func assembleHeader(l *listing, firstLine int, block string) {
-	header, err := kernelcode.ParseAMDKernelCode(l.target, block, nil)
-	if err == nil {
-		l.write([]byte(header.String()))
-		return
+func (h hostFiles) Stat(name string) (fs.FileInfo, error) { return os.Stat(name) }
+
+func (h hostFiles) Open(name string) (fs.File, error) {
+	if err := cli.RefuseOverwrite(h.output, name); err != nil {
+		return nil, err
 	}
-	errs := []error{err}
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		errs = joined.Unwrap()
-	}
-	for _, err := range errs {
-		fault := &kernelcode.Error{Line: 1, Column: 1, Err: err}
-		errors.As(err, &fault)
-		l.fault(firstLine+fault.Line-1, fault.Column, fault.Err)
-	}
+	return os.Open(name)
 }

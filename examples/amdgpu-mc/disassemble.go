@@ -1,27 +1,41 @@
 package main
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/amdgpu/amdgpu/encoding"
+	"github.com/amdgpu/amdgpu/encoding/asm"
+	"github.com/amdgpu/amdgpu/internal/cli"
 	"github.com/amdgpu/amdgpu/internal/source"
+	"github.com/amdgpu/amdgpu/kernelcode/assembler"
 )
 
 const (
-	wordSize           = 4
-	longestInstruction = 20
+	wordSize = 4
 	// windowSize is how many bytes wait to be decoded at most.
 	windowSize = 4096
 )
 
-type place struct{ line, column int }
+type place = assembler.Position
 
 // disassembler decodes a stream of bytes. Lines mean nothing to it: only brackets cut it into pieces.
 type disassembler struct {
-	*listing
+	options
+	out      *bufio.Writer
+	messages *messages
+	line     []byte
+	// base is 16 for bytes such as eb, and 0 where each has its own, as 0xeb does.
+	base   int
+	failed bool
+	// writeErr ends the work early.
+	writeErr error
+
 	code   []byte
 	places []place // of each byte of code
 	// bracket is the place of the open bracket, or zero.
@@ -30,23 +44,76 @@ type disassembler struct {
 	dropping bool
 }
 
-func disassemble(l *listing, text string) {
-	d := disassembler{listing: l}
+func disassemble(w io.Writer, m *messages, opts options, name, text string) error {
+	const progressStep = 1 << 12
+	d := disassembler{options: opts, out: bufio.NewWriterSize(w, 64<<10), messages: m}
+	if isBareHex(text) {
+		d.base = 16
+	}
+	done := 0
 	for number, line := range source.Lines(text) {
-		line, _, _ = strings.Cut(line, "#")
-		d.readLine(number, line)
+		if d.readLine(place{File: name, Line: number, Text: line}); d.writeErr != nil {
+			return d.writeErr
+		}
+		if done += len(line) + 1; number%progressStep == 0 {
+			m.progress.Update(int64(done), int64(len(text)))
+		}
 	}
 	d.endPiece()
-	if d.bracket != (place{}) {
-		d.fault(d.bracket.line, d.bracket.column, errors.New("this [ is never closed"))
+	if d.bracket.Line != 0 {
+		d.fault(d.bracket, errors.New("this [ is never closed"))
 	}
+	if err := d.out.Flush(); err != nil || !d.failed {
+		return err
+	}
+	return cli.ErrReported
+}
+
+func withoutComment(line string) string {
+	line, _, _ = strings.Cut(line, "#")
+	return line
+}
+
+// isBareHex reports whether the bytes are written as in a hex dump: each number has two digits and no 0x.
+func isBareHex(text string) bool {
+	for _, line := range source.Lines(text) {
+		for token := range strings.FieldsFuncSeq(withoutComment(line), func(r rune) bool { return r < utf8.RuneSelf && isSeparator(byte(r)) }) {
+			if _, err := strconv.ParseUint(token, 0, 8); err == nil && len(token) != 2 {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (d *disassembler) fault(at place, cause error) {
+	d.failed = true
+	d.messages.report(&assembler.Error{Position: at, Err: cause})
+}
+
+func (d *disassembler) instruction(raw encoding.Raw) {
+	line := append(d.line[:0], '\t')
+	if d.exact {
+		line = asm.AppendExact(line, raw)
+	} else {
+		line = asm.AppendRaw(line, raw)
+	}
+	if d.source.ShowEncoding {
+		if !d.exact {
+			raw = raw.Canonical()
+		}
+		line = source.AppendEncoding(line, raw.Append(make([]byte, 0, encoding.MaxSize)), 0, 0)
+	}
+	d.line = append(line, '\n')
+	_, d.writeErr = d.out.Write(d.line)
 }
 
 func isSeparator(c byte) bool { return c == ' ' || c == ',' || c == '\t' || c == '[' || c == ']' }
 
-func (d *disassembler) readLine(number int, line string) {
+func (d *disassembler) readLine(at place) {
+	line := withoutComment(at.Text)
 	for i := 0; i < len(line); i++ {
-		at := place{number, i + 1}
+		at.Column = i + 1
 		switch c := line[i]; {
 		case c == '[':
 			d.setBracket(at, at, "brackets do not nest")
@@ -70,19 +137,19 @@ func (d *disassembler) readLine(number int, line string) {
 // setBracket ends a piece at a bracket, and complains if that bracket changes nothing.
 func (d *disassembler) setBracket(at, open place, complaint string) {
 	d.endPiece()
-	if (open == place{}) == (d.bracket == place{}) {
-		d.fault(at.line, at.column, errors.New(complaint))
+	if (open.Line == 0) == (d.bracket.Line == 0) {
+		d.fault(at, errors.New(complaint))
 	}
 	d.bracket = open
 }
 
 func (d *disassembler) readByte(at place, token string) (ok bool) {
-	value, err := strconv.ParseUint(token, 0, 8)
-	if err != nil || strings.Contains(token, "_") {
+	value, err := strconv.ParseUint(token, d.base, 8)
+	if err != nil || d.base == 16 && len(token) != 2 || strings.Contains(token, "_") {
 		// An instruction that the token cuts short needs no message of its own.
 		d.decode(true)
 		d.code, d.places = d.code[:0], d.places[:0]
-		d.fault(at.line, at.column, fmt.Errorf("expected a byte such as 0xbf, found %.40q", token))
+		d.fault(at, fmt.Errorf("expected a byte such as 0xbf, found %.40q", token))
 		return false
 	}
 	if d.dropping {
@@ -113,9 +180,9 @@ func (d *disassembler) decode(more bool) {
 		if more && errors.Is(err, encoding.ErrTruncated) {
 			break
 		}
-		d.fault(d.places[done].line, d.places[done].column, err)
+		d.fault(d.places[done], err)
 		done = min(done+wordSize, len(d.code))
-		if d.bracket != (place{}) {
+		if d.bracket.Line != 0 {
 			done, d.dropping = len(d.code), true
 		}
 	}

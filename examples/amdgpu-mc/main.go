@@ -33,13 +33,10 @@ func translate(opts options, stdin io.Reader, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return cli.Write(opts.output, stdout, func(w io.Writer) error {
-		l := newListing(opts, name, text, w, stderr)
-		if opts.disassemble {
-			disassemble(l, text)
-		} else {
-			assemble(l, text)
-		}
-		return l.finish()
-	})
+	m := newMessages(stderr, opts.output != "-" || !cli.IsTerminal(stdout))
+	defer m.close()
+	if opts.disassemble {
+		return cli.Write(opts.output, stdout, func(w io.Writer) error { return disassemble(w, m, opts, name, text) })
+	}
+	return assemble(stdout, m, opts, name, text)
 }

@@ -6,96 +6,172 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/amdgpu/amdgpu/internal/cli"
+	"github.com/amdgpu/amdgpu/internal/scan"
 	"github.com/amdgpu/amdgpu/isa"
+	"github.com/amdgpu/amdgpu/kernelcode/assembler"
+	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
 
 type options struct {
+	// target is zero if the source must name it.
 	target isa.Target
+	source assembler.Options
 	// hsaTriple is the triple with all four parts if its system is amdhsa, or else empty.
-	hsaTriple                        string
-	input, output                    string
-	disassemble, showEncoding, exact bool
+	hsaTriple                string
+	input, output, fileType  string
+	disassemble, exact, link bool
 }
 
 const usage = `usage: amdgpu-mc -mcpu=PROCESSOR [flags] [file]
 
-Assembles the instructions in the file, or disassembles its bytes (0x00 0x00 0x81 0xbf).
+Assembles a source file, or disassembles a file of bytes (0x00 0x00 0x81 0xbf).
 Without a file, or with -, it reads standard input. The input may have up to %d MiB.
 
+  echo 'v_add_f32 v0, 1.5, v1' | amdgpu-mc -mcpu=gfx90a -show-encoding
+  echo 'eb 02 02 7e' | amdgpu-mc -mcpu=gfx900 -disassemble
+  amdgpu-mc -mcpu=gfx90a -Iinclude -defsym TILE=64 -link kernel.s -o kernel.hsaco
 `
 
-func parseOptions(args []string, stdout, stderr io.Writer) (options, error) {
-	var (
-		opts     options
-		features []string
-	)
+func parseOptions(args []string, stdout, stderr io.Writer) (opts options, err error) {
+	var features []string
 	flags := flag.NewFlagSet("amdgpu-mc", flag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	triple := flags.String("triple", "", "target `triple`, such as amdgcn or amdgcn-amd-amdhsa")
+	triple := flags.String("triple", "", "target `triple`, such as amdgcn-amd-amdhsa")
 	arch := flags.String("arch", "", "`architecture`: only amdgcn")
-	cpu := flags.String("mcpu", "", "`processor`, such as gfx90a, tonga or gfx1100:wave64")
+	cpu := flags.String("mcpu", "", "`processor`, such as gfx90a, tonga or gfx1100:wave64; a source may name it with .amdgcn_target")
 	flags.Func("mattr", "comma-separated `features`, each with + or -: "+strings.Join(featureNames, ", "), func(list string) error {
 		features = append(features, strings.FieldsFunc(strings.ToLower(list), func(r rune) bool { return r == ',' })...)
 		return nil
 	})
-	flags.BoolVar(&opts.disassemble, "disassemble", false, "read bytes instead of instructions")
-	flags.BoolVar(&opts.showEncoding, "show-encoding", false, "print each instruction's bytes in a comment")
-	flags.BoolVar(&opts.exact, "exact", false, "print text that assembles back to the very same bytes")
+	flags.BoolVar(&opts.disassemble, "disassemble", false, "read bytes instead of a source")
+	flags.BoolVar(&opts.source.ShowEncoding, "show-encoding", false, "print each instruction's bytes in a comment")
+	flags.BoolVar(&opts.exact, "exact", false, "with -disassemble, print text that assembles back to the very same bytes")
 	flags.StringVar(&opts.output, "o", "-", "output `file`; it is left alone if there is an error")
+	flags.StringVar(&opts.fileType, "filetype", "", "`type` of the output: asm (the default), obj for a relocatable object, or null")
+	flags.BoolVar(&opts.link, "link", false, "write a loadable code object, as ld.lld -shared would link it")
+	addSourceFlags(flags, &opts.source)
 
-	files, err := cli.Parse(flags, args, fmt.Sprintf(usage, maxInput>>20), stdout)
-	switch {
-	case err != nil:
+	files, err := cli.Parse(flags, detachIncludeDirs(args), fmt.Sprintf(usage, maxInput>>20), stdout)
+	if err != nil {
 		return opts, err
-	case len(files) > 1:
-		return opts, fmt.Errorf("one input file at most, not %q", files)
-	case opts.output == "":
-		return opts, errors.New("-o needs a file's name")
 	}
 	opts.input = append(files, "-")[0]
-	if opts.hsaTriple, err = parseTriple(*triple, *arch); err != nil {
-		return opts, err
+	if err = opts.check(files); err == nil {
+		opts.source.OS, opts.hsaTriple, err = parseTriple(*triple, *arch)
 	}
-	opts.target, err = parseTarget(*cpu, features, stderr)
-	return opts, err
+	if err == nil && (*cpu != "" || opts.disassemble || features != nil) {
+		err = opts.setTarget(*cpu, features, stderr)
+	}
+	if err != nil {
+		return opts, cli.Usagef("%w", err)
+	}
+	return opts, cli.RefuseOverwrite(opts.output, opts.input)
 }
 
-func parseTriple(triple, arch string) (hsaTriple string, err error) {
-	parts := strings.Split(triple, "-")
-	if arch = cmp.Or(arch, parts[0], "amdgcn"); arch != "amdgcn" {
-		return "", fmt.Errorf("unknown architecture %q (there is only amdgcn)", arch)
+func addSourceFlags(flags *flag.FlagSet, source *assembler.Options) {
+	flags.Func("I", "a `directory` of included files; it may repeat", func(dir string) error {
+		source.IncludeDirs = append(source.IncludeDirs, filepath.ToSlash(dir))
+		return nil
+	})
+	source.Symbols = map[string]int64{}
+	flags.Func("defsym", "define a symbol, as in `NAME=64`; it may repeat", func(definition string) error {
+		name, number, _ := strings.Cut(definition, "=")
+		s := scan.Scanner{Text: number}
+		n, err := s.Int()
+		if name = strings.TrimSpace(name); name == "" || err != nil || !s.AtEnd() {
+			return errors.New("expected a name, = and an integer")
+		}
+		source.Symbols[name] = n
+		return nil
+	})
+	flags.Func("amdhsa-code-object-version", "`version` of the code object, 2 to 6; by default the source's, or 6", func(text string) error {
+		n, err := strconv.Atoi(text)
+		if source.Version = object.Version(n); err != nil || source.Version < object.V2 || source.Version > object.V6 {
+			return errors.New("expected a version from 2 to 6")
+		}
+		return nil
+	})
+}
+
+// detachIncludeDirs turns -Idir, which package flag cannot read, into -I=dir.
+func detachIncludeDirs(args []string) []string {
+	args = slices.Clone(args)
+	for i := 0; i < len(args) && args[i] != "--"; i++ {
+		if dir, found := strings.CutPrefix(args[i], "-I"); found && dir != "" && dir[0] != '=' {
+			args[i] = "-I=" + dir
+		}
 	}
-	system := slices.Index(parts, "amdhsa")
-	if system < 0 {
-		return "", nil
+	return args
+}
+
+func (o *options) check(files []string) error {
+	if o.fileType == "" && o.link {
+		o.fileType = "obj"
+	}
+	switch o.fileType = cmp.Or(o.fileType, "asm"); {
+	case len(files) > 1:
+		return fmt.Errorf("one input file at most, not %q", files)
+	case o.output == "":
+		return errors.New("-o needs a file's name")
+	case !slices.Contains([]string{"asm", "obj", "null"}, o.fileType):
+		return fmt.Errorf("-filetype is asm, obj or null, not %q", o.fileType)
+	case o.link && o.fileType == "asm":
+		return errors.New("-link writes an object, which -filetype=asm contradicts")
+	case o.disassemble && o.fileType != "asm":
+		return errors.New("-disassemble writes only text")
+	case o.exact && !o.disassemble:
+		return errors.New("-exact needs -disassemble")
+	}
+	return nil
+}
+
+// parseTriple returns the runtime, which is HSA if neither flag is given.
+func parseTriple(triple, arch string) (system object.OS, hsaTriple string, err error) {
+	parts := strings.Split(triple, "-")
+	switch arch = cmp.Or(arch, parts[0]); {
+	case arch == "" && triple == "":
+		return object.HSA, "", nil
+	case arch != "amdgcn":
+		return 0, "", fmt.Errorf("unknown architecture %q (there is only amdgcn)", arch)
+	case slices.Contains(parts, "amdpal"):
+		return object.PAL, "", nil
+	case slices.Contains(parts, "mesa3d"):
+		return object.Mesa, "", nil
+	}
+	i := slices.Index(parts, "amdhsa")
+	if i < 0 {
+		return object.NoOS, "", nil
 	}
 	vendor := "unknown"
-	if system > 1 {
+	if i > 1 {
 		vendor = cmp.Or(parts[1], vendor)
 	}
-	return arch + "-" + vendor + "-amdhsa-" + strings.Join(parts[system+1:], "-"), nil
+	return object.HSA, arch + "-" + vendor + "-amdhsa-" + strings.Join(parts[i+1:], "-"), nil
 }
 
-var featureNames = []string{"wavefrontsize32", "wavefrontsize64", "xnack", "sramecc", "real-true16"}
+var featureNames = []string{"wavefrontsize32", "wavefrontsize64", "xnack", "sramecc", "cumode", "real-true16"}
 
-// parseTarget turns -mcpu and -mattr into a target. Of two signs for one feature, the later counts.
-func parseTarget(cpu string, features []string, stderr io.Writer) (isa.Target, error) {
+var errNoProcessor = errors.New("name the processor, as in -mcpu=gfx90a")
+
+// setTarget turns -mcpu and -mattr into a target. Of two signs for one feature, the later counts.
+func (o *options) setTarget(cpu string, features []string, stderr io.Writer) error {
 	if cpu == "" {
-		return 0, errors.New("name the processor, as in -mcpu=gfx90a (see -help)")
+		return errNoProcessor
 	}
 	processor, err := isa.ParseTarget(cpu)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	enabled := map[string]bool{}
 	for _, feature := range features {
 		name, off := strings.CutPrefix(strings.TrimPrefix(feature, "+"), "-")
 		if !slices.Contains(featureNames, name) {
-			return 0, fmt.Errorf("-mattr: unknown feature %q (there are %s)", feature, strings.Join(featureNames, ", "))
+			return fmt.Errorf("-mattr: unknown feature %q (there are %s)", feature, strings.Join(featureNames, ", "))
 		}
 		enabled[name] = !off
 	}
@@ -118,5 +194,7 @@ func parseTarget(cpu string, features []string, stderr io.Writer) (isa.Target, e
 	if on, given := enabled["real-true16"]; given && !on && processor.Has(isa.True16) {
 		fmt.Fprintln(stderr, "amdgpu-mc: warning: 16-bit registers print as v1.l and v1.h even with -mattr=-real-true16")
 	}
-	return isa.ParseTarget(cpu)
+	o.source.CUMode = enabled["cumode"]
+	o.target, err = isa.ParseTarget(cpu)
+	return err
 }

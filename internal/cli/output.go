@@ -55,7 +55,7 @@ func RefuseOverwrite(output string, inputs ...string) error {
 	for _, input := range inputs {
 		in, inErr := os.Stat(input)
 		out, outErr := os.Stat(output)
-		if input != "-" && inErr == nil && outErr == nil && in.Mode().IsRegular() && os.SameFile(in, out) {
+		if input != "-" && output != "-" && inErr == nil && outErr == nil && in.Mode().IsRegular() && os.SameFile(in, out) {
 			return Usagef("the output would overwrite the input %s", input)
 		}
 	}

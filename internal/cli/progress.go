@@ -24,14 +24,15 @@ type Progress struct {
 	width    int
 }
 
-// IsTerminal reports whether w is a terminal, or another character device.
+// IsTerminal reports whether w is a terminal, or another character device than the null one.
 func IsTerminal(w io.Writer) bool {
 	f, ok := w.(*os.File)
 	if !ok {
 		return false
 	}
 	info, err := f.Stat()
-	return err == nil && info.Mode()&fs.ModeCharDevice != 0
+	null, _ := os.Stat(os.DevNull) // without one, no file is the same
+	return err == nil && info.Mode()&fs.ModeCharDevice != 0 && !os.SameFile(info, null)
 }
 
 // NewProgress returns nil unless stderr is a terminal. A command whose output runs over the same terminal needs none.

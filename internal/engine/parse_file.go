@@ -43,6 +43,9 @@ type Hole struct {
 	Offset, Size int
 }
 
+// IsBranch reports whether the hole is for the distance of a branch.
+func (h Hole) IsBranch() bool { return h.Size == branchSize }
+
 // Parse reads and validates one instruction.
 func (f *File) Parse(line string) (Raw, *TextError) {
 	var p parser

@@ -1,8 +1,10 @@
 package scan
 
 import (
+	"fmt"
 	"math"
 	"math/bits"
+	"slices"
 )
 
 // MaxDepth is how deeply brackets, calls and unary operators may nest in an expression.
@@ -55,17 +57,22 @@ func (s *Scanner) primary(depth int) (int64, error) {
 			return 0, s.Errorf(pos, "after a unary operator, llvm-mc needs parentheses around a call")
 		}
 		n, err := s.primary(depth + 1)
-		switch c {
-		case '-':
-			n = -n
-		case '~':
-			n = ^n
-		case '!':
-			n = truth(n == 0)
-		}
-		return n, err
+		return Unary(c, n), err
 	}
 	return s.named(depth)
+}
+
+// Unary applies one of + - ~ and !.
+func Unary(op byte, n int64) int64 {
+	switch op {
+	case '-':
+		return -n
+	case '~':
+		return ^n
+	case '!':
+		return truth(n == 0)
+	}
+	return n
 }
 
 func (s *Scanner) enclosed(closer byte, depth int) (int64, error) {
@@ -92,14 +99,14 @@ func (s *Scanner) named(depth int) (int64, error) {
 			return n, nil
 		}
 	}
-	if n, ok := predefined(name); ok {
+	if n, ok := Predefined(name); ok {
 		return n, nil
 	}
 	return 0, s.Errorf(start, "expected an integer, found %q, which is no symbol with an absolute value", name)
 }
 
-// predefined gives the symbols of s_version, which llvm-mc knows in every expression.
-func predefined(name string) (int64, bool) {
+// Predefined gives the symbols of s_version, which llvm-mc knows in every expression.
+func Predefined(name string) (int64, bool) {
 	switch name {
 	case "UC_VERSION_GFX7":
 		return 0, true
@@ -123,7 +130,7 @@ func predefined(name string) (int64, bool) {
 // returns the name; or it consumes nothing.
 func (s *Scanner) acceptCall() string {
 	start := s.Pos
-	if name := s.Ident(); (name == "max" || name == "or" || name == "alignto") && s.Accept('(') {
+	if name := s.Ident(); IsFunction(name) && s.Accept('(') {
 		return name
 	}
 	s.Pos = start
@@ -132,33 +139,44 @@ func (s *Scanner) acceptCall() string {
 
 // call consumes a function's arguments.
 func (s *Scanner) call(name string, start, depth int) (int64, error) {
-	n, err := s.expression(depth)
-	count := 1
-	for ; err == nil && s.Accept(','); count++ {
-		var arg int64
-		arg, err = s.expression(depth)
-		switch {
-		case name == "max":
-			n = max(n, arg)
-		case name == "or":
-			n |= arg
-		case err == nil && (n < 0 || arg <= 0):
-			err = s.Errorf(start, "alignto needs a value that is not negative and a positive alignment")
-		case err == nil:
-			n += (arg - n%arg) % arg
+	args := make([]int64, 0, 4)
+	for more := true; more; more = s.Accept(',') {
+		arg, err := s.expression(depth)
+		if err != nil {
+			return 0, err
 		}
+		args = append(args, arg)
 	}
-	switch {
-	case err != nil:
-		return 0, err
-	case name == "alignto" && count != 2:
-		return 0, s.Errorf(start, "alignto takes two arguments")
+	n, why := Call(name, args)
+	if why != "" {
+		return 0, s.Errorf(start, "%s", why)
 	}
 	return n, s.Expect(')')
 }
 
-// operator returns the binary operator that is next and how tightly it binds, or 0 for none.
-func (s *Scanner) operator() (op string, precedence int) {
+// IsFunction reports whether [Call] has a function of that name.
+func IsFunction(name string) bool { return name == "max" || name == "or" || name == "alignto" }
+
+// Call applies a function to one argument or more, or says why it cannot.
+func Call(name string, args []int64) (n int64, why string) {
+	switch {
+	case name == "max":
+		return slices.Max(args), ""
+	case name == "or":
+		for _, arg := range args {
+			n |= arg
+		}
+		return n, ""
+	case len(args) != 2:
+		return 0, "alignto takes two arguments"
+	case args[0] < 0 || args[1] <= 0:
+		return 0, "alignto needs a value that is not negative and a positive alignment"
+	}
+	return args[0] + (args[1]-args[0]%args[1])%args[1], ""
+}
+
+// Operator returns the binary operator that is next and how tightly it binds, or 0 for none.
+func (s *Scanner) Operator() (op string, precedence int) {
 	c := s.Peek()
 	if c == 0 || classes[c] != 0 {
 		return "", 0
@@ -189,7 +207,7 @@ func (s *Scanner) operator() (op string, precedence int) {
 // operations applies to left the operators that follow and bind at least as tightly as least.
 func (s *Scanner) operations(left int64, least, depth int) (int64, error) {
 	for {
-		op, precedence := s.operator()
+		op, precedence := s.Operator()
 		if precedence < least {
 			return left, nil
 		}
@@ -202,12 +220,19 @@ func (s *Scanner) operations(left int64, least, depth int) (int64, error) {
 		if err != nil {
 			return 0, err
 		}
-		n, why := apply(op, left, right)
-		if why != "" {
-			return 0, s.Errorf(pos, "%d %s %d %s", left, op, right, why)
+		if left, err = Binary(op, left, right); err != nil {
+			return 0, s.Errorf(pos, "%v", err)
 		}
-		left = n
 	}
+}
+
+// Binary applies an operator that [Scanner.Operator] has found.
+func Binary(op string, a, b int64) (int64, error) {
+	n, why := apply(op, a, b)
+	if why != "" {
+		return 0, fmt.Errorf("%d %s %d %s", a, op, b, why)
+	}
+	return n, nil
 }
 
 func truth(b bool) int64 {

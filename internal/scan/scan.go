@@ -128,6 +128,9 @@ var classes = [256]uint8{
 
 func isDigit(c byte) bool { return c-'0' < 10 }
 
+// IsWordByte reports whether c can be part of an identifier.
+func IsWordByte(c byte) bool { return classes[c] != 0 }
+
 // wordEnd returns where the run of identifier bytes that starts at i ends.
 func (s *Scanner) wordEnd(i int) int {
 	text := s.Text

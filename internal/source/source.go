@@ -15,12 +15,12 @@ var ErrNotText = errors.New("a zero byte: the input must be UTF-8 text, not UTF-
 
 // Statement is one line, or several that a block comment joins.
 type Statement struct {
-	// Text has its comments, but not the line's end.
+	// Text has its block comments, but neither a comment that runs to the end of the line nor that end.
 	Text string
 	// Offset is where Text starts in the file, and Line the number of its first line, from 1.
 	Offset, Line int
-	// OpenComment says that a /* follows Text and is never closed.
-	OpenComment bool
+	// OpenComment says that a /* follows Text and is never closed, and LineComment that a ; or a // does.
+	OpenComment, LineComment bool
 }
 
 // TrimBOM removes the byte order mark that some editors put before UTF-8 text.
@@ -42,44 +42,70 @@ func Lines(text string) iter.Seq2[int, string] {
 // Statements yields the statements of text, empty ones too. A line that starts with # is none.
 func Statements(text string) iter.Seq[Statement] {
 	return func(yield func(Statement) bool) {
-		for offset, line := 0, 1; offset < len(text); line++ {
-			rest := text[offset:]
-			if strings.HasPrefix(strings.TrimLeft(rest, " \t"), "#") {
-				offset += nextLine(rest, lineEnd(rest, 0))
-				continue
-			}
-			end, joined, openComment := statementEnd(rest)
-			if !yield(Statement{rest[:end], offset, line, openComment}) || openComment {
-				return
-			}
-			offset += nextLine(rest, end)
-			line += joined
+		var s Statement
+		for r := NewReader(text, 1); r.Next(&s) && yield(s); {
 		}
 	}
 }
 
-// statementEnd returns the length of the first statement, and how many line ends lie inside it.
-func statementEnd(text string) (end, joined int, openComment bool) {
-	for i := 0; i < len(text); i++ {
-		switch text[i] {
-		case '\n', '\r':
-			return i, joined, false
-		case ';':
-			return lineEnd(text, i), joined, false
-		case '"', '\'':
+// Reader reads one statement after another.
+type Reader struct {
+	text string
+	// Offset is where the next line starts, and Line is its number.
+	Offset, Line int
+}
+
+// NewReader returns a Reader of text whose first line has the given number.
+func NewReader(text string, line int) Reader { return Reader{text: text, Line: line} }
+
+// Next fills s with the next statement, as [Statements] yields it, and reports whether there is one.
+func (r *Reader) Next(s *Statement) bool {
+	for r.Offset < len(r.text) {
+		rest, indent := r.text[r.Offset:], 0
+		for indent < len(rest)-1 && (rest[indent] == ' ' || rest[indent] == '\t') {
+			indent++
+		}
+		s.Offset, s.Line = r.Offset, r.Line
+		r.Line++
+		if rest[indent] == '#' {
+			r.Offset += nextLine(rest, lineEnd(rest, indent))
+			continue
+		}
+		end, joined, openComment := codeEnd(rest, indent)
+		s.Text, s.OpenComment = rest[:end], openComment
+		s.LineComment = end < len(rest) && rest[end] > '\r' && !openComment
+		switch {
+		case openComment:
+			end = len(rest)
+		case s.LineComment:
+			end = lineEnd(rest, end)
+		}
+		r.Offset = min(r.Offset+nextLine(rest, end), len(r.text))
+		r.Line += joined
+		return true
+	}
+	return false
+}
+
+// special has the bytes that may end a statement, or hide its end.
+var special = [256]bool{'\n': true, '\r': true, ';': true, '"': true, '\'': true, '/': true}
+
+// codeEnd returns where the statement that holds text[i] ends, and how many line ends lie before that.
+func codeEnd(text string, i int) (end, joined int, openComment bool) {
+	for ; uint(i) < uint(len(text)); i++ {
+		switch c := text[i]; {
+		case !special[c]:
+		case c == '"' || c == '\'':
 			i = quoteEnd(text, i)
-		case '/':
-			if strings.HasPrefix(text[i:], "//") {
-				return lineEnd(text, i), joined, false
+		case c != '/' || strings.HasPrefix(text[i:], "//"):
+			return i, joined, false
+		case strings.HasPrefix(text[i:], "/*"):
+			comment, _, closed := strings.Cut(text[i+len("/*"):], "*/")
+			if !closed {
+				return i, joined, true
 			}
-			if strings.HasPrefix(text[i:], "/*") {
-				comment, _, closed := strings.Cut(text[i+len("/*"):], "*/")
-				if !closed {
-					return i, joined, true
-				}
-				joined += countLineEnds(comment)
-				i += len(comment) + len("/**/") - 1
-			}
+			joined += countLineEnds(comment)
+			i += len(comment) + len("/**/") - 1
 		}
 	}
 	return len(text), joined, false
@@ -104,10 +130,22 @@ func quoteEnd(text string, start int) int {
 
 // lineEnd returns where the line that holds text[i] ends.
 func lineEnd(text string, i int) int {
-	for i < len(text) && text[i] != '\n' && text[i] != '\r' {
-		i++
+	// A window keeps the search for one kind of line end short in a file that has only the other.
+	const window = 256
+	for ; i < len(text); i += window {
+		part := text[i:min(i+window, len(text))]
+		end := strings.IndexByte(part, '\n')
+		if end >= 0 {
+			part = part[:end]
+		}
+		if cr := strings.IndexByte(part, '\r'); cr >= 0 {
+			return i + cr
+		}
+		if end >= 0 {
+			return i + end
+		}
 	}
-	return i
+	return len(text)
 }
 
 func nextLine(text string, end int) int {
@@ -131,4 +169,9 @@ func Position(text string, offset int) (line, column int) {
 func (s Statement) Position(offset int) (line, column int) {
 	line, column = Position(s.Text, offset)
 	return s.Line + line - 1, column
+}
+
+// LineAt returns the line that holds text[offset], without its end.
+func LineAt(text string, offset int) string {
+	return text[strings.LastIndexAny(text[:offset], "\r\n")+1 : lineEnd(text, offset)]
 }

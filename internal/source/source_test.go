@@ -11,15 +11,15 @@ import (
 func TestStatements(t *testing.T) {
 	for text, want := range map[string][]Statement{
 		"":                   nil,
-		"a\nb\r\nc\rd":       {{"a", 0, 1, false}, {"b", 2, 2, false}, {"c", 5, 3, false}, {"d", 7, 4, false}},
-		"\n\na\n":            {{"", 0, 1, false}, {"", 1, 2, false}, {"a", 2, 3, false}},
-		"a /*\r\n\n*/ b\nc":  {{"a /*\r\n\n*/ b", 0, 1, false}, {"c", 12, 4, false}},
-		"a // /*\nb ; /*\nc": {{"a // /*", 0, 1, false}, {"b ; /*", 8, 2, false}, {"c", 15, 3, false}},
-		" # /*\na # b":       {{"a # b", 6, 2, false}},
-		"\"\\\"/*\"\na":      {{"\"\\\"/*\"", 0, 1, false}, {"a", 7, 2, false}},
-		"';' /*\n*/":         {{"';' /*\n*/", 0, 1, false}},
-		"\"a\nb":             {{"\"a", 0, 1, false}, {"b", 3, 2, false}},
-		"a\nb /*/\nc":        {{"a", 0, 1, false}, {"b ", 2, 2, true}},
+		"a\nb\r\nc\rd":       {{"a", 0, 1, false, false}, {"b", 2, 2, false, false}, {"c", 5, 3, false, false}, {"d", 7, 4, false, false}},
+		"\n\na\n":            {{"", 0, 1, false, false}, {"", 1, 2, false, false}, {"a", 2, 3, false, false}},
+		"a /*\r\n\n*/ b\nc":  {{"a /*\r\n\n*/ b", 0, 1, false, false}, {"c", 12, 4, false, false}},
+		"a // /*\nb ; /*\nc": {{"a ", 0, 1, false, true}, {"b ", 8, 2, false, true}, {"c", 15, 3, false, false}},
+		" # /*\na # b":       {{"a # b", 6, 2, false, false}},
+		"\"\\\"/*\"\na":      {{"\"\\\"/*\"", 0, 1, false, false}, {"a", 7, 2, false, false}},
+		"';' /*\n*/":         {{"';' /*\n*/", 0, 1, false, false}},
+		"\"a\nb":             {{"\"a", 0, 1, false, false}, {"b", 3, 2, false, false}},
+		"a\nb /*/\nc":        {{"a", 0, 1, false, false}, {"b ", 2, 2, true, false}},
 	} {
 		if diff := cmp.Diff(want, slices.Collect(Statements(text))); diff != "" {
 			t.Errorf("Statements(%q) (-want +got):\n%s", text, diff)

@@ -1,0 +1,170 @@
+package assembler
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"slices"
+
+	"github.com/amdgpu/amdgpu/internal/engine"
+	"github.com/amdgpu/amdgpu/internal/scan"
+	"github.com/amdgpu/amdgpu/internal/source"
+	"github.com/amdgpu/amdgpu/isa"
+	"github.com/amdgpu/amdgpu/kernelcode/object"
+)
+
+// Options is what a command line would say. A nil *Options is the zero value.
+type Options struct {
+	// Version is the format of the code object. If it is zero, a directive of version 2 selects
+	// that, and the default is [object.V6]. An .amdhsa_code_object_version in the source wins.
+	Version object.Version
+	// OS is the runtime. [object.NoOS] gives way to [object.HSA] if the source has directives for that.
+	OS object.OS
+	// CUMode makes 0 the default of .amdhsa_workgroup_processor_mode, as LLVM's feature cumode does.
+	CUMode bool
+	// Symbols are defined before the first line.
+	Symbols map[string]int64
+
+	// FS has the files of .include and .incbin. Without it, the source can read no file.
+	FS fs.FS
+	// IncludeDirs are directories of FS. A name is tried as it is, then in each of them, then beside the file that has it.
+	IncludeDirs []string
+
+	// Report, if it is not nil, gets each warning and each error when it is found.
+	Report func(*Error)
+	// Print, if it is not nil, gets the text of each .print directive.
+	Print func(text string)
+	// Progress, if it is not nil, is told now and then how many bytes of the source are done.
+	Progress func(done, total int64)
+	// ShowEncoding makes [List] print each instruction's bytes in a comment.
+	ShowEncoding bool
+}
+
+// Assemble assembles a source file, whose name is for messages and for finding the files beside it.
+// If t is zero, the source must name its target with .amdgcn_target before it needs one.
+//
+// A fault in the source is an [*Error]. The first hundred come back as by [errors.Join].
+func Assemble(t isa.Target, name, text string, options *Options) (*object.Object, error) {
+	var known findings
+	files := map[string]string{}
+	for pass := 1; ; pass++ {
+		a, err := newAssembler(t, options)
+		if err != nil {
+			return nil, err
+		}
+		a.layout.previous, a.files, a.repeated = known, files, pass > 1
+		a.text().Data = make([]byte, 0, len(text)/sourceBytesPerByte)
+		if a.read(name, text); a.errors != nil {
+			return nil, errors.Join(a.errors...)
+		}
+		var changed *place
+		switch known, changed = a.reviewLayout(); {
+		case a.errors != nil:
+		case changed == nil:
+			if o := a.object(); a.errors == nil {
+				return o, nil
+			}
+		case pass < maxPasses:
+			continue
+		default:
+			a.report(*changed, fmt.Errorf("%w: this size still changes after %d passes", ErrLimit, maxPasses))
+		}
+		return nil, errors.Join(a.errors...)
+	}
+}
+
+// sourceBytesPerByte is about how much longer a compiler's text is than its code.
+const sourceBytesPerByte = 6
+
+// List writes the source as llvm-mc prints it: with its macros, conditionals and included files expanded,
+// and each instruction in its usual spelling. It goes on after a fault, and returns errors as [Assemble] does.
+// Symbols need not be defined, and it does not check the distances of branches.
+func List(w io.Writer, t isa.Target, name, text string, options *Options) error {
+	a, err := newAssembler(t, options)
+	if err != nil {
+		return err
+	}
+	a.files, a.listing = map[string]string{}, bufio.NewWriterSize(w, 64<<10)
+	a.read(name, text)
+	if err := a.listing.Flush(); err != nil {
+		return err
+	}
+	return errors.Join(a.errors...)
+}
+
+// assembler is one pass over a source.
+type assembler struct {
+	options Options
+	target  isa.Target
+	os      object.OS
+	// version is zero while nothing has chosen one.
+	version object.Version
+	// hasV2 and hasV3 say that the source has a directive that only those versions, or later ones, have.
+	hasV2, hasV3 bool
+
+	// The input.
+	frames    []frame
+	files     map[string]string
+	source    *input
+	in        *input // that of the statement
+	statement source.Statement
+	s         scan.Scanner
+	start     int // of the statement's directive or mnemonic
+	stopped   bool
+	spent     spending
+
+	// The macro language.
+	conditions []condition
+	macros     map[string]*macro
+	expansions int
+	altMacro   bool
+	scratch    []byte
+
+	symbols symbolTable
+	terms   int // in the expression that is being read
+	depth   int // of the evaluation
+
+	// The output.
+	sections sectionTable
+	parser   engine.File
+	late     expr // the last expression that the parser was told to wait for
+	block    *block
+	fixups   []fixup
+	deferred []*block
+	layout   layout
+	listing  *bufio.Writer // nil for an object
+
+	errors []error
+	// The size of the source does not bound the messages from inside expansions.
+	expandedErrors, expandedWarnings int
+	// repeated says that an earlier pass has given the warnings.
+	repeated bool
+	// These warnings are given once.
+	warnedOfDebugInfo, warnedOfAlignment bool
+}
+
+func newAssembler(t isa.Target, options *Options) (*assembler, error) {
+	a := &assembler{options: *cmp.Or(options, &Options{})}
+	a.os, a.version = a.options.OS, a.options.Version
+	switch {
+	case t != 0 && !t.Valid():
+		return nil, fmt.Errorf("%v is no target", t)
+	case a.version != 0 && !validVersion(int64(a.version)):
+		return nil, noSuchVersion(int64(a.version))
+	}
+	a.setTarget(t)
+	a.parser.Symbols, a.parser.Evaluate = a.absoluteSymbol, a.operand
+	a.symbols.byName = map[string]*symbol{}
+	a.sections.byKey = map[sectionKey]*section{}
+	a.sections.current = a.sectionNamed(".text")
+	a.text().Align = wordSize
+	for _, name := range slices.Sorted(maps.Keys(a.options.Symbols)) {
+		sym := a.symbol(name)
+		sym.kind, sym.value = variable, expr{n: a.options.Symbols[name]}
+	}
+	return a, nil
+}

@@ -1,0 +1,256 @@
+package assembler
+
+import (
+	"cmp"
+	"debug/elf"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/amdgpu/amdgpu/internal/arch"
+	"github.com/amdgpu/amdgpu/isa"
+	"github.com/amdgpu/amdgpu/kernelcode"
+	"github.com/amdgpu/amdgpu/kernelcode/object"
+)
+
+func codeObjectDirective(name string) directive {
+	switch name {
+	case ".amdgcn_target", ".amd_amdgpu_isa":
+		return (*assembler).targetID
+	case ".amdhsa_code_object_version":
+		return (*assembler).codeObjectVersion
+	case ".amdhsa_kernel":
+		return (*assembler).openDescriptor
+	case kernelcode.BlockStart:
+		return (*assembler).openHeader
+	case descriptorEnd, kernelcode.BlockEnd:
+		return (*assembler).closeBlock
+	case ".amdgpu_metadata", metadataV2:
+		return (*assembler).metadata
+	case ".hsa_code_object_version":
+		return (*assembler).versionNote
+	case ".hsa_code_object_isa":
+		return (*assembler).isaNote
+	case ".amdgpu_hsa_kernel":
+		return (*assembler).kernelSymbol
+	}
+	return nil
+}
+
+const metadataV2 = ".amd_amdgpu_hsa_metadata"
+
+func validVersion(n int64) bool { return n >= int64(object.V2) && n <= int64(object.V6) }
+
+func noSuchVersion(n int64) error {
+	return fmt.Errorf("there is no code object version %d (there are %d to %d)", n, object.V2, object.V6)
+}
+
+func (a *assembler) currentVersion() object.Version { return cmp.Or(a.version, object.V6) }
+
+func (a *assembler) setTarget(t isa.Target) { a.target, a.parser.Target = t, t }
+
+var errNoTarget = errors.New("no processor is named: give a target, or start the source with .amdgcn_target")
+
+func (a *assembler) needTarget() error {
+	if a.target == 0 {
+		return errNoTarget
+	}
+	return nil
+}
+
+// needFormat selects, or checks, the format that the statement's directive belongs to.
+func (a *assembler) needFormat(v2 bool) error {
+	if a.os == object.NoOS {
+		a.os = object.HSA
+	}
+	switch name := a.directiveName(); {
+	case a.os != object.HSA && !v2:
+		return fmt.Errorf("%s is only for the HSA runtime", name)
+	case v2 && (a.hasV3 || a.version > object.V2):
+		return fmt.Errorf("%s is for code object version 2, and this is version %d", name, a.currentVersion())
+	case !v2 && a.version == object.V2:
+		return fmt.Errorf("%s is for code object version 3 and later, and this is version 2", name)
+	case v2:
+		a.version, a.hasV2 = object.V2, true
+	default:
+		a.hasV3 = true
+	}
+	return a.needTarget()
+}
+
+// needV2 is needFormat for a directive that other runtimes than HSA have too.
+func (a *assembler) needV2() error {
+	if a.os != object.HSA {
+		return a.needTarget()
+	}
+	return a.needFormat(true)
+}
+
+func (a *assembler) codeObjectVersion() error {
+	n, err := a.integer()
+	switch v := object.Version(n); {
+	case err != nil:
+		return err
+	case !validVersion(n):
+		return noSuchVersion(n)
+	case a.hasV2 && v != object.V2 || a.hasV3 && v == object.V2:
+		return fmt.Errorf("earlier directives are for version %d", a.currentVersion())
+	default:
+		a.version = v
+	}
+	a.listf("\t.amdhsa_code_object_version %d\n", n)
+	a.listBlankLine()
+	return nil
+}
+
+// targetID checks the target that a source names. That fills in what the caller has left open.
+func (a *assembler) targetID() error {
+	const noteISAName = 11
+	at := a.at(a.s.Start())
+	id, err := a.stringLiteral()
+	if err != nil {
+		return err
+	}
+	named, err := object.ParseTargetID(id)
+	if err != nil {
+		return placedError{at, err}
+	}
+	both := isa.Target(arch.Target(named) | arch.Target(a.target))
+	if a.target != 0 && (named.Processor() != a.target.Processor() || !both.Valid()) {
+		return at.errorf("the source is for %v, and the target is %v", named, a.target)
+	}
+	open := a.target != both
+	a.setTarget(both)
+	if a.directiveName() == ".amd_amdgpu_isa" {
+		a.addNote(object.Note{Name: "AMD", Type: noteISAName, Data: []byte(id)})
+		a.listf("\t.amd_amdgpu_isa %s\n", quoteString(id))
+	} else if open {
+		a.listf("\t.amdgcn_target %s\n", quoteString(id))
+	}
+	a.listBlankLine()
+	return nil
+}
+
+func (a *assembler) addNote(n object.Note) {
+	s := a.sectionNamed(".note")
+	if a.os == object.HSA {
+		s.Flags |= elf.SHF_ALLOC
+	}
+	s.Align = max(s.Align, wordSize)
+	s.Data = n.Append(append(s.Data, make([]byte, -len(s.Data)&(wordSize-1))...))
+}
+
+// words reads count numbers of 32 bits, between commas.
+func (a *assembler) words(count int) (words []uint32, err error) {
+	for i := 0; i < count && err == nil; i++ {
+		var n int64
+		if i > 0 {
+			err = a.s.Expect(',')
+		}
+		if err == nil {
+			n, err = a.integerIn(0, math.MaxUint32, "the number")
+		}
+		words = append(words, uint32(n))
+	}
+	return words, err
+}
+
+func (a *assembler) versionNote() error {
+	version, err := a.words(2)
+	if err = cmp.Or(err, a.needFormat(true)); err != nil {
+		return err
+	}
+	a.addNote(object.VersionNote(version[0], version[1]))
+	a.listf("\t.hsa_code_object_version %d,%d\n", version[0], version[1])
+	a.listBlankLine()
+	return nil
+}
+
+func (a *assembler) isaNote() error {
+	if err := a.needFormat(true); err != nil {
+		return err
+	}
+	v := object.ISAVersionOf(a.target)
+	if !a.s.AtEnd() {
+		numbers, err := a.words(3)
+		for _, name := range [...]*string{&v.Vendor, &v.Architecture} {
+			if err = cmp.Or(err, a.s.Expect(',')); err == nil {
+				*name, err = a.s.Quoted()
+			}
+		}
+		if err != nil {
+			return err
+		}
+		if max(len(v.Vendor), len(v.Architecture)) >= math.MaxUint16 {
+			return errors.New("the names of the vendor and the architecture must be shorter than 64 KiB")
+		}
+		v.Major, v.Minor, v.Stepping = numbers[0], numbers[1], numbers[2]
+	}
+	note := v.Note(a.target)
+	a.addNote(note)
+	const steppingOffset = 12 // the note's stepping also tells xnack
+	a.listf("\t.hsa_code_object_isa %d,%d,%d,\"%s\",\"%s\"\n", v.Major, v.Minor, le.Uint32(note.Data[steppingOffset:]), v.Vendor, v.Architecture)
+	a.listBlankLine()
+	return nil
+}
+
+func (a *assembler) kernelSymbol() error {
+	sym, err := a.namedSymbol()
+	if err != nil {
+		return err
+	}
+	sym.typ = uint8(object.SymbolHSAKernel)
+	a.parser.VGPRs, a.parser.SGPRs, a.parser.AGPRs = 0, 0, 0
+	a.listf("\t.amdgpu_hsa_kernel %v\n", sym)
+	a.listBlankLine()
+	return a.needV2()
+}
+
+// metadata reads a block of YAML. As in LLVM, the assembler's comments are dropped from it.
+func (a *assembler) metadata() error {
+	name, head := a.directiveName(), a.at(a.start)
+	end, formatErr := ".end_"+name[1:], a.needFormat(name == metadataV2)
+	var text strings.Builder
+	var lines []place
+	for {
+		text.WriteString(a.s.Text[a.s.Pos:])
+		text.WriteByte('\n')
+		lines = append(lines, a.at(a.s.Start()))
+		if !a.nextStatement() {
+			return head.errorf("this block has no %s", end)
+		}
+		if a.s.AcceptIdent(end) {
+			break
+		}
+		if a.s.Pos = 0; a.s.AtEnd() { // it may be a comment of many lines
+			a.s.Text = ""
+		}
+		a.s.Pos = 0
+	}
+	if formatErr != nil {
+		return placedError{head, formatErr}
+	}
+	note, err := object.MetadataNote(a.currentVersion(), text.String())
+	if fault := (*object.MetadataError)(nil); errors.As(err, &fault) && fault.Line > 0 {
+		return lines[min(fault.Line, len(lines))-1].errorf("metadata: %s", fault.Reason)
+	} else if err != nil {
+		return placedError{head, err}
+	}
+	a.addNote(note)
+	return a.listMetadata(name, end, note)
+}
+
+func (a *assembler) listMetadata(start, end string, note object.Note) error {
+	if a.listing == nil {
+		return nil
+	}
+	m, err := note.Metadata()
+	if err != nil {
+		return err
+	}
+	text, err := m.AppendYAML(nil, a.currentVersion())
+	a.listf("\t%s\n%s\n\t%s\n", start, text, end)
+	a.listBlankLine()
+	return err
+}

@@ -1,0 +1,191 @@
+package assembler
+
+import (
+	"debug/elf"
+	"fmt"
+	"math"
+	"math/bits"
+	"strings"
+
+	"github.com/amdgpu/amdgpu/kernelcode"
+)
+
+func symbolDirective(name string) directive {
+	switch name {
+	case ".set", ".equ", ".equiv":
+		return (*assembler).set
+	case ".globl", ".global", ".weak", ".local", ".hidden", ".protected", ".internal", ".extern":
+		return (*assembler).symbolAttribute
+	case ".type":
+		return (*assembler).symbolType
+	case ".size":
+		return (*assembler).symbolSize
+	case ".comm", ".common", ".lcomm", ".amdgpu_lds":
+		return (*assembler).allocate
+	}
+	return nil
+}
+
+func (a *assembler) set() error {
+	directive := a.directiveName()
+	name, err := a.symbolName()
+	if err == nil {
+		err = a.s.Expect(',')
+	}
+	if err == nil && directive == ".equiv" {
+		err = a.symbol(name).checkUndefined()
+	}
+	if err == nil {
+		err = a.assignment(name)
+	}
+	if err == nil && a.listing != nil && name != "." {
+		a.listf("\t.no_dead_strip\t%s\n", quoteName(name))
+	}
+	return err
+}
+
+func (a *assembler) symbolAttribute() error {
+	name := strings.Replace(a.directiveName(), ".global", ".globl", 1)
+	return a.each(func() error {
+		sym, err := a.namedSymbol()
+		if err != nil {
+			return err
+		}
+		switch name {
+		case ".extern":
+			return nil
+		case ".globl":
+			sym.setBinding(elf.STB_GLOBAL)
+		case ".weak":
+			sym.setBinding(elf.STB_WEAK)
+		case ".local":
+			sym.setBinding(elf.STB_LOCAL)
+		case ".hidden":
+			sym.visibility = uint8(elf.STV_HIDDEN)
+		case ".protected":
+			sym.visibility = uint8(elf.STV_PROTECTED)
+		case ".internal":
+			sym.visibility = uint8(elf.STV_INTERNAL)
+		}
+		a.listf("\t%s\t%v\n", name, sym)
+		return nil
+	})
+}
+
+// typeName reads the name of a type after its @ or %, or in quotes.
+func (a *assembler) typeName() (string, error) {
+	s := &a.s
+	if s.Peek() == '"' {
+		return s.Quoted()
+	}
+	_ = s.Accept('@') || s.Accept('%') || s.Accept('#')
+	return s.Word(), nil
+}
+
+func (a *assembler) symbolType() error {
+	sym, err := a.namedSymbol()
+	if err != nil {
+		return err
+	}
+	a.s.Accept(',')
+	at := a.s.Start()
+	name, err := a.typeName()
+	switch name {
+	case "function", "STT_FUNC":
+		name, sym.typ = "function", max(sym.typ, uint8(elf.STT_FUNC)) // a v2 kernel stays one
+	case "object", "STT_OBJECT":
+		name, sym.typ = "object", max(sym.typ, uint8(elf.STT_OBJECT))
+	case "notype", "STT_NOTYPE":
+		name = "notype"
+	default:
+		a.s.Pos = at
+		return a.s.Expected("@function, @object or @notype")
+	}
+	a.listf("\t.type\t%v,@%s\n", sym, name)
+	return err
+}
+
+func (a *assembler) symbolSize() error {
+	sym, err := a.namedSymbol()
+	if err == nil {
+		err = a.s.Expect(',')
+	}
+	if err != nil {
+		return err
+	}
+	size, err := a.placedExpression()
+	if err == nil {
+		sym.size = &size
+		a.listf("\t.size\t%v, %v\n", sym, size.expr)
+	}
+	return err
+}
+
+// allocate reads .comm, .lcomm or .amdgpu_lds: a symbol, its size and perhaps its alignment.
+func (a *assembler) allocate() error {
+	name, at := a.directiveName(), a.at(a.start)
+	align, most := int64(1), int64(maxZeroed)
+	if name == ".amdgpu_lds" {
+		if err := a.needTarget(); err != nil {
+			return err
+		}
+		align, most = wordSize, int64(kernelcode.MaxLDS(a.target))
+	}
+	sym, err := a.namedSymbol()
+	if err == nil {
+		err = a.s.Expect(',')
+	}
+	if err != nil {
+		return err
+	}
+	size, err := a.integerIn(0, most, "the size")
+	if err == nil && a.s.Accept(',') {
+		align, err = a.alignment()
+	}
+	if err == nil {
+		err = sym.checkUndefined()
+	}
+	if err != nil {
+		return err
+	}
+	sym.typ, sym.size = uint8(elf.STT_OBJECT), &placedExpr{expr{n: size}, at}
+	if name == ".amdgpu_lds" {
+		a.listf("\t%s %v, %d, %d\n", name, sym, size, align)
+		sym.kind, sym.offset = lds, align
+		return nil
+	}
+	a.listf("\t%s\t%v,%d,%d\n", strings.TrimSuffix(name, "on"), sym, size, align)
+	if name != ".lcomm" && (!sym.bound || sym.binding() != elf.STB_LOCAL) {
+		sym.kind, sym.offset = common, align
+		return nil
+	}
+	bss := a.sectionNamed(".bss")
+	bss.Align = max(bss.Align, uint64(align))
+	sym.kind, sym.section, sym.offset = label, bss, bss.size()+-bss.size()&(align-1)
+	return a.fillSection(bss, sym.offset+size-bss.size(), 1, 0)
+}
+
+// alignment reads a number of bytes that is a power of two.
+func (a *assembler) alignment() (int64, error) {
+	at := a.s.Start()
+	n, err := a.integerIn(1, math.MaxInt32, "the alignment")
+	if err == nil && bits.OnesCount64(uint64(n)) != 1 {
+		return 0, a.s.Errorf(at, "the alignment %d is no power of two", n)
+	}
+	return n, err
+}
+
+func (a *assembler) file() error {
+	if a.s.Peek() != '"' {
+		return a.debugInfo()
+	}
+	name, err := a.stringLiteral()
+	if err == nil && strings.Contains(name, "\x00") {
+		err = fmt.Errorf("the name %q has a zero byte", name)
+	}
+	if err == nil {
+		a.symbols.files = append(a.symbols.files, name)
+		a.listf("\t.file\t%s\n", quoteString(name))
+	}
+	return err
+}
