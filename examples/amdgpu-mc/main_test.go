@@ -92,13 +92,20 @@ func TestEveryFaultIsReported(t *testing.T) {
 	for _, c := range []struct{ flags, input, stdout, places, mentions string }{
 		{assembling, "s_nope 0\ns_nop 0\n\tv_mov_b32 v0, v999", "\ts_nop 0\n", "1:1 3:16", "\n\tv_mov_b32 v0, v999\n\t              ^\n"},
 		{assembling, "v_mov_b32 /*\r\n*/ v0, v999", "", "2:8", "v999"},
-		{assembling, " loop: s_nop 0\n1:", "", "1:2 2:1", `labels such as "loop"`},
-		{assembling, "x = 1", "", "1:1", `symbols such as "x"`},
-		{assembling, ".macro m", "", "1:1", `the directive ".macro" is not supported`},
+		{assembling, "a:
+a:
+.macro m
+bad
+.endm ;
+ m", "a:
+", "2:1 4:1", "<stdin>:6:2: note: in the expansion of m
+ m
+ ^
+"},
 		{assembling, "s_nop 0 /* a\ns_nop 1", "\ts_nop 0\n", "1:9", "no closing */"},
-		{assembling, ".end_amd_kernel_code_t", "", "1:1", "has no .amd_kernel_code_t"},
+		{assembling, ".end_amd_kernel_code_t", "", "1:1", "closes nothing"},
 		{assembling, "s_nop 0\n.amd_kernel_code_t\npriv = 2\n x = 1\n.end_amd_kernel_code_t ;\nbad", "\ts_nop 0\n", "3:8 4:2 6:1", "priv holds 0 to 1"},
-		{assembling, ".amd_kernel_code_t\npriv = 1\n", "", "3:1", "expected .end_amd_kernel_code_t"},
+		{assembling, ".amd_kernel_code_t\npriv = 1\n", "", "1:1", "has no .end_amd_kernel_code_t"},
 		{disassembling, invalid + " " + nop + "\n0 0 0x80", "\ts_nop 0\n", "1:1 2:1", ""},
 		{disassembling, "[" + invalid + " " + nop + "]\n" + endpgm, "\ts_endpgm\n", "1:2", ""},
 		{disassembling, "0 0 [" + nop + "] 0x80 0xbf", "\ts_nop 0\n", "1:1 1:21", ""},
@@ -140,7 +147,7 @@ func TestBadInvocations(t *testing.T) {
 		"":                                    "name the processor",
 		"-mcpu=gfx9000":                       "unknown processor",
 		"-mcpu":                               "needs an argument",
-		"-mcpu=gfx900 -filetype=obj":          "not defined: -filetype",
+		"-mcpu=gfx900 -filetype=exe":          "asm, obj or null",
 		"-mcpu=gfx900 -triple=x86_64-linux":   `unknown architecture "x86_64"`,
 		"-mcpu=gfx900 -arch=r600":             `unknown architecture "r600"`,
 		"-mcpu=gfx900 -mattr=+fast":           `unknown feature "+fast"`,

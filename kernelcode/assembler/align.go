@@ -20,7 +20,7 @@ func (a *assembler) align() (err error) {
 	}
 	var boundary, pattern, most int64
 	if strings.HasPrefix(name, ".p2") {
-		boundary, err = a.integerIn(0, 30, "the exponent")
+		boundary, err = a.exponent()
 		boundary = 1 << boundary
 	} else {
 		boundary, err = a.alignment()

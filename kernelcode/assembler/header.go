@@ -24,7 +24,7 @@ func (a *assembler) inHeader() bool { return a.block != nil && a.block.end == ke
 // headerSettings reads "key = value" up to the end of the line.
 func (a *assembler) headerSettings() error {
 	for s := &a.s; !s.AtEnd(); s.Accept(',') {
-		start, name := s.Pos, s.Ident()
+		start, name := s.Start(), s.Ident()
 		if name == kernelcode.BlockEnd {
 			a.start = start
 			return a.closeBlock()

@@ -132,7 +132,7 @@ func (a *assembler) macroHead(m *macro) (err error) {
 		return s.Errorf(at, "the macro %.64s is defined already (.purgem removes it)", m.name)
 	}
 	for s.Accept(','); !s.AtEnd(); s.Accept(',') {
-		at, p := s.Pos, parameter{name: s.Ident()}
+		at, p := s.Start(), parameter{name: s.Ident()}
 		switch n := len(m.parameters); {
 		case p.name == "":
 			return s.Expected("a parameter's name")

@@ -212,7 +212,7 @@ func atNumberedLabel(text string) bool {
 }
 
 func (a *assembler) numberedReference() (expr, error) {
-	at, word := a.s.Pos, a.s.Word()
+	at, word := a.s.Start(), a.s.Word()
 	n, err := strconv.ParseInt(word[:len(word)-1], 10, 64)
 	switch last := a.symbols.numbered[n][0]; {
 	case err != nil:

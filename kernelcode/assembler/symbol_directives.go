@@ -1,6 +1,7 @@
 package assembler
 
 import (
+	"cmp"
 	"debug/elf"
 	"fmt"
 	"math"
@@ -20,8 +21,10 @@ func symbolDirective(name string) directive {
 		return (*assembler).symbolType
 	case ".size":
 		return (*assembler).symbolSize
-	case ".comm", ".common", ".lcomm", ".amdgpu_lds":
-		return (*assembler).allocate
+	case ".comm", ".common", ".lcomm":
+		return (*assembler).commonSymbol
+	case ".amdgpu_lds":
+		return (*assembler).ldsSymbol
 	}
 	return nil
 }
@@ -121,49 +124,64 @@ func (a *assembler) symbolSize() error {
 	return err
 }
 
-// allocate reads .comm, .lcomm or .amdgpu_lds: a symbol, its size and perhaps its alignment.
-func (a *assembler) allocate() error {
-	name, at := a.directiveName(), a.at(a.start)
-	align, most := int64(1), int64(maxZeroed)
-	if name == ".amdgpu_lds" {
-		if err := a.needTarget(); err != nil {
-			return err
-		}
-		align, most = wordSize, int64(kernelcode.MaxLDS(a.target))
+// sizedSymbol reads the name and the size of memory that has no contents.
+func (a *assembler) sizedSymbol(most int64) (sym *symbol, size int64, err error) {
+	at := a.at(a.s.Start())
+	if sym, err = a.namedSymbol(); err == nil {
+		err = cmp.Or(sym.checkUndefined(), a.s.Expect(','))
 	}
-	sym, err := a.namedSymbol()
 	if err == nil {
-		err = a.s.Expect(',')
+		size, err = a.integerIn(0, most, "the size")
 	}
-	if err != nil {
+	if err == nil {
+		sym.typ, sym.size = uint8(elf.STT_OBJECT), &placedExpr{expr{n: size}, at}
+	}
+	return sym, size, err
+}
+
+func (a *assembler) ldsSymbol() error {
+	if err := a.needTarget(); err != nil {
 		return err
 	}
-	size, err := a.integerIn(0, most, "the size")
+	align := int64(wordSize)
+	sym, size, err := a.sizedSymbol(int64(kernelcode.MaxLDS(a.target)))
 	if err == nil && a.s.Accept(',') {
 		align, err = a.alignment()
 	}
 	if err == nil {
-		err = sym.checkUndefined()
-	}
-	if err != nil {
-		return err
-	}
-	sym.typ, sym.size = uint8(elf.STT_OBJECT), &placedExpr{expr{n: size}, at}
-	if name == ".amdgpu_lds" {
-		a.listf("\t%s %v, %d, %d\n", name, sym, size, align)
 		sym.kind, sym.offset = lds, align
-		return nil
+		a.listf("\t.amdgpu_lds %v, %d, %d\n", sym, size, align)
 	}
-	a.listf("\t%s\t%v,%d,%d\n", strings.TrimSuffix(name, "on"), sym, size, align)
-	if name != ".lcomm" && (!sym.bound || sym.binding() != elf.STB_LOCAL) {
+	return err
+}
+
+// commonSymbol reads .comm, whose alignment is an exponent, or .lcomm, which has none.
+func (a *assembler) commonSymbol() error {
+	local := a.directiveName() == ".lcomm"
+	var exponent int64
+	sym, size, err := a.sizedSymbol(maxZeroed)
+	if err == nil && !local && a.s.Accept(',') {
+		exponent, err = a.exponent()
+	}
+	switch {
+	case err != nil:
+		return err
+	case local:
+		a.listf("\t.lcomm\t%v,%d\n", sym, size)
+	default:
+		a.listf("\t.comm\t%v,%d,%d\n", sym, size, exponent)
+	}
+	align := int64(1) << exponent
+	if !local && sym.binding() != elf.STB_LOCAL {
 		sym.kind, sym.offset = common, align
 		return nil
 	}
 	bss := a.sectionNamed(".bss")
-	bss.Align = max(bss.Align, uint64(align))
 	sym.kind, sym.section, sym.offset = label, bss, bss.size()+-bss.size()&(align-1)
-	return a.fillSection(bss, sym.offset+size-bss.size(), 1, 0)
+	return cmp.Or(a.raiseAlignment(bss, align), a.fillSection(bss, sym.offset+size-bss.size(), 1, 0))
 }
+
+func (a *assembler) exponent() (int64, error) { return a.integerIn(0, 30, "the alignment's exponent") }
 
 // alignment reads a number of bytes that is a power of two.
 func (a *assembler) alignment() (int64, error) {
