@@ -92,16 +92,7 @@ func TestEveryFaultIsReported(t *testing.T) {
 	for _, c := range []struct{ flags, input, stdout, places, mentions string }{
 		{assembling, "s_nope 0\ns_nop 0\n\tv_mov_b32 v0, v999", "\ts_nop 0\n", "1:1 3:16", "\n\tv_mov_b32 v0, v999\n\t              ^\n"},
 		{assembling, "v_mov_b32 /*\r\n*/ v0, v999", "", "2:8", "v999"},
-		{assembling, "a:
-a:
-.macro m
-bad
-.endm ;
- m", "a:
-", "2:1 4:1", "<stdin>:6:2: note: in the expansion of m
- m
- ^
-"},
+		{assembling, "a:\na:\n.macro m\nbad\n.endm ;\n m", "a:\n", "2:1 4:1", "<stdin>:6:2: note: in the expansion of m\n m\n ^\n"},
 		{assembling, "s_nop 0 /* a\ns_nop 1", "\ts_nop 0\n", "1:9", "no closing */"},
 		{assembling, ".end_amd_kernel_code_t", "", "1:1", "closes nothing"},
 		{assembling, "s_nop 0\n.amd_kernel_code_t\npriv = 2\n x = 1\n.end_amd_kernel_code_t ;\nbad", "\ts_nop 0\n", "3:8 4:2 6:1", "priv holds 0 to 1"},
