@@ -1,0 +1,144 @@
+package emulator
+
+import (
+	"strings"
+
+	"github.com/amdgpu/amdgpu/internal/layout"
+	"github.com/amdgpu/amdgpu/internal/value"
+	"github.com/amdgpu/amdgpu/isa"
+)
+
+// byteKernel returns the kernel of an operation on the bytes of its sources.
+func byteKernel(op isa.Op) kernel {
+	if f := sumOfDifferences(op); f != nil {
+		return triadic(func(a, b, c uint32) uint32 { return f(a, b) + c })
+	}
+	switch op {
+	case isa.V_PERM_B32:
+		return triadic(permuteBytes)
+	case isa.V_LERP_U8:
+		return triadic(func(a, b, c uint32) (r uint32) {
+			for at := 0; at < 32; at += 8 {
+				r |= (a>>at&0xff + b>>at&0xff + c>>at&1) >> 1 << at
+			}
+			return r
+		})
+	case isa.V_SAT_PK_U8_I16:
+		return monadic(func(a uint32) uint32 { return packBytes(int32(int16(a)), int32(a)>>16, 0) })
+	case isa.V_ASHR_PK_I8_I32, isa.V_ASHR_PK_U8_I32:
+		least := -128 * int32(bit32(op == isa.V_ASHR_PK_I8_I32))
+		return triadic(func(a, b, n uint32) uint32 { return packBytes(int32(a)>>(n&31), int32(b)>>(n&31), least) })
+	}
+	return nil
+}
+
+// packBytes saturates two numbers to the 256 values from least on.
+func packBytes(lo, hi, least int32) uint32 {
+	return uint32(median(lo, least, least+255))&0xff | uint32(median(hi, least, least+255))&0xff<<8
+}
+
+func permuteBytes(hi, lo, selectors uint32) (r uint32) {
+	const firstSign, zero = 8, 12
+	bytes := join(lo, hi)
+	for at := 0; at < 32; at += 8 {
+		switch s := selectors >> at & 0xff; {
+		case s < firstSign:
+			r |= uint32(bytes>>(8*s)) & 0xff << at
+		case s < zero:
+			r |= uint32(bytes>>(16*(s-firstSign)+15)) & 1 * 0xff << at
+		case s > zero:
+			r |= 0xff << at
+		}
+	}
+	return r
+}
+
+// differences sums the distances between the elements of a and b. If masked, it leaves out those where b is 0.
+func differences(a, b uint32, width int, masked bool) (sum uint32) {
+	mask := uint32(lowBits(width))
+	for at := 0; at < 32; at += width {
+		if y := b >> at & mask; y != 0 || !masked {
+			sum += distance(a>>at&mask, y)
+		}
+	}
+	return sum
+}
+
+func sumOfDifferences(op isa.Op) func(a, b uint32) uint32 {
+	switch op {
+	case isa.V_SAD_U8, isa.V_MSAD_U8:
+		return func(a, b uint32) uint32 { return differences(a, b, 8, op == isa.V_MSAD_U8) }
+	case isa.V_SAD_HI_U8:
+		return func(a, b uint32) uint32 { return differences(a, b, 8, false) << 16 }
+	case isa.V_SAD_U16:
+		return func(a, b uint32) uint32 { return differences(a, b, 16, false) }
+	case isa.V_SAD_U32:
+		return distance
+	}
+	return nil
+}
+
+// quadDifferences runs the sums of differences over four windows of the first source.
+func quadDifferences(w *wave, in *inst) {
+	p := &in.parts[0]
+	width := 8 * p.dst.words
+	for m := w.exec(); m != 0; m &= m - 1 {
+		lane := lowest(m)
+		windows, reference := join(w.word(&p.src[0], 0, lane), w.word(&p.src[0], 1, lane)), w.word(&p.src[1], 0, lane)
+		var result tuple
+		for i := range 4 {
+			sum := w.element(&p.src[2], lane, i, width) + uint64(differences(uint32(windows>>(8*i)), reference, 8, in.op != isa.V_QSAD_PK_U16_U8))
+			if p.clamp {
+				sum = min(sum, lowBits(width))
+			}
+			result.put(i, width, sum)
+		}
+		w.setTuple(&p.dst, lane, &result)
+	}
+}
+
+// dotKernel returns the kernel of a dot product, or nil.
+func (t *translator) dotKernel(op isa.Op, p *part) kernel {
+	name := strings.Replace(op.String(), "dual_", "", 1)
+	if !strings.HasPrefix(name, "v_dot") {
+		return nil
+	}
+	words := strings.Split(name, "_")
+	count := int(name[len("v_dot")] - '0')
+	// The elements of a source each have their own selection and sign, so the kernel applies them.
+	var read [2][]func(uint32) float64
+	for i := range read {
+		f := &p.src[i]
+		kind := t.elementKind(words[min(3+i, len(words)-1)], f.mods&value.Sext != 0)
+		for j := range count {
+			shift, sign := uint8(j*kind.width), 1.0
+			if count == 2 {
+				e := *f
+				e.typ = layout.PackedF16
+				if !isPackedMath(t.family()) && e.mods&value.Neg != 0 { // one bit negates both halves
+					e.mods |= value.NegHi
+				}
+				if e = packedSource(e, j == 1); e.mods&value.Neg != 0 && kind.isFloat {
+					sign = -1
+				}
+				shift = e.slice.shift
+			}
+			mask := uint32(lowBits(kind.width - int(bit32(f.mods&value.Abs != 0))))
+			read[i] = append(read[i], func(word uint32) float64 { return sign * kind.decode(uint64(word>>shift&mask)) })
+		}
+		f.mods = 0
+	}
+	return func(v *alu) {
+		sums, env := v.widen(2, neverFlush), floatEnv{}
+		for i := v.from; i < v.to; i++ {
+			for j := range count {
+				sums[i] = env.fma(read[0][j](v.src[0].lo[i]), read[1][j](v.src[1].lo[i]), sums[i])
+			}
+			if !v.part.dst.typ.IsFloat() && !v.part.clamp {
+				sums[i] = float64(integerOf(v.part.dst.typ, uint32(int64(sums[i]))))
+			}
+		}
+		v.env = env
+		v.narrow(sums, neverFlush)
+	}
+}

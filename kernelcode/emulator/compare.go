@@ -1,0 +1,132 @@
+package emulator
+
+import (
+	"math"
+
+	"github.com/amdgpu/amdgpu/internal/layout"
+	"github.com/amdgpu/amdgpu/isa"
+)
+
+// A predicate is the relations for which a comparison is true.
+type predicate uint8
+
+const (
+	less predicate = 1 << iota
+	equal
+	greater
+	unordered
+
+	always = less | equal | greater | unordered
+)
+
+func predicateNamed(name string) predicate {
+	switch name {
+	case "f":
+		return 0
+	case "lt":
+		return less
+	case "eq":
+		return equal
+	case "le":
+		return less | equal
+	case "gt":
+		return greater
+	case "lg", "ne":
+		return less | greater
+	case "ge":
+		return greater | equal
+	case "o":
+		return always &^ unordered
+	case "u":
+		return unordered
+	case "t", "tru":
+		return always
+	}
+	return always &^ predicateNamed(name[1:]) // nge, nlg and so on
+}
+
+// lanes returns the lanes in which p holds, given those of each relation. The others are equal.
+func (p predicate) lanes(lt, gt, nan uint64) (mask uint64) {
+	for i, m := range [...]uint64{lt, ^(lt | gt | nan), gt, nan} {
+		mask |= m * uint64(p>>i&1)
+	}
+	return mask
+}
+
+func (t *translator) comparison(op isa.Op, p *part) kernel {
+	name, typ := nameWord(op, 2), p.src[0].typ
+	if name == "class" {
+		return classify(typ)
+	}
+	holds := predicateNamed(name)
+	switch {
+	case typ.IsFloat():
+		return compareFloats(holds)
+	case typ.Is64():
+		return compareWide(holds, bit64(typ == layout.I64)<<63)
+	}
+	bias := bit32(typ == layout.I32 || typ == layout.I16) << 31
+	return func(v *alu) {
+		var lt, gt uint64
+		a, b := v.src[0].lo, v.src[1].lo
+		for i, from := v.to-1, v.from; i >= from; i-- {
+			d := uint64(a[i&63]^bias) - uint64(b[i&63]^bias)
+			lt, gt = lt<<1|d>>63, gt<<1|-d>>63
+		}
+		v.flags = holds.lanes(lt, gt, 0) << v.from
+	}
+}
+
+func compareWide(holds predicate, bias uint64) kernel {
+	return func(v *alu) {
+		var lt, gt uint64
+		for i := v.to - 1; i >= v.from; i-- {
+			a, b := v.src[0].at(i)^bias, v.src[1].at(i)^bias
+			lt, gt = lt<<1|bit64(a < b), gt<<1|bit64(a > b)
+		}
+		v.flags = holds.lanes(lt, gt, 0) << v.from
+	}
+}
+
+func compareFloats(holds predicate) kernel {
+	return func(v *alu) {
+		var lt, gt, ordered uint64
+		as, bs := v.widen(0, byMode), v.widen(1, byMode)
+		for i := v.to - 1; i >= v.from; i-- {
+			a, b := as[i&63], bs[i&63]
+			lt, gt, ordered = lt<<1|bit64(a < b), gt<<1|bit64(a > b), ordered<<1|bit64(a == b)
+		}
+		v.flags = holds.lanes(lt, gt, ^(lt|gt|ordered)) << v.from
+	}
+}
+
+// classify tests the bit of the second source that stands for the class of the first.
+func classify(typ layout.Type) kernel {
+	smallest := smallestNormal(typ)
+	return func(v *alu) {
+		xs := v.widen(0, neverFlush)
+		for i := v.from; i < v.to; i++ {
+			v.flags |= uint64(v.src[1].lo[i]>>classOf(xs[i], smallest)&1) << i
+		}
+	}
+}
+
+// classOf numbers the classes: the two kinds of NaN, and then from -∞ to +∞.
+func classOf(x, smallest float64) int {
+	const negativeZero, positiveZero = 5, 6
+	var rank int
+	switch m := math.Abs(x); {
+	case math.IsNaN(x):
+		return int(bit32(!isSignaling(x)))
+	case math.IsInf(x, 0):
+		rank = 3
+	case m >= smallest:
+		rank = 2
+	case m > 0:
+		rank = 1
+	}
+	if math.Signbit(x) {
+		return negativeZero - rank
+	}
+	return positiveZero + rank
+}

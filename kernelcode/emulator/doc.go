@@ -1,0 +1,14 @@
+// Package emulator runs kernels on the CPU, and stops at the mistakes that hardware punishes only now and then.
+//
+// A [Device] is an address space. Load a code object into it, allocate buffers, and call [Program.Run].
+// A kernel that goes wrong ends with a [*Fault], which names the instruction, the wave and the lane:
+//
+//   - it uses a register before its load was waited for, or lacks wait states;
+//   - it reaches outside every buffer, or beyond its LDS or scratch memory;
+//   - it names a register beyond the descriptor's count;
+//   - it lets an uninitialised value reach memory, an address or a branch;
+//   - it waits at a barrier that can never be met, or runs past the step limit.
+//
+// The targets are gfx8, gfx9 with CDNA, and gfx10 to gfx1201, at either wave size. There is no model of time or of
+// caches: every access takes effect at once. Buffers hold little-endian data on every host.
+package emulator

@@ -1,0 +1,137 @@
+package emulator
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/amdgpu/amdgpu/encoding"
+	"github.com/amdgpu/amdgpu/internal/hazard"
+)
+
+// The kinds of [Fault], for errors.Is. A run that its context has stopped has the context's error for its kind.
+var (
+	ErrMissingWait   = errors.New("a register is used before its load was waited for")
+	ErrHazard        = errors.New("missing wait states")
+	ErrOutOfBounds   = errors.New("an access is out of bounds")
+	ErrMisaligned    = errors.New("an atomic is misaligned")
+	ErrRegister      = errors.New("a register is beyond the descriptor's count")
+	ErrUninitialized = errors.New("an uninitialised value is used")
+	ErrBarrier       = errors.New("a barrier can never be met")
+	ErrStepLimit     = errors.New("the step limit is reached")
+	ErrTrap          = errors.New("the kernel traps")
+	ErrIllegal       = errors.New("an instruction is illegal")
+	// ErrUnsupported is errors.ErrUnsupported: the emulator lacks an instruction, or a target.
+	ErrUnsupported = errors.ErrUnsupported
+)
+
+// ErrLaunch says that a [Launch] does not suit the kernel or the target. Nothing has run.
+var ErrLaunch = errors.New("bad launch")
+
+// A Place is an instruction of a [Program].
+type Place struct {
+	// Inst is zero if the bytes there are no instruction.
+	Inst encoding.Raw
+	// Address is the one that the linked code object gives it, and Offset its distance from the kernel's first instruction.
+	Address uint64
+	Offset  int
+	// Source is what [Program.Source] says of it, or else its function and the offset in that. A [Step] leaves it empty.
+	Source string
+}
+
+// A Fault is what stopped a kernel.
+type Fault struct {
+	// Kind is one of the package's errors, or that of the context.
+	Kind   error
+	Kernel string
+	// Place is the instruction that could not run.
+	Place
+	// Cause is the earlier instruction that is to blame, such as the load that was not waited for, or nil.
+	Cause *Place
+	// Group is the work-group's index along x, y and z, and Wave the wave's within it.
+	Group [3]int
+	Wave  int
+	// Lane is the first lane that has the fault, or -1 if it is the whole wave's.
+	Lane int
+
+	reason, link string // link leads from the reason to the cause
+	violation    *hazard.Violation
+	also         error
+}
+
+const noLane = -1
+
+// Error names the place, the instruction, the reason and the lane.
+func (f *Fault) Error() string {
+	var b strings.Builder
+	b.WriteString(f.Source + ": ")
+	if f.Inst.Len() != 0 {
+		b.WriteString(f.Inst.String() + ": ")
+	}
+	switch {
+	case f.violation != nil:
+		b.WriteString(f.violation.Explain(func(int) string { return f.Cause.Source }))
+	case f.Cause != nil:
+		fmt.Fprintf(&b, "%s; %s the %s at %s", f.reason, f.link, f.Cause.Inst.Op().Mnemonic(f.Inst.Target()), f.Cause.Source)
+	default:
+		b.WriteString(f.reason)
+	}
+	fmt.Fprintf(&b, " [address %#x, work-group %d,%d,%d, wave %d", f.Address, f.Group[0], f.Group[1], f.Group[2], f.Wave)
+	if f.Lane != noLane {
+		fmt.Fprintf(&b, ", lane %d", f.Lane)
+	}
+	return b.String() + "]"
+}
+
+// Is reports whether the fault is of the given kind. One at a barrier that the step limit has found is of both kinds.
+func (f *Fault) Is(kind error) bool { return errors.Is(f.Kind, kind) || errors.Is(f.also, kind) }
+
+func (f *Fault) because(n *node, link string, args ...any) *Fault {
+	f.Cause, f.link = &Place{}, fmt.Sprintf(link, args...)
+	*f.Cause = n.place
+	return f
+}
+
+func (f *Fault) nameSources(c *code) {
+	for _, p := range [...]*Place{&f.Place, f.Cause} {
+		if p != nil && c.program.Source != nil {
+			p.Source = c.program.Source(f.Kernel, p.Offset)
+		}
+		if p != nil && p.Source == "" {
+			p.Source = c.program.symbolize(c.program.base + p.Address)
+		}
+	}
+}
+
+// fail stops the wave at its current instruction. Only the first fault counts.
+func (w *wave) fail(kind error, lane int, format string, args ...any) *Fault {
+	f := &Fault{
+		Kind: kind, Kernel: w.kernel.Name, Place: w.at.place, Group: w.id, Wave: w.index, Lane: lane,
+		reason: fmt.Sprintf(format, args...),
+	}
+	if w.fault == nil {
+		w.fault, w.state = f, faulted
+	}
+	return f
+}
+
+func (w *wave) failHazard(v *hazard.Violation) {
+	kind, lane := ErrHazard, noLane
+	if v.Kind == hazard.MissingWait {
+		kind = ErrMissingWait
+	}
+	if exec := w.exec(); exec != 0 && isVectorRegister(v.Reg.Kind()) {
+		lane = lowest(exec)
+	}
+	w.fail(kind, lane, "").because(w.nodeAt(w.program.base+uint64(v.CauseAt)), "").violation = v
+}
+
+// A problem is why an instruction cannot run, whatever the wave's state.
+type problem struct {
+	kind   error
+	reason string
+}
+
+func unsupported(what string) *problem {
+	return &problem{ErrUnsupported, "the emulator does not run " + what}
+}

@@ -1,0 +1,142 @@
+package emulator
+
+import (
+	"github.com/amdgpu/amdgpu/internal/arch"
+	"github.com/amdgpu/amdgpu/internal/table"
+)
+
+const isAddress = "is part of an address"
+
+// A locator sets wave.addresses for the active lanes, and reports whether it could.
+type locator func(w *wave, a *access, active uint64) bool
+
+func (t *translator) addressFlat(name memoryName) {
+	locate := locateFlat
+	switch {
+	case name.space == "scratch":
+		locate = locateScratch
+	case name.has("addtid"):
+		locate = func(w *wave, a *access, active uint64) bool {
+			return w.addLaneIDs(w.scalar(&a.base) + uint64(a.offset))
+		}
+	case name.space == "global":
+		locate = locateGlobal
+	}
+	toLDS := name.has("lds") || t.flag(table.KeyLds)
+	t.in.run = func(w *wave, in *inst) {
+		a, active := in.access, w.exec()
+		switch {
+		case active == 0 || !w.requireAddress(a, active) || !locate(w, a, active):
+		case toLDS:
+			w.loadToLDS(a, active, active)
+		default:
+			w.transfer(a, active)
+		}
+	}
+}
+
+func (w *wave) requireAddress(a *access, active uint64) bool {
+	return w.require(isAddress, &a.address, active) && w.require(isAddress, &a.base, active) && w.require(isAddress, &a.scalarOffset, active)
+}
+
+// addLaneIDs gives each lane its own word from an address on.
+func (w *wave) addLaneIDs(address uint64) bool {
+	for lane := range w.size {
+		w.addresses[lane] = address + 4*uint64(lane)
+	}
+	return true
+}
+
+// sumAddresses adds the parts of a flat or global address, and returns the bits that any of the sums has.
+func (w *wave) sumAddresses(a *access, active uint64) (all uint64) {
+	base, lo, hi := w.scalar(&a.base)+uint64(a.offset), &w.v[a.address.reg], &zeroLanes
+	if a.address.words > 1 {
+		hi = &w.v[a.address.reg+1]
+	}
+	for m := active; m != 0; m &= m - 1 {
+		lane := lowest(m)
+		address := base + join(lo[lane], hi[lane])
+		w.addresses[lane], all = address, all|address
+	}
+	return all
+}
+
+var zeroLanes lanes
+
+func locateGlobal(w *wave, a *access, active uint64) bool {
+	if w.sumAddresses(a, active) < sharedAperture {
+		return true
+	}
+	for m := active; ; m &= m - 1 {
+		if address := w.addresses[lowest(m)]; address >= sharedAperture {
+			w.failOutside(address, a.size, lowest(m), a.data.file != absent)
+			return false
+		}
+	}
+}
+
+func locateFlat(w *wave, a *access, active uint64) bool {
+	if w.sumAddresses(a, active) < sharedAperture {
+		return true
+	}
+	var reachesLDS, reachesScratch bool
+	for m := active; m != 0; m &= m - 1 {
+		address := w.addresses[lowest(m)]
+		reachesLDS, reachesScratch = reachesLDS || inLDS(address), reachesScratch || inScratch(address)
+	}
+	if reachesLDS && w.Skip&CheckHazards == 0 {
+		w.tracker.ReachedLDS(&w.at.facts)
+	}
+	return !reachesScratch || w.checkFlatScratch()
+}
+
+func locateScratch(w *wave, a *access, active uint64) bool {
+	base, offsets := uint32(w.scalar(&a.base))+uint32(a.offset), &zeroLanes
+	if a.address.file != absent {
+		offsets = &w.v[a.address.reg]
+	}
+	for m := active; m != 0; m &= m - 1 {
+		w.addresses[lowest(m)] = privateAperture | uint64(base+offsets[lowest(m)])
+	}
+	return w.checkFlatScratch()
+}
+
+// checkFlatScratch fails unless flat_scratch leads to the wave's own scratch memory.
+func (w *wave) checkFlatScratch() bool {
+	want := scratchAddress + w.scratchOffset()
+	if w.gen == arch.GFX8 {
+		want = join(uint32(w.scratchSize), uint32(w.scratchOffset()>>8))
+	}
+	if got := w.pair(regFlatScratch); w.requireScalars("leads to scratch memory", regFlatScratch, 2) && got != want {
+		w.fail(ErrOutOfBounds, noLane, "flat_scratch is %#x, and must be %#x to lead to the wave's scratch memory", got, want)
+	}
+	return w.state == running
+}
+
+// loadToLDS copies each active lane's data to its place in LDS, after the address in M0. Lanes that are not in range write 0.
+func (w *wave) loadToLDS(a *access, active, inRange uint64) {
+	const m0Bits = 18
+	if !w.requireScalars(isAddress, regM0, 1) {
+		return
+	}
+	size, stride := max(a.size, 4), uint32(4)
+	if size > 4 {
+		stride = 16
+	}
+	for m := active; m != 0; m &= m - 1 {
+		lane := lowest(m)
+		var data, undefined []byte
+		if has(inRange, lane) {
+			data, undefined = w.locate(w.addresses[lane], a.size, lane, false)
+		}
+		offset := w.s[regM0]&(1<<m0Bits-1) + uint32(a.offset) + uint32(lane)*stride
+		to, toUndefined := w.locate(sharedAperture|uint64(offset), size, lane, true)
+		if w.state != running {
+			return
+		}
+		for at := 0; at < size; at += 4 {
+			putWord(to[at:], a.getWord(tail(data, at)))
+			putWord(toUndefined[at:], a.getWord(tail(undefined, at)))
+		}
+	}
+}

@@ -1,0 +1,96 @@
+package emulator
+
+import (
+	"math/bits"
+
+	"github.com/amdgpu/amdgpu/internal/arch"
+	"github.com/amdgpu/amdgpu/internal/table"
+	"github.com/amdgpu/amdgpu/isa"
+)
+
+func (t *translator) addressLDS(name memoryName) {
+	in, a := t.in, t.in.access
+	if t.flag(table.KeyGds) {
+		t.refuse(unsupported("accesses to the GDS"))
+	}
+	switch {
+	case in.op == isa.DS_APPEND || in.op == isa.DS_CONSUME:
+		in.run = countLanes
+	case name.has("addtid"):
+		in.run = func(w *wave, in *inst) {
+			if a := in.access; w.requireScalars(isAddress, regM0, 1) {
+				w.addLaneIDs(sharedAperture + uint64(w.s[regM0]&0xffff) + uint64(a.offset))
+				w.transfer(a, w.exec())
+			}
+		}
+	case t.has(table.KeyOffset0):
+		in.run = accessLDS(splitPair(*a, t.number(table.KeyOffset0), t.number(table.KeyOffset1))...)
+	default:
+		in.run = accessLDS(*a)
+	}
+}
+
+// splitPair returns the two accesses of an instruction that has two addresses.
+func splitPair(a access, offset0, offset1 int) []access {
+	if a.dst.words /= 2; a.data.file == absent {
+		a.size /= 2
+	}
+	first, second := a, a
+	first.offset, first.second = int64(offset0), field{}
+	second.offset, second.data, second.second = int64(offset1), a.second, field{}
+	second.dst.reg += a.dst.words
+	return []access{first, second}
+}
+
+func accessLDS(accesses ...access) func(*wave, *inst) {
+	return func(w *wave, in *inst) {
+		active := w.exec()
+		if active == 0 || !w.require(isAddress, &in.access.address, active) {
+			return
+		}
+		addresses := w.v[in.access.address.reg] // the first load may overwrite them
+		for i := range accesses {
+			a := &accesses[i]
+			for lane, address := range addresses[:w.size] {
+				w.addresses[lane] = sharedAperture | uint64(address+uint32(a.offset))
+			}
+			if w.gen > arch.GFX8 || w.checkLDSLimit(a, active) {
+				w.transfer(a, active)
+			}
+		}
+	}
+}
+
+// checkLDSLimit fails unless an access stays below M0, as it must before gfx9.
+func (w *wave) checkLDSLimit(a *access, active uint64) bool {
+	if !w.requireScalars("is the limit of LDS addresses", regM0, 1) {
+		return false
+	}
+	for m, limit := active, w.s[regM0]; m != 0; m &= m - 1 {
+		if offset := uint32(w.addresses[lowest(m)]); offset >= limit {
+			w.fail(ErrOutOfBounds, lowest(m), "%s at LDS address %#x is beyond the limit in M0, %#x",
+				describeAccess(a.size, a.data.file != absent), offset, limit)
+			return false
+		}
+	}
+	return true
+}
+
+// countLanes adds the number of active lanes to a counter in LDS, or subtracts it. Every lane gets the old count.
+func countLanes(w *wave, in *inst) {
+	active := w.exec()
+	if active == 0 || !w.requireScalars(isAddress, regM0, 1) {
+		return
+	}
+	step := uint64(bits.OnesCount64(active))
+	if in.op == isa.DS_CONSUME {
+		step = -step
+	}
+	a := access{size: 4, dst: in.access.dst, combine: func(old, _, _ uint64) uint64 { return old + step }}
+	var old [4]byte
+	if w.combineAt(&a, sharedAperture+uint64(w.s[regM0]&0xffff)+uint64(in.access.offset), lowest(active), old[:]) {
+		for m := active; m != 0; m &= m - 1 {
+			w.deliver(&a, lowest(m), old[:], nil)
+		}
+	}
+}

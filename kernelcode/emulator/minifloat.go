@@ -1,0 +1,104 @@
+package emulator
+
+import (
+	"math"
+
+	"github.com/amdgpu/amdgpu/isa"
+)
+
+// A miniFloat is a floating-point format of at most eight bits.
+type miniFloat struct {
+	exponent, fraction, bias int
+	specials                 specials
+}
+
+// specials says which values that are no numbers a miniFloat has.
+type specials uint8
+
+const (
+	noSpecials       specials = iota
+	nanForMinusZero           // gfx942's formats
+	nanAtTop                  // OCP's E4M3
+	infinitiesAndNaN          // OCP's E5M2, which follows IEEE 754
+)
+
+// miniFloat returns the format that a word of a mnemonic names on the target.
+func (t *translator) miniFloat(name string) (miniFloat, bool) {
+	isOlder := t.target.Has(isa.AGPRs) && !isa.V_CVT_SCALEF32_F32_FP8.On(t.target)
+	switch {
+	case name == "fp8" && isOlder:
+		return miniFloat{4, 3, 8, nanForMinusZero}, true
+	case name == "bf8" && isOlder:
+		return miniFloat{5, 2, 16, nanForMinusZero}, true
+	case name == "fp8":
+		return miniFloat{4, 3, 7, nanAtTop}, true
+	case name == "bf8":
+		return miniFloat{5, 2, 15, infinitiesAndNaN}, true
+	case name == "fp6":
+		return miniFloat{2, 3, 1, noSpecials}, true
+	case name == "bf6":
+		return miniFloat{3, 2, 3, noSpecials}, true
+	case name == "fp4":
+		return miniFloat{2, 1, 1, noSpecials}, true
+	}
+	return miniFloat{}, false
+}
+
+func (m miniFloat) width() int   { return 1 + m.exponent + m.fraction }
+func (m miniFloat) sign() uint64 { return 1 << (m.exponent + m.fraction) }
+
+// largest returns the bits of the largest number.
+func (m miniFloat) largest() uint64 {
+	switch m.specials {
+	case nanAtTop:
+		return m.sign() - 2
+	case infinitiesAndNaN:
+		return m.sign() - 1<<m.fraction - 1
+	}
+	return m.sign() - 1
+}
+
+func (m miniFloat) decode(bits uint64) float64 {
+	size := bits & (m.sign() - 1)
+	exponent, fraction := int(size>>m.fraction), size&lowBits(m.fraction)
+	var x float64
+	switch {
+	case m.specials == infinitiesAndNaN && size == m.largest()+1:
+		x = math.Inf(1)
+	case size > m.largest() || m.specials == nanForMinusZero && bits == m.sign():
+		return math.Float64frombits(invalidBits)
+	case exponent == 0:
+		x = math.Ldexp(float64(fraction), 1-m.bias-m.fraction)
+	default:
+		x = math.Ldexp(float64(fraction|1<<m.fraction), exponent-m.bias-m.fraction)
+	}
+	if bits&m.sign() != 0 {
+		return -x
+	}
+	return x
+}
+
+func (m miniFloat) encode(x float64, saturate bool) uint64 {
+	sign, size := m.sign()*bit64(math.Signbit(x)), m.largest()+1
+	if isFinite(x) {
+		_, exponent := math.Frexp(x)
+		if exponent = max(exponent-1+m.bias, 1); x == 0 {
+			exponent = 1
+		}
+		// The hidden bit, and a carry out of the fraction, add themselves to the exponent.
+		size = uint64(exponent-1)<<m.fraction + uint64(math.RoundToEven(math.Ldexp(math.Abs(x), m.fraction+m.bias-exponent)))
+	}
+	switch {
+	case size == 0 && m.specials == nanForMinusZero:
+		return 0
+	case size <= m.largest():
+		return sign | size
+	case m.specials == noSpecials || saturate && isFinite(x):
+		return sign | m.largest()
+	case m.specials == nanForMinusZero:
+		return m.sign()
+	case m.specials == infinitiesAndNaN && !math.IsNaN(x):
+		return sign | (m.largest() + 1)
+	}
+	return sign | (m.sign() - 1)
+}

@@ -1,0 +1,158 @@
+package emulator
+
+import (
+	"debug/elf"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/amdgpu/amdgpu/internal/arch"
+	"github.com/amdgpu/amdgpu/internal/hazard"
+	"github.com/amdgpu/amdgpu/isa"
+	"github.com/amdgpu/amdgpu/kernelcode/object"
+)
+
+// A Program is a code object in the memory of a [Device].
+type Program struct {
+	// Source, if set, names the source of the instruction at a byte offset from a kernel's first one, such as
+	// "saxpy.go:41", or returns "". A [Fault] then has those names in place of addresses. Set it before the first run.
+	Source func(kernel string, offset int) string
+
+	device  *Device
+	file    *object.File
+	base    uint64
+	image   []byte
+	text    []*region
+	kernels []object.Kernel
+
+	mu    sync.Mutex
+	codes map[*object.Kernel]*code
+}
+
+func generation(t isa.Target) arch.Gen { return arch.Target(t).CPU().Gen }
+
+// Supported returns an error that wraps [ErrUnsupported] unless the emulator runs code for t.
+func Supported(t isa.Target) error {
+	if gen := generation(t); gen < arch.GFX8 || gen > arch.GFX12 || hazard.Supported(t) != nil {
+		return fmt.Errorf("%w: the emulator does not run code for %v", ErrUnsupported, t)
+	}
+	return nil
+}
+
+// Load reads a code object of any version, relocatable or loadable, and loads it.
+func (d *Device) Load(codeObject []byte) (*Program, error) {
+	file, err := object.Parse(codeObject)
+	if err != nil {
+		return nil, err
+	}
+	return d.LoadFile(file)
+}
+
+// LoadFile loads a code object that has been read, such as an entry of a bundle. Later changes to its code have no effect.
+func (d *Device) LoadFile(file *object.File) (*Program, error) {
+	if err := Supported(file.Target); err != nil {
+		return nil, err
+	}
+	file, err := file.Link()
+	if err != nil {
+		return nil, err
+	}
+	p := &Program{device: d, file: file, codes: map[*object.Kernel]*code{}}
+	if p.kernels, err = file.Kernels(); err != nil {
+		return nil, err
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	p.base = d.reserve(object.MaxImageSize)
+	if p.image, err = file.Load(p.base); err != nil {
+		return nil, err
+	}
+	var segments []*region
+	for _, s := range file.Segments {
+		if s.Type != elf.PT_LOAD || s.Memsz == 0 {
+			continue
+		}
+		r := &region{address: p.base + s.Vaddr, data: p.image[s.Vaddr:][:s.Memsz], name: "segment of the program", readOnly: s.Flags&elf.PF_W == 0}
+		if n := len(segments); n > 0 && r.address < segments[n-1].address+uint64(len(segments[n-1].data)) {
+			return nil, fmt.Errorf("%w: the segment at %#x does not follow the one before it", object.ErrCorrupt, s.Vaddr)
+		}
+		if segments = append(segments, r); s.Flags&elf.PF_X != 0 {
+			r.readOnly = true // instructions are decoded once
+			p.text = append(p.text, r)
+		}
+	}
+	d.regions = append(d.regions, segments...)
+	return p, nil
+}
+
+// Target returns the target that the program is for.
+func (p *Program) Target() isa.Target { return p.file.Target }
+
+// Variable returns the memory of one of the program's data symbols.
+func (p *Program) Variable(name string) (*Buffer, error) {
+	for _, s := range p.file.Symbols {
+		if s.Name != name || s.Section <= 0 || s.Type == elf.STT_FUNC {
+			continue
+		}
+		if at, size := p.file.Address(s), uint64(len(p.image)); at <= size && s.Size <= size-at {
+			return &Buffer{p.device, &region{address: p.base + at, data: p.image[at:][:s.Size:s.Size]}}, nil
+		}
+	}
+	return nil, fmt.Errorf("the program has no variable %q", name)
+}
+
+// code returns the instructions of the named kernel, or of the only one.
+func (p *Program) code(name string) (*code, error) {
+	i := slices.IndexFunc(p.kernels, func(k object.Kernel) bool {
+		return k.Name == name || name == "" && len(p.kernels) == 1 || name != "" && k.Metadata != nil && k.Metadata.Name == name
+	})
+	switch {
+	case i < 0 && name == "":
+		return nil, fmt.Errorf("%w: none is named, and the program has %s", object.ErrNoKernel, p.kernelList())
+	case i < 0:
+		return nil, fmt.Errorf("%w: %q; the program has %s", object.ErrNoKernel, name, p.kernelList())
+	}
+	k := &p.kernels[i]
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.codes[k] == nil {
+		p.codes[k] = newCode(p, k)
+	}
+	return p.codes[k], nil
+}
+
+func (p *Program) kernelList() string {
+	const most = 8
+	if len(p.kernels) == 0 {
+		return "no kernels"
+	}
+	var names []string
+	for _, k := range p.kernels[:min(len(p.kernels), most)] {
+		names = append(names, fmt.Sprintf("%.200q", k.Name))
+	}
+	if more := len(p.kernels) - most; more > 0 {
+		names = append(names, fmt.Sprintf("and %d more", more))
+	}
+	return strings.Join(names, ", ")
+}
+
+// symbolize names an address of the program by the function that it is in.
+func (p *Program) symbolize(address uint64) string {
+	name, start := "", uint64(0)
+	at := address - p.base
+	consider := func(n string, a uint64) {
+		if a <= at && (name == "" || a > start) {
+			name, start = n, a
+		}
+	}
+	for _, k := range p.kernels {
+		consider(k.Name, k.Address)
+	}
+	for _, s := range p.file.Symbols {
+		if s.Type == elf.STT_FUNC && s.Section > 0 {
+			consider(s.Name, p.file.Address(s))
+		}
+	}
+	return fmt.Sprintf("%s+%#x", name, at-start)
+}

@@ -1,0 +1,117 @@
+package emulator
+
+import (
+	"math"
+
+	"github.com/amdgpu/amdgpu/internal/layout"
+	"github.com/amdgpu/amdgpu/internal/table"
+	"github.com/amdgpu/amdgpu/isa"
+)
+
+// A tuple is one lane of a wide result, as it is put together. The last word takes what an element leaves over.
+type tuple [33]uint32
+
+// put sets element i, which is zero, of those of the given width.
+func (t *tuple) put(i, width int, v uint64) {
+	at := i * width
+	v = v & lowBits(width) << (at % 32)
+	t[at/32] |= uint32(v)
+	t[at/32+1] |= uint32(v >> 32)
+}
+
+func (w *wave) setTuple(f *field, lane int, t *tuple) {
+	for i := range f.words {
+		w.v[f.reg+i][lane] = t[i]
+	}
+}
+
+// element returns element i of an operand whose elements have the given width, in a lane.
+func (w *wave) element(f *field, lane, i, width int) uint64 {
+	at := i * width
+	v := uint64(w.word(f, at/32, lane))
+	if at%32+width > 32 {
+		v |= uint64(w.word(f, at/32+1, lane)) << 32
+	}
+	return v >> (at % 32) & lowBits(width)
+}
+
+// wideOperation translates the operations on tuples, and reports whether the instruction is one.
+func (t *translator) wideOperation() bool {
+	switch t.in.op {
+	case isa.V_QSAD_PK_U16_U8, isa.V_MQSAD_PK_U16_U8, isa.V_MQSAD_U32_U8:
+		t.in.run = quadDifferences
+		return true
+	}
+	return t.scaledConversion()
+}
+
+func isPackedMath(f layout.Family) bool {
+	return f == table.FamilyVOP3P || f == table.FamilyVOP3PDPP16 || f == table.FamilyVOP3PDPP8
+}
+
+// An elementKind is a type of the elements of dot products, matrices and conversions.
+type elementKind struct {
+	width   int
+	isFloat bool
+	decode  func(bits uint64) float64
+	// encode rounds a float to nearest, and wraps an integer around. If saturate, what overflows is the largest number.
+	encode func(x float64, saturate bool) uint64
+}
+
+// elementKind returns the type that a word of a mnemonic names. signed decides for iu8 and iu4.
+func (t *translator) elementKind(name string, signed bool) elementKind {
+	switch name {
+	case "f64":
+		return elementKind{64, true, math.Float64frombits, func(x float64, _ bool) uint64 { return math.Float64bits(x) }}
+	case "f32":
+		return floatKind(layout.F32, 32)
+	case "xf32": // a single with the precision of a half
+		kind := floatKind(layout.F32, 32)
+		kind.decode = func(bits uint64) float64 { return widen(layout.F32, uint32(bits)&^0x1fff) }
+		return kind
+	case "f16":
+		return floatKind(layout.F16, 16)
+	case "bf16":
+		return floatKind(layout.BF16, 16)
+	case "i32":
+		return integerKind(32, true)
+	case "i16", "u16":
+		return integerKind(16, name == "i16")
+	case "i8", "u8", "iu8":
+		return integerKind(8, name == "i8" || name == "iu8" && signed)
+	case "i4", "u4", "iu4":
+		return integerKind(4, name == "i4" || name == "iu4" && signed)
+	}
+	if m, ok := t.miniFloat(name); ok {
+		return elementKind{m.width(), true, m.decode, m.encode}
+	}
+	return elementKind{}
+}
+
+func floatKind(typ layout.Type, width int) elementKind {
+	return elementKind{
+		width, true,
+		func(bits uint64) float64 { return widen(typ, uint32(bits)) },
+		func(x float64, saturate bool) uint64 {
+			return uint64((&floatEnv{saturatesHalves: saturate}).narrow(typ, canonical(x)))
+		},
+	}
+}
+
+func integerKind(width int, signed bool) elementKind {
+	return elementKind{
+		width, false,
+		func(bits uint64) float64 {
+			if signed {
+				return float64(signExtend(bits, width))
+			}
+			return float64(bits)
+		},
+		func(x float64, saturate bool) uint64 {
+			if saturate {
+				x = min(max(x, math.MinInt32), math.MaxInt32)
+			}
+			return uint64(int64(x))
+		},
+	}
+}
