@@ -19,9 +19,9 @@ type pressure [len(files)]int
 
 func setOf(registers iter.Seq[operand.Any]) (set registerSet) {
 	for tuple := range registers {
-		if file := slices.Index(files[:], tuple.Kind()); file >= 0 {
-			for n := tuple.Index(); n < tuple.Index()+tuple.Count(); n++ {
-				set[file][n/64] |= 1 << (n % 64)
+		for r := range tuple.Registers() {
+			if file := slices.Index(files[:], r.Kind()); file >= 0 {
+				set[file][r.Index()/64] |= 1 << (r.Index() % 64)
 			}
 		}
 	}

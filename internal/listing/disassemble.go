@@ -212,7 +212,7 @@ func (d *disassembler) padding(at, end int) int {
 // finishBranch adds the comment to the text of a branch, which starts at start, and names its target.
 func (d *disassembler) finishBranch(text []byte, start int, raw encoding.Raw, at int) []byte {
 	address, code := d.section.Address+uint64(at), d.section.Data[at:at+raw.Len()]
-	target, direct := raw.BranchTarget(address)
+	target, direct := labelledTarget(raw, address)
 	l := labelBefore(d.labels[d.id], target)
 	if direct && l != nil && l.address == target && l.operand != "" {
 		return appendComment(withLastOperand(text, l.operand), start, address, code)
@@ -236,6 +236,14 @@ func (d *disassembler) finishBranch(text []byte, start int, raw encoding.Raw, at
 		text = strconv.AppendUint(append(text, "+0x"...), target-l.address, 16)
 	}
 	return append(text, '>')
+}
+
+// labelledTarget is the target of a branch whose operand can be a label. That of s_add_pc_i64 is a plain source.
+func labelledTarget(raw encoding.Raw, pc uint64) (uint64, bool) {
+	if op := raw.Op(); !op.Is(isa.Branch) || op == isa.S_ADD_PC_I64 {
+		return 0, false
+	}
+	return raw.BranchTarget(pc)
 }
 
 // withLastOperand replaces the distance that the text of a branch ends with.

@@ -191,6 +191,8 @@ func TestOddCode(t *testing.T) {
 		checkSource(t, data, false)
 		if name == "odd.s" {
 			checkDisassembly(t, target, data, listing.Options{Symbols: map[string]bool{"bar": true, "f": true}}, "--disassemble-symbols=bar,f")
+		} else if text := checkSource(t, data, true); strings.Contains(text, "s_add_pc_i64") {
+			t.Errorf("a long branch has no label in\n%s", text)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"debug/elf"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/amdgpu/amdgpu/isa"
@@ -24,6 +25,8 @@ type source struct {
 	local string
 	// parts is by SectionID. A section that is left out has none.
 	parts []*part
+	// loaded is the parts that take memory, by their addresses.
+	loaded []*part
 }
 
 // part is a section with what stands between its bytes.
@@ -77,6 +80,8 @@ func Source(w io.Writer, f *object.File, kernels []object.Kernel, movable bool) 
 			s.parts[i+1] = &part{Section: section, id: object.SectionID(i + 1), labels: map[uint64]bool{}, blocks: map[uint64]bool{}}
 		}
 	}
+	s.loaded = slices.DeleteFunc(slices.Clone(s.parts), func(p *part) bool { return p == nil || p.Flags&elf.SHF_ALLOC == 0 })
+	slices.SortStableFunc(s.loaded, func(a, b *part) int { return cmp.Compare(a.Address, b.Address) })
 	s.nameSymbols()
 	for _, p := range s.parts {
 		if err := s.findFixups(p); err != nil {

@@ -94,7 +94,7 @@ func (s *source) pieceAt(p *part, at, end uint64, code bool, fixups []fixup) pie
 
 // takesExpression reports whether an expression in an instruction's text gives a relocation at that offset.
 func takesExpression(raw encoding.Raw, offset uint64, typ object.RelocationType) bool {
-	if _, isBranch := raw.BranchTarget(0); typ == object.Rel16 {
+	if _, isBranch := labelledTarget(raw, 0); typ == object.Rel16 {
 		return isBranch && offset == 0
 	}
 	if offset != 4 || raw.Len() != 4+typ.Size() || !strings.HasPrefix(specifiers[typ], "@") || raw != raw.Canonical() {
@@ -127,10 +127,10 @@ func (s *source) labelBranches(p *part) {
 }
 
 func (c *piece) branchTarget() (uint64, bool) {
-	if len(c.fixups) > 0 || !c.raw.Op().Is(isa.Branch) {
+	if len(c.fixups) > 0 {
 		return 0, false
 	}
-	return c.raw.BranchTarget(c.offset)
+	return labelledTarget(c.raw, c.offset)
 }
 
 func (p *part) sortMarks() {

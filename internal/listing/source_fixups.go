@@ -2,10 +2,10 @@ package listing
 
 import (
 	"cmp"
-	"debug/elf"
 	"errors"
 	"fmt"
 	"slices"
+	"sort"
 
 	"github.com/amdgpu/amdgpu/encoding"
 	"github.com/amdgpu/amdgpu/isa"
@@ -93,32 +93,47 @@ func (s *source) fixupFor(r object.Relocation) (fixup, error) {
 
 // labelAt returns a label for an address of a loadable file, in any section but the one named.
 func (s *source) labelAt(address uint64, except string) (string, error) {
-	var found *part
-	for _, p := range s.parts {
-		if p != nil && p.Name != except && p.Flags&elf.SHF_ALLOC != 0 && address-p.Address <= p.size() && (found == nil || p.Address > found.Address) {
-			found = p
-		}
+	i := sort.Search(len(s.loaded), func(i int) bool { return s.loaded[i].Address > address }) - 1
+	if i >= 0 && s.loaded[i].Name == except {
+		i--
 	}
-	if found == nil {
+	if i < 0 || address-s.loaded[i].Address > s.loaded[i].size() {
 		return "", fmt.Errorf("the address %#x is in no section", address)
 	}
-	return s.label(found, address-found.Address), nil
+	return s.label(s.loaded[i], address-s.loaded[i].Address), nil
 }
 
-// findDistances makes fixups of the numbers that are added to the results of s_getpc. It deletes the relocations that they replace.
-func (s *source) findDistances(p *part, relocations map[uint64]object.Relocation) error {
-	var at uint64
+// findDistances makes fixups of the numbers that are added to the program counter. It deletes the relocations that they replace.
+func (s *source) findDistances(p *part, relocations map[uint64]object.Relocation) (err error) {
+	var next uint64
 	for raw := range encoding.Scan(s.target, p.Data) {
-		at += uint64(max(raw.Len(), 4))
-		if raw.Op() != isa.S_GETPC_B64 {
-			continue
+		at := next
+		switch next += uint64(max(raw.Len(), 4)); raw.Op() {
+		case isa.S_GETPC_B64:
+			getpc, _ := raw.Instruction().(encoding.SOP1)
+			err = s.relocateDistance(p, next, findAddends(s.target, p.Data, next, getpc.Dst), relocations)
+		case isa.S_ADD_PC_I64:
+			err = s.relocateLongBranch(p, raw, at)
 		}
-		getpc, _ := raw.Instruction().(encoding.SOP1)
-		if err := s.relocateDistance(p, at, findAddends(s.target, p.Data, at, getpc.Dst), relocations); err != nil {
-			return fmt.Errorf("the code cannot be made movable: after the s_getpc at %#x, %w", p.Address+at-4, err)
+		if err != nil {
+			return fmt.Errorf("the %v at %#x cannot be made movable: %w", raw, p.Address+at, err)
 		}
 	}
 	return nil
+}
+
+func (s *source) relocateLongBranch(p *part, raw encoding.Raw, at uint64) error {
+	target, direct := raw.BranchTarget(at)
+	if !direct || raw.Len() == 4 {
+		return errors.New("its distance is no literal")
+	}
+	typ := object.Rel32
+	if raw.Len() > 8 {
+		typ = object.Rel64
+	}
+	name, err := s.labelIn(p.id, target)
+	p.fixups = append(p.fixups, newFixup(at+4, typ, name, -int64(typ.Size())))
+	return err
 }
 
 // findAddends returns the literals that the code from pc on adds to a pair of registers: both halves, or one of 64 bits.

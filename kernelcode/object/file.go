@@ -23,8 +23,8 @@ type File struct {
 	data     []byte
 	metadata func() (*Metadata, error)
 	kernels  func() ([]Kernel, error)
-	// starts has, for the kernels that Replace has seen, whether an instruction starts at each word.
-	starts map[codeRange][]bool
+	// surveys is for the kernels that Replace has seen.
+	surveys map[codeRange]survey
 }
 
 // Parse reads a code object. The File shares data, and copies none of the sections.

@@ -28,7 +28,8 @@ func (f *File) replace(k Kernel, offset int, x encoding.Instruction) error {
 	if !f.owns(k) {
 		return errors.New("the kernel is not one of this file's")
 	}
-	if offset < 0 || offset >= len(k.Code) || offset%4 != 0 || !f.instructionStarts(k)[offset/4] {
+	survey := f.survey(k)
+	if offset < 0 || offset >= len(k.Code) || offset%4 != 0 || !survey.starts[offset/4] {
 		return errors.New("no instruction starts here")
 	}
 	old, err := encoding.DecodeRaw(k.Target, k.Code[offset:])
@@ -44,7 +45,7 @@ func (f *File) replace(k Kernel, offset int, x encoding.Instruction) error {
 	}
 	var buffer [encoding.MaxSize]byte
 	code, start := raw.Append(buffer[:0]), k.Offset+uint64(offset)
-	for _, r := range f.Sections[k.Section-1].Relocations {
+	for _, r := range survey.relocations {
 		at := r.Offset - start
 		if at >= uint64(len(code)) {
 			continue
@@ -65,19 +66,33 @@ func (f *File) owns(k Kernel) bool {
 	return k.Offset < uint64(len(data)) && &data[k.Offset] == &k.Code[0]
 }
 
-// instructionStarts scans a kernel once: replacing never moves a start.
-func (f *File) instructionStarts(k Kernel) []bool {
+// survey is what replacing never changes about a kernel.
+type survey struct {
+	// starts says whether an instruction starts at each word.
+	starts      []bool
+	relocations []Relocation
+}
+
+func (f *File) survey(k Kernel) survey {
 	key := codeRange{position{k.Section, k.Offset}, len(k.Code)}
-	if f.starts[key] == nil {
-		starts, word := make([]bool, len(k.Code)/4+1), 0
-		for raw, err := range encoding.Scan(k.Target, k.Code) {
-			starts[word] = err == nil
-			word += max(raw.Len()/4, 1)
-		}
-		if f.starts == nil {
-			f.starts = map[codeRange][]bool{}
-		}
-		f.starts[key] = starts
+	s, ok := f.surveys[key]
+	if ok {
+		return s
 	}
-	return f.starts[key]
+	s.starts = make([]bool, len(k.Code)/4+1)
+	word := 0
+	for raw, err := range encoding.Scan(k.Target, k.Code) {
+		s.starts[word] = err == nil
+		word += max(raw.Len()/4, 1)
+	}
+	for _, r := range f.Sections[k.Section-1].Relocations {
+		if r.Offset-k.Offset < uint64(len(k.Code)) {
+			s.relocations = append(s.relocations, r)
+		}
+	}
+	if f.surveys == nil {
+		f.surveys = map[codeRange]survey{}
+	}
+	f.surveys[key] = s
+	return s
 }

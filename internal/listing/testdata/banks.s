@@ -1,4 +1,4 @@
-// Registers beyond v255, on gfx1250.
+// Registers beyond v255 and long branches, on gfx1250.
 s_set_vgpr_msb 0xe4
 v_fma_f32 v0, v1, v2, v3
 v_fma_f64 v[0:1], -v[2:3], |v[4:5]|, v[6:7]
@@ -18,3 +18,7 @@ s_branch 0
 v_fma_f32 v0, v1, v2, v3
 s_endpgm
 v_fma_f32 v0, v1, v2, v3
+s_add_pc_i64 lit(12)
+s_add_pc_i64 lit64(-24)
+.long 0xbe804bff, 0
+back: s_call_i64 s[0:1], back
