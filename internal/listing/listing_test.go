@@ -3,13 +3,19 @@ package listing_test
 import (
 	"encoding/binary"
 	"io"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/amdgpu/amdgpu/encoding"
 	"github.com/amdgpu/amdgpu/internal/listing"
+	"github.com/amdgpu/amdgpu/internal/llvmtest"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode"
+	"github.com/amdgpu/amdgpu/kernelcode/assembler"
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
 
@@ -28,6 +34,41 @@ func oneKernel(t isa.Target, v object.Version, name string) *object.Object {
 	must(o.AddKernel(name, code, must(kernelcode.NewDescriptor(t))))
 	must(0, o.AddMetadata(object.Metadata{Kernels: []object.KernelMetadata{{Name: name, Symbol: name + ".kd"}}}))
 	return o
+}
+
+func assemble(t *testing.T, f *object.File, text string) *object.File {
+	t.Helper()
+	target := f.Target
+	if kernels := must(f.Kernels()); len(kernels) > 0 {
+		target = kernels[0].Target
+	}
+	o, err := assembler.Assemble(target, "listing.s", text, &assembler.Options{Version: f.Version, OS: f.OS})
+	if err != nil {
+		t.Fatalf("%.2000v", err)
+	}
+	return must(object.Parse(must(o.AppendRelocatable(nil))))
+}
+
+// Whatever the bytes of the code and the descriptor are, they come back.
+func TestAnyKernelAssemblesBack(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, target := range isa.Targets() {
+		o := oneKernel(target, object.V6, "k")
+		text := o.Section(".text")
+		for range 300 {
+			word := random.Uint32() & random.Uint32()
+			text.Data = le.AppendUint32(text.Data, word|random.Uint32()&0xffc00000)
+			if word%8 == 0 {
+				text.Data = must(encoding.Append(text.Data, target, encoding.SOPP{Op: isa.S_BRANCH, Offset: 4 * (random.IntN(40) - 20)}))
+			}
+		}
+		text.Data = text.Data[:len(text.Data)-random.IntN(4)]
+		o.Section(".rodata").Data[44+random.IntN(16)] ^= 1 << random.IntN(8)
+		f := must(object.Parse(must(o.AppendLoadable(nil))))
+		if again := must(assemble(t, f, source(f, false)).AppendLoadable(nil)); !cmp.Equal(llvmtest.ImageOf(t, again), llvmtest.ImageOf(t, f.Bytes())) {
+			t.Errorf("%v comes back with other bytes", target)
+		}
+	}
 }
 
 func TestDisassembly(t *testing.T) {

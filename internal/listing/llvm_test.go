@@ -53,7 +53,10 @@ func sameLines(t *testing.T, want, got string) {
 
 func checkDisassembly(t *testing.T, target isa.Target, data []byte, opts listing.Options, args ...string) {
 	t.Helper()
-	args = append(args, "-d", "-"+llvmtest.Flags(target)[2], "-")
+	args = append(args, "-d", "-")
+	for _, features := range llvmtest.Flags(target)[2:] {
+		args = append(args, "-"+features)
+	}
 	_, want, _ := strings.Cut(string(llvmtest.Run(t, "llvm-objdump-22", data, args...)), "elf64-amdgpu\n")
 	sameLines(t, want, disassembly(must(object.Parse(data)), opts))
 }
@@ -104,7 +107,7 @@ func checkSource(t *testing.T, data []byte, movable bool) (text string) {
 	t.Helper()
 	f := must(object.Parse(data))
 	text = source(f, movable)
-	for name, again := range map[string]*object.File{"LLVM": reassemble(t, f, text)} {
+	for name, again := range map[string]*object.File{"LLVM": reassemble(t, f, text), "our assembler": assemble(t, f, text)} {
 		if !movable && !bytes.Equal(again.Section(".text").Data, f.Section(".text").Data) {
 			t.Errorf("%s assembles another .text", name)
 		}

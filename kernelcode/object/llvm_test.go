@@ -117,11 +117,7 @@ func TestEveryTargetHasLLVMsFlags(t *testing.T) {
 	for _, c := range variants {
 		theirs := assemble(t, c.target, c.version, "")
 		ours := must((&object.Object{Target: c.target, Version: c.version}).AppendRelocatable(nil))
-		if c.version == object.V2 { // there LLVM has the bit for xnack in another place
-			if f := must(object.Parse(theirs)); f.Target.Processor() != c.target.Processor() || f.Target.XNACK() != c.target.XNACK() {
-				t.Errorf("%v v2 is read as %v", c.target, f.Target)
-			}
-		} else if f := must(object.Parse(theirs)); f.Target != c.target || f.Version != c.version {
+		if f := must(object.Parse(theirs)); f.Target != c.target || f.Version != c.version {
 			t.Errorf("%v v%d is read as %v v%d", c.target, c.version, f.Target, f.Version)
 		}
 		if !bytes.Equal(ours[:20], theirs[:20]) || !bytes.Equal(ours[48:52], theirs[48:52]) {

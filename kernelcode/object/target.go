@@ -14,7 +14,6 @@ const triple = "amdgcn-amd-amdhsa"
 // The parts of e_flags.
 const (
 	machineMask    = 0xff
-	xnackV2        = 1 << 0
 	xnackV3        = 1 << 8
 	srameccV3      = 1 << 9
 	xnackShift     = 8
