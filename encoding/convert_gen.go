@@ -42,10 +42,10 @@ func encodeMUBUF(t isa.Target, x *MUBUF, validate bool) (engine.Raw, *engine.Err
 
 func decodeMUBUF(r engine.Raw) Instruction {
 	var x MUBUF
+	x.Op = r.Op()
 	var operands [4]value.Value
 	var modifiers [17]uint64
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Op = r.Op()
 	x.Data = public(operands[0])
 	x.Addr = public(operands[1])
 	x.Rsrc = public(operands[2])
@@ -101,10 +101,10 @@ func encodeMTBUF(t isa.Target, x *MTBUF, validate bool) (engine.Raw, *engine.Err
 
 func decodeMTBUF(r engine.Raw) Instruction {
 	var x MTBUF
+	x.Op = r.Op()
 	var operands [4]value.Value
 	var modifiers [15]uint64
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Op = r.Op()
 	x.Data = public(operands[0])
 	x.Addr = public(operands[1])
 	x.Rsrc = public(operands[2])
@@ -148,10 +148,33 @@ func encodeDS(t isa.Target, x *DS, validate bool) (engine.Raw, *engine.Error) {
 
 func decodeDS(r engine.Raw) Instruction {
 	var x DS
+	x.Op = r.Op()
+	if plan, bits := engine.PlanToUnpack(r); plan != nil {
+		if v, ok := plan.Slots[0].Usual(bits); ok {
+			x.Dst = public(v)
+		} else {
+			x.Dst = public(engine.Unusual(r, &plan.Slots[0]))
+		}
+		if v, ok := plan.Slots[1].Usual(bits); ok {
+			x.Addr = public(v)
+		} else {
+			x.Addr = public(engine.Unusual(r, &plan.Slots[1]))
+		}
+		if v, ok := plan.Slots[2].Usual(bits); ok {
+			x.Data0 = public(v)
+		} else {
+			x.Data0 = public(engine.Unusual(r, &plan.Slots[2]))
+		}
+		if v, ok := plan.Slots[3].Usual(bits); ok {
+			x.Data1 = public(v)
+		} else {
+			x.Data1 = public(engine.Unusual(r, &plan.Slots[3]))
+		}
+		return x
+	}
 	var operands [4]value.Value
 	var modifiers [5]uint64
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.Addr = public(operands[1])
 	x.Data0 = public(operands[2])
@@ -184,10 +207,10 @@ func encodeVOPD(t isa.Target, x *VOPD, validate bool) (engine.Raw, *engine.Error
 
 func decodeVOPD(r engine.Raw) Instruction {
 	var x VOPD
+	x.OpX, x.OpY = r.Op(), r.OpY()
 	var operands [8]value.Value
 	var modifiers [0]uint64
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.OpX, x.OpY = r.Op(), r.OpY()
 	x.DstX = public(operands[0])
 	x.Src0X = public(operands[1])
 	x.Src1X = public(operands[2])
@@ -220,10 +243,10 @@ func encodeVOPD3(t isa.Target, x *VOPD3, validate bool) (engine.Raw, *engine.Err
 
 func decodeVOPD3(r engine.Raw) Instruction {
 	var x VOPD3
+	x.OpX, x.OpY = r.Op(), r.OpY()
 	var operands [8]value.Value
 	var modifiers [1]uint64
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.OpX, x.OpY = r.Op(), r.OpY()
 	x.DstX = public(operands[0])
 	x.Src0X = public(operands[1])
 	x.Src1X = public(operands[2])
@@ -257,10 +280,10 @@ func encodeEXP(t isa.Target, x *EXP, validate bool) (engine.Raw, *engine.Error) 
 
 func decodeEXP(r engine.Raw) Instruction {
 	var x EXP
+	x.Op = r.Op()
 	var operands [4]value.Value
 	var modifiers [5]uint64
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Op = r.Op()
 	x.Src[0] = public(operands[0])
 	x.Src[1] = public(operands[1])
 	x.Src[2] = public(operands[2])
@@ -302,10 +325,10 @@ func encodeFLAT(t isa.Target, x *FLAT, validate bool) (engine.Raw, *engine.Error
 
 func decodeFLAT(r engine.Raw) Instruction {
 	var x FLAT
+	x.Op = r.Op()
 	var operands [4]value.Value
 	var modifiers [13]uint64
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.Addr = public(operands[1])
 	x.Data = public(operands[2])
@@ -374,10 +397,10 @@ func encodeMIMG(t isa.Target, x *MIMG, validate bool) (engine.Raw, *engine.Error
 
 func decodeMIMG(r engine.Raw) Instruction {
 	var x MIMG
+	x.Op = r.Op()
 	var operands [16]value.Value
 	var modifiers [20]uint64
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Op = r.Op()
 	x.Data = public(operands[0])
 	x.Addr[0] = public(operands[1])
 	x.Addr[1] = public(operands[2])
@@ -444,10 +467,10 @@ func encodeTENSOR(t isa.Target, x *TENSOR, validate bool) (engine.Raw, *engine.E
 
 func decodeTENSOR(r engine.Raw) Instruction {
 	var x TENSOR
+	x.Op = r.Op()
 	var operands [4]value.Value
 	var modifiers [11]uint64
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Op = r.Op()
 	x.Groups[0] = public(operands[0])
 	x.Groups[1] = public(operands[1])
 	x.Groups[2] = public(operands[2])
@@ -485,10 +508,10 @@ func encodeVINTERP(t isa.Target, x *VINTERP, validate bool) (engine.Raw, *engine
 
 func decodeVINTERP(r engine.Raw) Instruction {
 	var x VINTERP
+	x.Op = r.Op()
 	var operands [4]value.Value
 	var modifiers [3]uint64
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.Src0 = public(operands[1])
 	x.Src1 = public(operands[2])
@@ -515,10 +538,10 @@ func encodeLDSDIR(t isa.Target, x *LDSDIR, validate bool) (engine.Raw, *engine.E
 
 func decodeLDSDIR(r engine.Raw) Instruction {
 	var x LDSDIR
+	x.Op = r.Op()
 	var operands [1]value.Value
 	var modifiers [3]uint64
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.Attr = unpackInterpAttr(modifiers[0])
 	x.WaitVAVDst = uint8(modifiers[1])
@@ -554,10 +577,10 @@ func encodeVOP3PScaled(t isa.Target, x *VOP3PScaled, validate bool) (engine.Raw,
 
 func decodeVOP3PScaled(r engine.Raw) Instruction {
 	var x VOP3PScaled
+	x.Op = r.Op()
 	var operands [6]value.Value
 	var modifiers [10]uint64
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.Src0 = public(operands[1])
 	x.Src1 = public(operands[2])
@@ -606,10 +629,33 @@ func encodeVOP3P(t isa.Target, x *VOP3P, validate bool) (engine.Raw, *engine.Err
 
 func decodeVOP3P(r engine.Raw) Instruction {
 	var x VOP3P
+	x.Op = r.Op()
+	if plan, bits := engine.PlanToUnpack(r); plan != nil {
+		if v, ok := plan.Slots[0].Usual(bits); ok {
+			x.Dst = public(v)
+		} else {
+			x.Dst = public(engine.Unusual(r, &plan.Slots[0]))
+		}
+		if v, ok := plan.Slots[1].Usual(bits); ok {
+			x.Src0 = public(v)
+		} else {
+			x.Src0 = public(engine.Unusual(r, &plan.Slots[1]))
+		}
+		if v, ok := plan.Slots[2].Usual(bits); ok {
+			x.Src1 = public(v)
+		} else {
+			x.Src1 = public(engine.Unusual(r, &plan.Slots[2]))
+		}
+		if v, ok := plan.Slots[3].Usual(bits); ok {
+			x.Src2 = public(v)
+		} else {
+			x.Src2 = public(engine.Unusual(r, &plan.Slots[3]))
+		}
+		return x
+	}
 	var operands [4]value.Value
 	var modifiers [13]uint64
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.Src0 = public(operands[1])
 	x.Src1 = public(operands[2])
@@ -652,10 +698,10 @@ func encodeVOP3PDPP16(t isa.Target, x *VOP3PDPP16, validate bool) (engine.Raw, *
 
 func decodeVOP3PDPP16(r engine.Raw) Instruction {
 	var x VOP3PDPP16
+	x.Op = r.Op()
 	var operands [4]value.Value
 	var modifiers [6]uint64
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.Src0 = public(operands[1])
 	x.Src1 = public(operands[2])
@@ -688,10 +734,10 @@ func encodeVOP3PDPP8(t isa.Target, x *VOP3PDPP8, validate bool) (engine.Raw, *en
 
 func decodeVOP3PDPP8(r engine.Raw) Instruction {
 	var x VOP3PDPP8
+	x.Op = r.Op()
 	var operands [4]value.Value
 	var modifiers [3]uint64
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.Src0 = public(operands[1])
 	x.Src1 = public(operands[2])
@@ -717,10 +763,23 @@ func encodeSOP1(t isa.Target, x *SOP1, validate bool) (engine.Raw, *engine.Error
 
 func decodeSOP1(r engine.Raw) Instruction {
 	var x SOP1
+	x.Op = r.Op()
+	if plan, bits := engine.PlanToUnpack(r); plan != nil {
+		if v, ok := plan.Slots[0].Usual(bits); ok {
+			x.Dst = public(v)
+		} else {
+			x.Dst = public(engine.Unusual(r, &plan.Slots[0]))
+		}
+		if v, ok := plan.Slots[1].Usual(bits); ok {
+			x.Src0 = public(v)
+		} else {
+			x.Src0 = public(engine.Unusual(r, &plan.Slots[1]))
+		}
+		return x
+	}
 	var operands [2]value.Value
 	var modifiers [1]uint64
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.Src0 = public(operands[1])
 	x.Msg = unpackSendMsg(modifiers[0])
@@ -743,10 +802,33 @@ func encodeSOP2(t isa.Target, x *SOP2, validate bool) (engine.Raw, *engine.Error
 
 func decodeSOP2(r engine.Raw) Instruction {
 	var x SOP2
+	x.Op = r.Op()
+	if plan, bits := engine.PlanToUnpack(r); plan != nil {
+		if v, ok := plan.Slots[0].Usual(bits); ok {
+			x.Dst = public(v)
+		} else {
+			x.Dst = public(engine.Unusual(r, &plan.Slots[0]))
+		}
+		if v, ok := plan.Slots[1].Usual(bits); ok {
+			x.Src0 = public(v)
+		} else {
+			x.Src0 = public(engine.Unusual(r, &plan.Slots[1]))
+		}
+		if v, ok := plan.Slots[2].Usual(bits); ok {
+			x.Src1 = public(v)
+		} else {
+			x.Src1 = public(engine.Unusual(r, &plan.Slots[2]))
+		}
+		if v, ok := plan.Slots[3].Usual(bits); ok {
+			x.K = public(v)
+		} else {
+			x.K = public(engine.Unusual(r, &plan.Slots[3]))
+		}
+		return x
+	}
 	var operands [4]value.Value
 	var modifiers [0]uint64
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.Src0 = public(operands[1])
 	x.Src1 = public(operands[2])
@@ -772,10 +854,23 @@ func encodeSOPK(t isa.Target, x *SOPK, validate bool) (engine.Raw, *engine.Error
 
 func decodeSOPK(r engine.Raw) Instruction {
 	var x SOPK
+	x.Op = r.Op()
+	if plan, bits := engine.PlanToUnpack(r); plan != nil {
+		if v, ok := plan.Slots[0].Usual(bits); ok {
+			x.Reg = public(v)
+		} else {
+			x.Reg = public(engine.Unusual(r, &plan.Slots[0]))
+		}
+		if v, ok := plan.Slots[1].Usual(bits); ok {
+			x.K = public(v)
+		} else {
+			x.K = public(engine.Unusual(r, &plan.Slots[1]))
+		}
+		return x
+	}
 	var operands [2]value.Value
 	var modifiers [4]uint64
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Op = r.Op()
 	x.Reg = public(operands[0])
 	x.K = public(operands[1])
 	x.Imm = int(int64(modifiers[0]))
@@ -800,10 +895,23 @@ func encodeSOPC(t isa.Target, x *SOPC, validate bool) (engine.Raw, *engine.Error
 
 func decodeSOPC(r engine.Raw) Instruction {
 	var x SOPC
+	x.Op = r.Op()
+	if plan, bits := engine.PlanToUnpack(r); plan != nil {
+		if v, ok := plan.Slots[0].Usual(bits); ok {
+			x.Src0 = public(v)
+		} else {
+			x.Src0 = public(engine.Unusual(r, &plan.Slots[0]))
+		}
+		if v, ok := plan.Slots[1].Usual(bits); ok {
+			x.Src1 = public(v)
+		} else {
+			x.Src1 = public(engine.Unusual(r, &plan.Slots[1]))
+		}
+		return x
+	}
 	var operands [2]value.Value
 	var modifiers [1]uint64
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Op = r.Op()
 	x.Src0 = public(operands[0])
 	x.Src1 = public(operands[1])
 	x.Mode = unpackGPRIdx(modifiers[0])
@@ -829,10 +937,10 @@ func encodeSOPP(t isa.Target, x *SOPP, validate bool) (engine.Raw, *engine.Error
 
 func decodeSOPP(r engine.Raw) Instruction {
 	var x SOPP
+	x.Op = r.Op()
 	var operands [0]value.Value
 	var modifiers [7]uint64
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Op = r.Op()
 	x.Imm = int(int64(modifiers[0]))
 	x.Offset = int(int64(modifiers[1]))
 	x.Wait = unpackWaitcnt(modifiers[2])
@@ -872,10 +980,28 @@ func encodeSMEM(t isa.Target, x *SMEM, validate bool) (engine.Raw, *engine.Error
 
 func decodeSMEM(r engine.Raw) Instruction {
 	var x SMEM
+	x.Op = r.Op()
+	if plan, bits := engine.PlanToUnpack(r); plan != nil {
+		if v, ok := plan.Slots[0].Usual(bits); ok {
+			x.Data = public(v)
+		} else {
+			x.Data = public(engine.Unusual(r, &plan.Slots[0]))
+		}
+		if v, ok := plan.Slots[1].Usual(bits); ok {
+			x.Base = public(v)
+		} else {
+			x.Base = public(engine.Unusual(r, &plan.Slots[1]))
+		}
+		if v, ok := plan.Slots[2].Usual(bits); ok {
+			x.SOffset = public(v)
+		} else {
+			x.SOffset = public(engine.Unusual(r, &plan.Slots[2]))
+		}
+		return x
+	}
 	var operands [3]value.Value
 	var modifiers [14]uint64
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Op = r.Op()
 	x.Data = public(operands[0])
 	x.Base = public(operands[1])
 	x.SOffset = public(operands[2])
@@ -911,10 +1037,28 @@ func encodeVOP1(t isa.Target, x *VOP1, validate bool) (engine.Raw, *engine.Error
 
 func decodeVOP1(r engine.Raw) Instruction {
 	var x VOP1
+	x.Op = r.Op()
+	if plan, bits := engine.PlanToUnpack(r); plan != nil {
+		if v, ok := plan.Slots[0].Usual(bits); ok {
+			x.Dst = public(v)
+		} else {
+			x.Dst = public(engine.Unusual(r, &plan.Slots[0]))
+		}
+		if v, ok := plan.Slots[1].Usual(bits); ok {
+			x.SDst = public(v)
+		} else {
+			x.SDst = public(engine.Unusual(r, &plan.Slots[1]))
+		}
+		if v, ok := plan.Slots[2].Usual(bits); ok {
+			x.Src0 = public(v)
+		} else {
+			x.Src0 = public(engine.Unusual(r, &plan.Slots[2]))
+		}
+		return x
+	}
 	var operands [3]value.Value
 	var modifiers [0]uint64
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.SDst = public(operands[1])
 	x.Src0 = public(operands[2])
@@ -938,10 +1082,38 @@ func encodeVOP2(t isa.Target, x *VOP2, validate bool) (engine.Raw, *engine.Error
 
 func decodeVOP2(r engine.Raw) Instruction {
 	var x VOP2
+	x.Op = r.Op()
+	if plan, bits := engine.PlanToUnpack(r); plan != nil {
+		if v, ok := plan.Slots[0].Usual(bits); ok {
+			x.Dst = public(v)
+		} else {
+			x.Dst = public(engine.Unusual(r, &plan.Slots[0]))
+		}
+		if v, ok := plan.Slots[1].Usual(bits); ok {
+			x.SDst = public(v)
+		} else {
+			x.SDst = public(engine.Unusual(r, &plan.Slots[1]))
+		}
+		if v, ok := plan.Slots[2].Usual(bits); ok {
+			x.Src0 = public(v)
+		} else {
+			x.Src0 = public(engine.Unusual(r, &plan.Slots[2]))
+		}
+		if v, ok := plan.Slots[3].Usual(bits); ok {
+			x.Src1 = public(v)
+		} else {
+			x.Src1 = public(engine.Unusual(r, &plan.Slots[3]))
+		}
+		if v, ok := plan.Slots[4].Usual(bits); ok {
+			x.K = public(v)
+		} else {
+			x.K = public(engine.Unusual(r, &plan.Slots[4]))
+		}
+		return x
+	}
 	var operands [5]value.Value
 	var modifiers [0]uint64
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.SDst = public(operands[1])
 	x.Src0 = public(operands[2])
@@ -964,10 +1136,23 @@ func encodeVOPC(t isa.Target, x *VOPC, validate bool) (engine.Raw, *engine.Error
 
 func decodeVOPC(r engine.Raw) Instruction {
 	var x VOPC
+	x.Op = r.Op()
+	if plan, bits := engine.PlanToUnpack(r); plan != nil {
+		if v, ok := plan.Slots[0].Usual(bits); ok {
+			x.Src0 = public(v)
+		} else {
+			x.Src0 = public(engine.Unusual(r, &plan.Slots[0]))
+		}
+		if v, ok := plan.Slots[1].Usual(bits); ok {
+			x.Src1 = public(v)
+		} else {
+			x.Src1 = public(engine.Unusual(r, &plan.Slots[1]))
+		}
+		return x
+	}
 	var operands [2]value.Value
 	var modifiers [0]uint64
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Op = r.Op()
 	x.Src0 = public(operands[0])
 	x.Src1 = public(operands[1])
 	return x
@@ -1000,10 +1185,33 @@ func encodeVOP3(t isa.Target, x *VOP3, validate bool) (engine.Raw, *engine.Error
 
 func decodeVOP3(r engine.Raw) Instruction {
 	var x VOP3
+	x.Op = r.Op()
+	if plan, bits := engine.PlanToUnpack(r); plan != nil {
+		if v, ok := plan.Slots[0].Usual(bits); ok {
+			x.Dst = public(v)
+		} else {
+			x.Dst = public(engine.Unusual(r, &plan.Slots[0]))
+		}
+		if v, ok := plan.Slots[1].Usual(bits); ok {
+			x.Src0 = public(v)
+		} else {
+			x.Src0 = public(engine.Unusual(r, &plan.Slots[1]))
+		}
+		if v, ok := plan.Slots[2].Usual(bits); ok {
+			x.Src1 = public(v)
+		} else {
+			x.Src1 = public(engine.Unusual(r, &plan.Slots[2]))
+		}
+		if v, ok := plan.Slots[3].Usual(bits); ok {
+			x.Src2 = public(v)
+		} else {
+			x.Src2 = public(engine.Unusual(r, &plan.Slots[3]))
+		}
+		return x
+	}
 	var operands [4]value.Value
 	var modifiers [11]uint64
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.Src0 = public(operands[1])
 	x.Src1 = public(operands[2])
@@ -1041,10 +1249,38 @@ func encodeVOP3B(t isa.Target, x *VOP3B, validate bool) (engine.Raw, *engine.Err
 
 func decodeVOP3B(r engine.Raw) Instruction {
 	var x VOP3B
+	x.Op = r.Op()
+	if plan, bits := engine.PlanToUnpack(r); plan != nil {
+		if v, ok := plan.Slots[0].Usual(bits); ok {
+			x.Dst = public(v)
+		} else {
+			x.Dst = public(engine.Unusual(r, &plan.Slots[0]))
+		}
+		if v, ok := plan.Slots[1].Usual(bits); ok {
+			x.SDst = public(v)
+		} else {
+			x.SDst = public(engine.Unusual(r, &plan.Slots[1]))
+		}
+		if v, ok := plan.Slots[2].Usual(bits); ok {
+			x.Src0 = public(v)
+		} else {
+			x.Src0 = public(engine.Unusual(r, &plan.Slots[2]))
+		}
+		if v, ok := plan.Slots[3].Usual(bits); ok {
+			x.Src1 = public(v)
+		} else {
+			x.Src1 = public(engine.Unusual(r, &plan.Slots[3]))
+		}
+		if v, ok := plan.Slots[4].Usual(bits); ok {
+			x.Src2 = public(v)
+		} else {
+			x.Src2 = public(engine.Unusual(r, &plan.Slots[4]))
+		}
+		return x
+	}
 	var operands [5]value.Value
 	var modifiers [2]uint64
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.SDst = public(operands[1])
 	x.Src0 = public(operands[2])
@@ -1077,10 +1313,10 @@ func encodeSDWA(t isa.Target, x *SDWA, validate bool) (engine.Raw, *engine.Error
 
 func decodeSDWA(r engine.Raw) Instruction {
 	var x SDWA
+	x.Op = r.Op()
 	var operands [4]value.Value
 	var modifiers [6]uint64
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.SDst = public(operands[1])
 	x.Src0 = public(operands[2])
@@ -1114,10 +1350,10 @@ func encodeDPP16(t isa.Target, x *DPP16, validate bool) (engine.Raw, *engine.Err
 
 func decodeDPP16(r engine.Raw) Instruction {
 	var x DPP16
+	x.Op = r.Op()
 	var operands [3]value.Value
 	var modifiers [5]uint64
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.Src0 = public(operands[1])
 	x.Src1 = public(operands[2])
@@ -1146,10 +1382,10 @@ func encodeDPP8(t isa.Target, x *DPP8, validate bool) (engine.Raw, *engine.Error
 
 func decodeDPP8(r engine.Raw) Instruction {
 	var x DPP8
+	x.Op = r.Op()
 	var operands [3]value.Value
 	var modifiers [2]uint64
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.Src0 = public(operands[1])
 	x.Src1 = public(operands[2])
@@ -1185,10 +1421,10 @@ func encodeVOP3DPP16(t isa.Target, x *VOP3DPP16, validate bool) (engine.Raw, *en
 
 func decodeVOP3DPP16(r engine.Raw) Instruction {
 	var x VOP3DPP16
+	x.Op = r.Op()
 	var operands [5]value.Value
 	var modifiers [10]uint64
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.SDst = public(operands[1])
 	x.Src0 = public(operands[2])
@@ -1231,10 +1467,10 @@ func encodeVOP3DPP8(t isa.Target, x *VOP3DPP8, validate bool) (engine.Raw, *engi
 
 func decodeVOP3DPP8(r engine.Raw) Instruction {
 	var x VOP3DPP8
+	x.Op = r.Op()
 	var operands [5]value.Value
 	var modifiers [7]uint64
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.SDst = public(operands[1])
 	x.Src0 = public(operands[2])
@@ -1266,10 +1502,10 @@ func encodeVINTRP(t isa.Target, x *VINTRP, validate bool) (engine.Raw, *engine.E
 
 func decodeVINTRP(r engine.Raw) Instruction {
 	var x VINTRP
+	x.Op = r.Op()
 	var operands [2]value.Value
 	var modifiers [2]uint64
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Op = r.Op()
 	x.Dst = public(operands[0])
 	x.Src0 = public(operands[1])
 	x.Attr = unpackInterpAttr(modifiers[0])

@@ -53,6 +53,9 @@ func TestPlansAgreeWithTheGeneralWay(t *testing.T) {
 		}
 		random, left, accepted := rand.New(rand.NewPCG(1, 2)), 8*generator.Period(), 0
 		for raw := range generator.Stream(1) {
+			if again, err := encoding.EncodeUnplanned(target, raw.Instruction()); again != raw {
+				t.Fatalf("%v: %v gives %#v, which the general way encodes as %v, %v", target, raw, raw.Instruction(), again, err)
+			}
 			x := disturbed(raw.Instruction(), random)
 			got, err := encoding.EncodeRaw(target, x)
 			if want, wantErr := encoding.EncodeUnplanned(target, x); got != want {

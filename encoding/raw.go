@@ -25,7 +25,12 @@ func wrap(r engine.Raw, err *engine.Error) (Raw, error) {
 }
 
 // DecodeRaw returns the instruction that b starts with. It allocates nothing unless it fails; see [Decode].
-func DecodeRaw(t isa.Target, b []byte) (Raw, error) { return wrap(engine.Decode(t, b)) }
+func DecodeRaw(t isa.Target, b []byte) (Raw, error) {
+	r, err := engine.Decode(t, b, exportError)
+	return Raw(r), err
+}
+
+func exportError(err *engine.Error) error { return (*Error)(err) }
 
 // EncodeRaw returns the bits of x, which it validates.
 func EncodeRaw(t isa.Target, x Instruction) (Raw, error) { return wrap(encodeStruct(t, x, true)) }

@@ -9,9 +9,11 @@ import (
 	"github.com/amdgpu/amdgpu/encoding"
 	"github.com/amdgpu/amdgpu/encoding/asm"
 	"github.com/amdgpu/amdgpu/internal/llvmtest"
+	"github.com/amdgpu/amdgpu/isa"
+	"github.com/amdgpu/amdgpu/operand"
 )
 
-var llvmRounds = flag.Int("llvm-rounds", 3, "how often to time LLVM; 0 leaves it out, for profiling")
+var llvmRounds = flag.Int("llvm-rounds", 7, "how often to time LLVM; 0 leaves it out, for profiling")
 
 // peer times LLVM on a corpus.
 type peer func(*corpus) (llvmtest.Timing, error)
@@ -24,28 +26,30 @@ func assembler(c *corpus) (llvmtest.Timing, error) {
 	return llvmtest.TimeAssemble(c.target, c.lines, *llvmRounds)
 }
 
-// compare reports the time of pass for each instruction, and how many times as long LLVM takes.
-// Both sides count their fastest pass over the whole corpus.
 func compare(b *testing.B, llvm peer, pass func(*corpus) error) {
-	eachCorpus(b, func(b *testing.B, c *corpus) {
-		b.ReportAllocs()
-		fastest := time.Duration(math.MaxInt64)
-		for b.Loop() {
-			start := time.Now()
-			llvmtest.Check(b, pass(c))
-			fastest = min(fastest, time.Since(start))
-		}
-		ours := float64(fastest) / float64(len(c.lines))
-		b.ReportMetric(0, "ns/op")
-		b.ReportMetric(float64(len(c.lines)), "instructions")
-		b.ReportMetric(ours, "ns/instruction")
-		if *llvmRounds > 0 {
-			theirs, err := llvm(c)
-			llvmtest.Check(b, err)
-			b.ReportMetric(theirs.Nanoseconds(), "llvm-ns/instruction")
-			b.ReportMetric(theirs.Nanoseconds()/ours, "x-llvm")
-		}
-	})
+	eachCorpus(b, func(b *testing.B, c *corpus) { measure(b, c, llvm, pass) })
+}
+
+// measure reports the time of pass for each instruction, and how many times as long LLVM takes.
+// Both sides count their fastest pass over the whole corpus.
+func measure(b *testing.B, c *corpus, llvm peer, pass func(*corpus) error) {
+	b.ReportAllocs()
+	fastest := time.Duration(math.MaxInt64)
+	for b.Loop() {
+		start := time.Now()
+		llvmtest.Check(b, pass(c))
+		fastest = min(fastest, time.Since(start))
+	}
+	ours := float64(fastest) / float64(len(c.lines))
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(float64(len(c.lines)), "instructions")
+	b.ReportMetric(ours, "ns/instruction")
+	if *llvmRounds > 0 {
+		theirs, err := llvm(c)
+		llvmtest.Check(b, err)
+		b.ReportMetric(theirs.Nanoseconds(), "llvm-ns/instruction")
+		b.ReportMetric(theirs.Nanoseconds()/ours, "x-llvm")
+	}
 }
 
 func BenchmarkVersusDecode(b *testing.B) {
@@ -115,4 +119,47 @@ func BenchmarkVersusAppend(b *testing.B) {
 		}
 		return nil
 	})
+}
+
+// BenchmarkVersusLiteral writes its structs in place, as a code generator does. LLVM gets the text of the same instructions.
+func BenchmarkVersusLiteral(b *testing.B) {
+	const rounds = 5000
+	for _, source := range corpora {
+		b.Run(source.target.String(), func(b *testing.B) {
+			c := &corpus{target: source.target}
+			pass := func(c *corpus) (err error) {
+				c.code = c.code[:0]
+				for i := 0; i < rounds && err == nil; i++ {
+					c.code, err = appendLiterals(c.code, c.target, i%100)
+				}
+				return err
+			}
+			llvmtest.Check(b, pass(c))
+			for r, err := range encoding.Scan(c.target, c.code) {
+				llvmtest.Check(b, err)
+				c.lines = append(c.lines, r.String())
+			}
+			measure(b, c, assembler, pass)
+		})
+	}
+}
+
+// appendLiterals has about the mix of families that rocRAND has.
+func appendLiterals(code []byte, t isa.Target, n int) ([]byte, error) {
+	var errs [8]error
+	v, w, s := operand.V(n), operand.V(n+1), operand.S(n)
+	code, errs[0] = encoding.Append(code, t, encoding.VOP2{Op: isa.V_XOR_B32, Dst: v, Src0: w, Src1: v})
+	code, errs[1] = encoding.Append(code, t, encoding.VOP2{Op: isa.V_ADD_F32, Dst: v, Src0: operand.F32(1.5), Src1: w})
+	code, errs[2] = encoding.Append(code, t, encoding.VOP1{Op: isa.V_MOV_B32, Dst: w, Src0: s})
+	code, errs[3] = encoding.Append(code, t, encoding.VOP3{Op: isa.V_MUL_LO_U32, Dst: v, Src0: v, Src1: s})
+	code, errs[4] = encoding.Append(code, t, encoding.VOP3{Op: isa.V_FMA_F32, Dst: v, Src0: operand.Neg(v), Src1: w, Src2: w})
+	code, errs[5] = encoding.Append(code, t, encoding.SOP2{Op: isa.S_ADD_I32, Dst: s, Src0: s, Src1: operand.Int(4)})
+	code, errs[6] = encoding.Append(code, t, encoding.DS{Op: isa.DS_READ_B32, Dst: v, Addr: w, Offset: 4 * n})
+	code, errs[7] = encoding.Append(code, t, encoding.SOPP{Op: isa.S_CBRANCH_EXECZ, Offset: 4 * n})
+	for _, err := range &errs {
+		if err != nil {
+			return code, err
+		}
+	}
+	return code, nil
 }

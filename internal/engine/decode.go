@@ -15,41 +15,39 @@ var sizeMasks = [8]layout.Bits{
 	1: {1<<32 - 1}, 2: {1<<64 - 1}, 3: {1<<64 - 1, 1<<32 - 1}, 4: {1<<64 - 1, 1<<64 - 1}, 5: {1<<64 - 1, 1<<64 - 1, 1<<32 - 1},
 }
 
-// Decode reads the instruction that b starts with.
-func Decode(target isa.Target, b []byte) (Raw, *Error) {
+// Decode reads the instruction that b starts with. That export makes the error lets its caller be inlined.
+func Decode(target isa.Target, b []byte, export func(*Error) error) (Raw, error) {
 	// The usual case: there is room for two words and a literal, and the first candidate passes its screen.
-	set := table.SetOf(arch.Target(target))
-	if set == nil || len(b) < 12 {
-		return decodeAny(target, b)
+	if set := table.SetOf(arch.Target(target)); set != nil && len(b) >= 12 {
+		lo := binary.LittleEndian.Uint64(b)
+		guess := set.Prefixes[uint32(lo)>>23].Size
+		for i := firstCandidate(set, uint32(lo)); i != 0; i = table.Entry(i).Next {
+			e := table.Entry(i)
+			s := e.Shape
+			if e.Sets&set.Bit == 0 || (lo^e.Bits)&s.Mask[0] != 0 {
+				continue
+			}
+			p := s.Screen
+			if p == nil {
+				break
+			}
+			literal := verdict(lo, &p[0]) | verdict(lo, &p[1]) | verdict(lo, &p[2]) | verdict(lo, &p[3]) | s.Constant
+			if literal == 0 && s.Size == guess && !s.Is(layout.Dynamic) {
+				// The caller needs the size before it can go on, and the guess is there long before the checks are done.
+				return Raw{lo & sizeMasks[guess/4&7][0], 0, 0, newHead(arch.Target(target), i, guess)}, nil
+			}
+			size := s.Size + literal
+			mask := &sizeMasks[size/4&7]
+			r := Raw{lo & mask[0], uint64(binary.LittleEndian.Uint32(b[8:])) & mask[1], 0, newHead(arch.Target(target), i, size)}
+			if literal < layout.Refused && (!s.Is(layout.Dynamic) || passesDynamic(r)) {
+				return r, nil
+			}
+			break
+		}
 	}
-	lo := binary.LittleEndian.Uint64(b)
-	i, guess := firstCandidate(set, uint32(lo)), set.Prefixes[uint32(lo)>>23].Size
-	e := table.Entry(i)
-	for i != 0 && (e.Sets&set.Bit == 0 || (lo^e.Bits)&e.Shape.Mask[0] != 0) {
-		i = e.Next
-		e = table.Entry(i)
-	}
-	if i == 0 {
-		return decodeAny(target, b)
-	}
-	s := e.Shape
-	p := s.Screen
-	if p == nil {
-		return decodeAny(target, b)
-	}
-	literal := verdict(lo, &p[0]) | verdict(lo, &p[1]) | verdict(lo, &p[2]) | verdict(lo, &p[3]) | s.Constant
-	if literal == 0 && s.Size == guess && !s.Is(layout.Dynamic) {
-		// The caller needs the size before it can go on, and the guess is there long before the checks are done.
-		return Raw{lo & sizeMasks[guess/4&7][0], 0, 0, newHead(arch.Target(target), i, guess)}, nil
-	}
-	if literal >= layout.Refused {
-		return decodeAny(target, b)
-	}
-	size := s.Size + literal
-	mask := &sizeMasks[size/4&7]
-	r := Raw{lo & mask[0], uint64(binary.LittleEndian.Uint32(b[8:])) & mask[1], 0, newHead(arch.Target(target), i, size)}
-	if s.Is(layout.Dynamic) && !passesDynamic(r) {
-		return decodeAny(target, b)
+	r, err := decodeAny(target, b)
+	if err != nil {
+		return Raw{}, export(err)
 	}
 	return r, nil
 }

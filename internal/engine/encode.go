@@ -224,7 +224,7 @@ func (x *inst) packed(m *layout.Modifier) uint64 {
 func (x *inst) getFields(operands []value.Value, modifiers []uint64) {
 	quiet := x.isQuiet()
 	for _, o := range x.shape.Operands {
-		if code := o.FieldCode(&x.bits); o.Simple.Has(code) && code/layout.CodeZero != 1 && quiet {
+		if code := o.FieldCode(&x.bits); o.IsNumbered(code) && quiet {
 			operands[o.Slot] = value.FromCode(code, o.Regs)
 		} else if o.Place <= layout.InLiteral {
 			operands[o.Slot] = x.value(o)

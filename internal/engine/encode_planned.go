@@ -119,3 +119,25 @@ func (d Draft) Raw() Raw {
 	}
 	return Raw{lo: d.Bits | d.literal<<32, head: d.head}
 }
+
+// PlanToUnpack returns r's plan, and r's bits as its slots take them, if r's struct has nothing but operands.
+func PlanToUnpack(r Raw) (*layout.Plan, uint64) {
+	e := r.entry()
+	s := e.Shape
+	if s.Plan == nil || !s.Plan.Bare || s.Is(layout.Loose) || (r.lo^e.Bits)&(s.Remarks|s.Ignored[0]) != 0 {
+		return nil, 0
+	}
+	return s.Plan, r.lo ^ s.Plan.Bits
+}
+
+// Unusual returns what is in a slot that has no modifier, and not its usual content.
+func Unusual(r Raw, slot *layout.Slot) value.Value {
+	o := slot.Operand
+	code := o.FieldCode(&layout.Bits{r.lo})
+	if o.IsNumbered(code) {
+		return value.FromCode(code, o.Regs)
+	}
+	var x inst
+	x.load(r)
+	return x.plainValue(o)
+}

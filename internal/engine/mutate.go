@@ -32,7 +32,7 @@ func (f *Form) anyField(d *dice) *field { return f.fields[d.below(len(f.fields))
 // decoded returns what x's bits decode as, if that is an instruction of the same form, or else the zero Raw.
 func (x *inst) decoded() Raw {
 	var buf [MaxSize]byte
-	if r, _ := Decode(x.raw().Target(), x.raw().Append(buf[:0])); r.index() == x.index && r.Len() == x.raw().Len() {
+	if r, _ := decodeAny(x.raw().Target(), x.raw().Append(buf[:0])); r.index() == x.index && r.Len() == x.raw().Len() {
 		return r
 	}
 	return Raw{}
@@ -153,7 +153,7 @@ func (f *Form) spoil(r Raw, seed uint64, change func(*inst, *field, *dice) bool)
 		if field := f.anyField(&d); change(&x, field, &d) {
 			x.refit(&d)
 			var buf [MaxSize]byte
-			if _, err := Decode(r.Target(), x.raw().Append(buf[:0])); err != nil && err.Err != ErrTruncated { //nolint:errorlint // it is the sentinel itself
+			if _, err := decodeAny(r.Target(), x.raw().Append(buf[:0])); err != nil && err.Err != ErrTruncated { //nolint:errorlint // it is the sentinel itself
 				return Mutant{Bits: x.raw(), Field: field.name()}, true
 			}
 		}

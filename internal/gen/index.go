@@ -86,6 +86,16 @@ func (m *model) buildIndex(gen arch.Gen) *index {
 	return x
 }
 
+// foreign returns a layout.Set's Foreign.
+func (m *model) foreign(set uint64, byOp []uint16) []byte {
+	counts := make([]byte, len(m.ops))
+	for op := range counts {
+		own := slices.IndexFunc(m.entries[byOp[op]-1:byOp[op+1]-1], func(e *entry) bool { return e.Sets&set != 0 })
+		counts[op] = byte(min(max(own, 0), math.MaxUint8))
+	}
+	return counts
+}
+
 // selector picks the run of bits below the prefix that all the entries fix and that best tells them apart.
 func (m *model) selector(entries []int) layout.Prefix {
 	const longest = 10

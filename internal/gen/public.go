@@ -178,7 +178,15 @@ func writeGlue(f *file, family *spec.Family, ops []string) {
 	f.printf("return engine.Encode(t, &f, validate)\n}\n")
 
 	f.printf("func decode%s(r engine.Raw) Instruction {\nvar x %[1]s", family.Name)
+	f.printf("%s", opFields)
+	if slices.Contains(plannedFamilies, family.Name) && len(operands) > 0 {
+		f.printf("if plan, bits := engine.PlanToUnpack(r); plan != nil {")
+		for i, field := range slots(family, true) {
+			f.printf("if v, ok := plan.Slots[%d].Usual(bits); ok { x.%s = public(v) } else { x.%[2]s = public(engine.Unusual(r, &plan.Slots[%[1]d])) }", i, field.Name)
+		}
+		f.printf("return x\n}")
+	}
 	f.printf("var operands [%d]value.Value\nvar modifiers [%d]uint64", len(operands), len(modifiers))
-	f.printf("x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))\n%s", opFields)
+	f.printf("x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))")
 	f.printf("%s\nreturn x\n}\n", strings.Join(assignments, "\n"))
 }

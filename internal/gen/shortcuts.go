@@ -29,16 +29,19 @@ func (r *resolver) addShortcuts() {
 
 func (r *resolver) plan() *layout.Plan {
 	s := &r.shape
-	plan := layout.Plan{Room: s.Bus - s.BusTaken}
+	plan := layout.Plan{Room: s.Bus - s.BusTaken, Bare: s.Is(layout.Quiet)}
 	if s.Size > 8 || s.Constant != 0 || s.Is(layout.Shared|layout.Dynamic|layout.Sized|layout.Ruled) || s.BusTaken > s.Bus ||
 		!slices.Contains(plannedFamilies, r.family.Name) || slices.ContainsFunc(r.modifiers, r.needsValue) {
 		return nil
 	}
 	for _, o := range r.operands {
 		switch {
-		case o.Place == layout.ImplicitMask, o.Number != nil && !r.needsValue(o.Number):
+		case o.Place == layout.ImplicitMask:
 			continue
-		case *o.Simple == layout.CodeSet{} || o.Is(layout.HasOff) || int(o.Slot) >= len(plan.Slots):
+		case o.Number != nil && !r.needsValue(o.Number):
+			plan.Bare = false
+			continue
+		case !o.Simple.Has(0) && !o.Simple.Has(layout.CodeVGPR) || o.Is(layout.HasOff) || int(o.Slot) >= len(plan.Slots):
 			return nil
 		}
 		slot, first := usualContent(o)
@@ -67,10 +70,8 @@ func usualContent(o *layout.Operand) (slot layout.Slot, first uint32) {
 	kind := value.SGPR
 	if o.Simple.Has(layout.CodeVGPR) {
 		kind, first = value.VGPR, layout.CodeVGPR
-	} else if !o.Simple.Has(0) {
-		return layout.Slot{Tag: math.MaxUint32}, uint32(o.Base)
 	}
-	slot = layout.Slot{Tag: value.Reg(kind, 0, int(o.Regs)).Tag(), Pos: (o.Field.Pos - o.Shift) % 64}
+	slot = layout.Slot{Tag: value.Reg(kind, 0, int(o.Regs)).Tag(), Mask: uint16(o.Field.Max() << o.Shift), Pos: (o.Field.Pos - o.Shift) % 64}
 	for bit := uint32(1); bit < layout.CodeZero+first/2; bit *= 2 {
 		numbers, all := uint32(slot.Numbers)|bit, true
 		for n := range numbers + 1 {

@@ -47,8 +47,10 @@ func writeNumbers(f *file, name, length string, numbers []uint16) {
 }
 
 func (m *model) writeSets(f *file, w *literalWriter) {
+	var byOp [arch.NumGens][]uint16
 	for gen := arch.GFX6; gen < arch.NumGens; gen++ {
 		x := m.buildIndex(gen)
+		byOp[gen] = x.byOp
 		f.printf("var prefixes%d = [512]layout.Prefix{", gen)
 		for line := range slices.Chunk(x.prefixes[:], 4) {
 			var texts []string
@@ -70,12 +72,14 @@ func (m *model) writeSets(f *file, w *literalWriter) {
 		f.printf("\t%q,", ids)
 	}
 	f.printf("}\n")
-	f.printf("// Verdicts is what the probes of a layout.Screen look up.\nconst Verdicts = %q\n", m.verdicts)
+	f.printf("// Verdicts is what the probes of a layout.Screen look up. It is padded, so that no index needs a check.\nconst Verdicts = %q\n",
+		append(m.verdicts, bytes.Repeat([]byte{' '}, 1<<16-len(m.verdicts))...))
 	f.printf("// Texts holds the commonest operands; see layout.TextSize.\nvar Texts = []byte(%q)\n", operandTexts())
 	f.printf("// Sets holds the distinct instruction sets.\nvar Sets = [%d]layout.Set{", len(m.sets))
 	setOf := bytes.Repeat([]byte{'~'}, int(arch.NumTargets)) // beyond the sets, and short in the source
 	for i, set := range m.sets {
-		f.printf("\t{Bit: 1 << %d, Prefixes: &prefixes%d, Heads: heads%[2]d, ByOp: byOp%[2]d},", i, m.cpu(set.First()).Gen)
+		gen := m.cpu(set.First()).Gen
+		f.printf("\t{Bit: 1 << %d, Prefixes: &prefixes%d, Heads: heads%[2]d, ByOp: byOp%[2]d, Foreign: %q},", i, gen, m.foreign(1<<i, byOp[gen]))
 		for v := range set.Each() {
 			t := arch.Target(m.cpu(v).ID)
 			if v.IsWave64() != t.IsWave64() {

@@ -161,6 +161,9 @@ func (o *Operand) adjust(b *Bits, code uint32) uint32 {
 	return code
 }
 
+// IsNumbered reports whether code is Simple, and no constant.
+func (o *Operand) IsNumbered(code uint32) bool { return o.Simple.Has(code) && code/CodeZero != 1 }
+
 // IsDynamic reports whether other bits than its field decide what the operand may hold.
 func (o *Operand) IsDynamic() bool { return o.Sizer != 0 || o.Scalar|o.Enable|o.Opposite != 0 }
 

@@ -31,6 +31,7 @@ const Refused = 0x80
 type Plan struct {
 	Slots [5]Slot // as the struct has them
 	Bits  uint64  // the bits of the fields that say "a VGPR"
+	Bare  bool    // the shape is Quiet and has no immediate
 	Room  uint8   // the places left on the constant bus while each slot has its usual content
 }
 
@@ -38,6 +39,7 @@ type Plan struct {
 type Slot struct {
 	Operand *Operand
 	Tag     uint32 // that of its usual content
+	Mask    uint16 // the bits of the field, counted from Pos
 	Numbers uint8  // the bits that the number of the first register may have
 	Pos     uint8  // where, modulo 64, bit 0 of that number goes
 }
@@ -49,3 +51,9 @@ func (s *Slot) Holds(v value.Value) bool {
 
 // Place returns the bits for usual content.
 func (s *Slot) Place(v value.Value) uint64 { return bits.RotateLeft64(v.Bits(), int(s.Pos)) }
+
+// Usual returns the slot's content if it is the usual. The bits are the instruction's, XOR those of the plan.
+func (s *Slot) Usual(instruction uint64) (value.Value, bool) {
+	n := bits.RotateLeft64(instruction, -int(s.Pos)) & uint64(s.Mask)
+	return value.Tagged(s.Tag, n), n&^uint64(s.Numbers) == 0
+}

@@ -144,6 +144,8 @@ type Set struct {
 	Heads []uint16
 	// ByOp gives each operation's first entry; the next operation's first ends them.
 	ByOp []uint16
+	// Foreign gives, for each operation, how many of its first entries belong to other sets.
+	Foreign string
 }
 
 // Prefix says which bits of the first word lead to the candidates for an instruction.

@@ -24,10 +24,11 @@ func Entry(i uint16) *layout.Entry { return (*layout.Entry)(&Entries[i]) }
 // EntriesOf returns the numbers of an operation's entries in a set's generation, from first to before last.
 // The caller tests whether each is in the set itself.
 func EntriesOf(set *layout.Set, op uint16) (first, last uint16) {
-	if int(op) >= len(Ops) {
+	if int(op) >= len(set.Foreign) {
 		return 0, 0
 	}
-	return set.ByOp[op], set.ByOp[op+1]
+	bounds := set.ByOp[op : int(op)+2]
+	return bounds[0] + uint16(set.Foreign[op]), bounds[1]
 }
 
 // SpecialAt returns the special register that has a scalar code, if there is one.

@@ -57,6 +57,9 @@ func Reg(k Kind, first, count int) Value {
 // Const returns a constant.
 func Const(k Kind, bits uint64) Value { return Value{bits, uint32(k)} }
 
+// Tagged returns the value with a Tag and Bits.
+func Tagged(tag uint32, bits uint64) Value { return Value{bits, tag} }
+
 // Kind returns what v is.
 func (v Value) Kind() Kind { return Kind(v.tag) }
 
