@@ -49,14 +49,15 @@ type Options struct {
 //
 // A fault in the source is an [*Error]. The first hundred come back as by [errors.Join].
 func Assemble(t isa.Target, name, text string, options *Options) (*object.Object, error) {
+	options = cmp.Or(options, &Options{})
+	j, err := newJob(t, options.Version)
+	if err != nil {
+		return nil, err
+	}
 	var known findings
-	files := map[string]string{}
 	for pass := 1; ; pass++ {
-		a, err := newAssembler(t, options)
-		if err != nil {
-			return nil, err
-		}
-		a.layout.previous, a.files, a.repeated = known, files, pass > 1
+		a := newAssembler(j, *options)
+		a.layout.previous, a.repeated = known, pass > 1
 		a.text().Data = make([]byte, 0, len(text)/sourceBytesPerByte)
 		if a.read(name, text); a.errors != nil {
 			return nil, errors.Join(a.errors...)
@@ -84,11 +85,13 @@ const sourceBytesPerByte = 6
 // and each instruction in its usual spelling. It goes on after a fault, and returns errors as [Assemble] does.
 // Symbols need not be defined, and it does not check the distances of branches.
 func List(w io.Writer, t isa.Target, name, text string, options *Options) error {
-	a, err := newAssembler(t, options)
+	options = cmp.Or(options, &Options{})
+	j, err := newJob(t, options.Version)
 	if err != nil {
 		return err
 	}
-	a.files, a.listing = map[string]string{}, bufio.NewWriterSize(w, 64<<10)
+	a := newAssembler(j, *options)
+	a.listing = bufio.NewWriterSize(w, 64<<10)
 	a.read(name, text)
 	if err := a.listing.Flush(); err != nil {
 		return err
@@ -96,8 +99,28 @@ func List(w io.Writer, t isa.Target, name, text string, options *Options) error 
 	return errors.Join(a.errors...)
 }
 
+// job is what the passes over one source share.
+type job struct {
+	// target is the caller's.
+	target isa.Target
+	// files has the contents of those that were read, by name.
+	files   map[string]string
+	dialect dialect
+}
+
+func newJob(t isa.Target, v object.Version) (*job, error) {
+	switch {
+	case t != 0 && !t.Valid():
+		return nil, fmt.Errorf("%v is no target", t)
+	case v != 0 && !validVersion(int64(v)):
+		return nil, noSuchVersion(int64(v))
+	}
+	return &job{target: t, files: map[string]string{}}, nil
+}
+
 // assembler is one pass over a source.
 type assembler struct {
+	job     *job
 	options Options
 	target  isa.Target
 	os      object.OS
@@ -108,7 +131,6 @@ type assembler struct {
 
 	// The input.
 	frames    []frame
-	files     map[string]string
 	source    *input
 	in        *input // that of the statement
 	statement source.Statement
@@ -147,16 +169,9 @@ type assembler struct {
 	warnedOfDebugInfo, warnedOfAlignment bool
 }
 
-func newAssembler(t isa.Target, options *Options) (*assembler, error) {
-	a := &assembler{options: *cmp.Or(options, &Options{})}
-	a.os, a.version = a.options.OS, a.options.Version
-	switch {
-	case t != 0 && !t.Valid():
-		return nil, fmt.Errorf("%v is no target", t)
-	case a.version != 0 && !validVersion(int64(a.version)):
-		return nil, noSuchVersion(int64(a.version))
-	}
-	a.setTarget(t)
+func newAssembler(j *job, options Options) *assembler {
+	a := &assembler{job: j, options: options, os: options.OS, version: options.Version}
+	a.setTarget(j.target)
 	a.parser.Symbols, a.parser.Evaluate = a.absoluteSymbol, a.operand
 	a.symbols.byName = map[string]*symbol{}
 	a.sections.byKey = map[sectionKey]*section{}
@@ -166,5 +181,5 @@ func newAssembler(t isa.Target, options *Options) (*assembler, error) {
 		sym := a.symbol(name)
 		sym.kind, sym.value = variable, expr{n: a.options.Symbols[name]}
 	}
-	return a, nil
+	return a
 }

@@ -166,13 +166,13 @@ func (a *assembler) namedFile() (name, content string, err error) {
 	}
 	for _, dir := range dirs {
 		name = path.Join(dir, wanted)
-		content, found := a.files[name]
+		content, found := a.job.files[name]
 		if !found {
 			content, err = readFile(a.options.FS, name)
 		}
 		switch {
 		case found || err == nil:
-			a.files[name] = content
+			a.job.files[name] = content
 			return name, content, nil
 		case !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrInvalid):
 			return "", "", placedError{at, err}

@@ -4,11 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/amdgpu/amdgpu/internal/scan"
-	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
 
 // macro is the lines of a .macro, or of a repetition.
@@ -257,68 +255,4 @@ func (a *assembler) repeatAgain(f *frame) error {
 	}
 	f.restart()
 	return nil
-}
-
-// substitute returns m's body with the arguments in place of the parameters.
-func (a *assembler) substitute(m *macro, args []string) (string, error) {
-	// The LLVM that took version 2 wanted the backslash even after .altmacro, and its sources rely on that.
-	bare := a.altMacro && len(args) > 0 && a.version != object.V2
-	calls, body, out := m.calls, m.body, a.scratch[:0]
-	m.calls++
-	for {
-		i := strings.IndexByte(body, '\\')
-		if bare {
-			i = nextWord(body)
-		}
-		if i < 0 {
-			break
-		}
-		out = append(out, body[:i]...)
-		out, body = a.substituteOne(out, body[i:], m, args, calls)
-		if int64(len(out)) > maxText-a.spent.text {
-			return "", errTooMuchText()
-		}
-	}
-	if len(body) == len(m.body) {
-		return body, nil
-	}
-	a.scratch = append(out, body...)
-	return string(a.scratch), nil
-}
-
-// nextWord returns the index of the first backslash or identifier, or -1.
-func nextWord(text string) int {
-	for i := range len(text) {
-		if text[i] == '\\' || scan.IsWordByte(text[i]) {
-			return i
-		}
-	}
-	return -1
-}
-
-// substituteOne appends what the escape or the word at the start of text stands for, and returns the rest.
-func (a *assembler) substituteOne(out []byte, text string, m *macro, args []string, calls int64) ([]byte, string) {
-	start := 0
-	if text[0] == '\\' {
-		switch start = 1; {
-		case strings.HasPrefix(text, `\@`) && m.name != ".rept" && m.name != ".rep":
-			return strconv.AppendInt(out, int64(a.expansions), 10), text[len(`\@`):]
-		case strings.HasPrefix(text, `\+`):
-			return strconv.AppendInt(out, calls, 10), text[len(`\+`):]
-		case strings.HasPrefix(text, `\()`):
-			return out, text[len(`\()`):]
-		}
-	}
-	end := start
-	for end < len(text) && scan.IsWordByte(text[end]) {
-		end++
-	}
-	i := m.parameter(text[start:end])
-	if i < 0 {
-		return append(out, text[:end]...), text[end:]
-	}
-	if text = text[end:]; a.altMacro && a.version != object.V2 {
-		text = strings.TrimPrefix(text, "&")
-	}
-	return append(out, args[i]...), text
 }
