@@ -3,6 +3,7 @@ package fuzz_test
 import (
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 	"time"
 
@@ -11,20 +12,27 @@ import (
 	"github.com/amdgpu/amdgpu/isa"
 )
 
-// BenchmarkVersusAssembler compares the stream with llvm-mc assembling its instructions. Each side counts its fastest pass.
+// BenchmarkVersusAssembler compares the stream with the CPU time of llvm-mc on the same instructions. The stream is
+// timed in short stretches, each at its fastest, so that other work on the machine counts for neither.
 func BenchmarkVersusAssembler(b *testing.B) {
-	const count, llvmRounds = 20_000, 5
-	for _, target := range []isa.Target{isa.GFX803, isa.GFX90A, isa.GFX1030, isa.GFX1201} {
+	const count, stretch, llvmRounds = 20_000, 200, 3
+	for _, target := range []isa.Target{isa.GFX803, isa.GFX90A, isa.GFX950, isa.GFX1030, isa.GFX1100, isa.GFX1201, isa.GFX1250} {
 		b.Run(target.String(), func(b *testing.B) {
-			g, fastest := generator(b, target, fuzz.Filter{}), time.Duration(math.MaxInt64)
+			g, stretches := generator(b, target, fuzz.Filter{}), slices.Repeat([]time.Duration{math.MaxInt64}, count/stretch)
 			for b.Loop() {
-				start, left := time.Now(), count
+				start, done := time.Now(), 0
 				for range g.Stream(1) {
-					if left--; left == 0 {
+					if done++; done%stretch == 0 {
+						stretches[done/stretch-1], start = min(stretches[done/stretch-1], time.Since(start)), time.Now()
+					}
+					if done == count {
 						break
 					}
 				}
-				fastest = min(fastest, time.Since(start))
+			}
+			var fastest time.Duration
+			for _, elapsed := range stretches {
+				fastest += elapsed
 			}
 			theirs, err := llvmtest.TimeAssemble(target, linesThatLLVMTakes(b, g, count), llvmRounds)
 			llvmtest.Check(b, err)
@@ -61,6 +69,16 @@ func BenchmarkScaleRun(b *testing.B) {
 				if _, err := fuzz.Run(b.Context(), g, fuzz.Library(), fuzz.Options{Count: count, Jobs: 1}); err != nil {
 					b.Fatal(err)
 				}
+			}
+		})
+	}
+}
+
+func BenchmarkNew(b *testing.B) {
+	for _, target := range []isa.Target{isa.GFX90A, isa.GFX1030, isa.GFX1100, isa.GFX1201, isa.GFX1250} {
+		b.Run(target.String(), func(b *testing.B) {
+			for b.Loop() {
+				generator(b, target, fuzz.Filter{})
 			}
 		})
 	}

@@ -19,6 +19,7 @@ type Form struct {
 	plainest Raw
 	fields   []*field         // the modifiers, which can decide the operands' widths, and then the operands
 	hint     *layout.Modifier // an atomic's temporal hint
+	image    *imageFields
 	target   arch.Target
 	index    uint16
 	// keepsForm says that an earlier form holds the same fields, so that only a struct's Spare can ask for this one.
@@ -95,6 +96,7 @@ func (f *Form) findPlainest() {
 		}
 	}
 	defaults := x.bits
+	f.image = newImageFields(&x)
 	if f.plainest = f.search(&x, defaults); f.plainest.head == 0 && x.shape.Is(layout.Loose) {
 		f.keepsForm = true
 		f.plainest = f.search(&x, defaults)
@@ -102,7 +104,13 @@ func (f *Form) findPlainest() {
 	for _, field := range f.fields {
 		if f.plainest.head != 0 && field.differs(f.plainest.bits(), defaults) {
 			x.bits = blend(f.plainest.bits(), defaults, field.mask)
-			if r := f.settle(&x, 0); r.head != 0 {
+			r := f.settle(&x, 0)
+			if m := field.modifier; r.head == 0 && m != nil { // the default selects another form
+				x.bits = f.plainest.bits()
+				m.Put(&x.bits, 1)
+				r = f.settle(&x, 0)
+			}
+			if r.head != 0 {
 				f.plainest = r
 			}
 		}
@@ -112,6 +120,9 @@ func (f *Form) findPlainest() {
 // search makes short random walks from the defaults, mostly changing what is blamed, until the rules are met.
 func (f *Form) search(x *inst, defaults layout.Bits) Raw {
 	const walks, steps = 48, 16
+	if f.image != nil {
+		return f.searchImage(x, defaults)
+	}
 	state := uint64(0)
 	for range walks {
 		x.bits = defaults
@@ -193,6 +204,9 @@ func (f *Form) settle(x *inst, literalPick uint64) Raw {
 	if s.Is(layout.Shared) {
 		x.bits = blend(x.bits, layout.Bits{x.entry().Bits, s.Template[1], s.Template[2]}, layout.Bits{s.Mask[0], s.Mask[1], s.Mask[2]})
 	}
+	if f.image != nil && f.plainest.head != 0 {
+		f.image.fit(&x.bits)
+	}
 	if s.Is(layout.Sized) {
 		x.fitTuples()
 	}
@@ -206,7 +220,7 @@ func (f *Form) settle(x *inst, literalPick uint64) Raw {
 	if x.brokenRule() != "" || f.hint != nil && !x.hintHasName(f.hint) {
 		return Raw{}
 	}
-	if s.Is(layout.Loose) {
+	if s.Is(layout.Loose) && f.image == nil { // for an image, fitTuples and fit have seen to that
 		return f.withoutSpare(x)
 	}
 	return r
@@ -235,7 +249,7 @@ func (f *Form) withoutSpare(x *inst) Raw {
 	return Raw{}
 }
 
-// fitTuples moves the tuples whose width other fields decide to where they fit.
+// fitTuples moves the tuples whose width other fields decide to where they fit, and clears those of no width.
 func (x *inst) fitTuples() {
 	for _, o := range x.shape.Operands {
 		if o.Sizer == 0 {
@@ -243,7 +257,9 @@ func (x *inst) fitTuples() {
 		}
 		if code, present := x.code(o); present && code >= layout.CodeVGPR {
 			regs := uint32(x.regs(o))
-			code = min(code, layout.NumCodes-max(regs, 1))
+			if code = min(code, layout.NumCodes-regs); regs == 0 {
+				code = layout.CodeVGPR
+			}
 			if regs > 1 && o.Is(layout.Aligned) {
 				code &^= 1
 			}

@@ -157,7 +157,11 @@ func lawsOfDecoded(r encoding.Raw) error {
 }
 
 func lawsOfLegal(r encoding.Raw) error {
-	return errors.Join(r.Validate(), structComesBack(r.Target(), r.Instruction()), textAssembles(r), lawsOfDecoded(r))
+	var spare error
+	if canonical := r.Canonical(); canonical.Len() == r.Len() { // or else it is a shorter form with the same fields
+		spare = differ("Canonical", r, canonical)
+	}
+	return errors.Join(spare, r.Validate(), structComesBack(r.Target(), r.Instruction()), textAssembles(r), lawsOfDecoded(r))
 }
 
 // failures reports the first few errors of a loop.

@@ -30,16 +30,19 @@ func TimeDisassemble(t isa.Target, code []byte, rounds int) (Timing, error) {
 	return timing, err
 }
 
-// TimeAssemble measures llvm-mc-22 -filetype=obj on the lines, less the time that it takes on an empty file.
+// TimeAssemble measures the CPU time of llvm-mc-22 -filetype=obj on the lines, less that on an empty file.
 func TimeAssemble(t isa.Target, lines []string, rounds int) (Timing, error) {
 	args := append(Flags(t), "-filetype=obj", "-o", os.DevNull)
 	fastest := func(source []byte) (best time.Duration, err error) {
 		for round := range max(rounds, 1) {
-			start := time.Now()
-			if _, err := output("llvm-mc-22", source, args...); err != nil {
+			cmd, err := command("llvm-mc-22", source, args...)
+			if err != nil {
 				return 0, err
 			}
-			if elapsed := time.Since(start); round == 0 || elapsed < best {
+			if message, err := cmd.CombinedOutput(); err != nil {
+				return 0, fmt.Errorf("llvm-mc-22: %w: %.2000s", err, message)
+			}
+			if elapsed := cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(); round == 0 || elapsed < best {
 				best = elapsed
 			}
 		}
