@@ -54,6 +54,8 @@ linters:
       enable:
         - nilness
         - unusedwrite
+    misspell:
+      ignore-rules: [rela] # an ELF relocation with an addend
     nolintlint:
       require-explanation: true
       require-specific: true

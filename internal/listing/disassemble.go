@@ -171,8 +171,8 @@ func (d *disassembler) listUnknown(address uint64, data []byte) {
 // listInstruction prints a line, and offers it to a slot of the cache. banks is the operand
 // of the s_set_vgpr_msb that is in force, and the result is that for the next instruction.
 func (d *disassembler) listInstruction(raw encoding.Raw, at int, banks uint8, slot *cachedLine) uint8 {
-	text := append(d.text, '\t')
-	start, address, op := len(text), d.section.Address+uint64(at), raw.Op()
+	d.text = append(d.text, '\t')
+	text, start, address, op := d.text, len(d.text), d.section.Address+uint64(at), raw.Op()
 	if banks == 0 {
 		text = asm.AppendRaw(text, raw)
 	} else {

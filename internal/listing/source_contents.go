@@ -165,8 +165,8 @@ func (s *source) writeContents(p *part) {
 }
 
 func (s *source) writeInstruction(p *part, c piece) {
-	text := append(s.text, '\t')
-	start := len(text)
+	s.text = append(s.text, '\t')
+	text, start := s.text, len(s.text)
 	if len(c.fixups) > 0 {
 		s.text = append(withLastOperand(asm.AppendRaw(text, c.raw), c.fixups[0].expression), '\n')
 		return
@@ -178,5 +178,6 @@ func (s *source) writeInstruction(p *part, c piece) {
 		// The releases of LLVM that write these versions have no lit().
 		text = asm.AppendRaw(append(appendNumbers(text[:start], p.Data[c.offset:][:c.size]), " ; "...), c.raw)
 	}
-	s.text = append(text, '\n')
+	text = append(text, '\n')
+	s.text = text
 }

@@ -106,8 +106,9 @@ func (s *source) labelAt(address uint64, except string) (string, error) {
 // findDistances makes fixups of the numbers that are added to the program counter. It deletes the relocations that they replace.
 func (s *source) findDistances(p *part, relocations map[uint64]object.Relocation) (err error) {
 	var next uint64
-	for raw := range encoding.Scan(s.target, p.Data) {
+	for next < uint64(len(p.Data)) {
 		at := next
+		raw, _ := encoding.DecodeRaw(s.target, p.Data[at:]) // what is no instruction holds no distance
 		switch next += uint64(max(raw.Len(), 4)); raw.Op() {
 		case isa.S_GETPC_B64:
 			getpc, _ := raw.Instruction().(encoding.SOP1)

@@ -57,6 +57,17 @@ func TestResetLeavesNothingBehind(t *testing.T) {
 	}
 }
 
+// The first code objects name their processor only in a note, and have other bits in e_flags.
+func TestOldestFlags(t *testing.T) {
+	data := loadable(target("gfx900:xnack-"), object.V2, "k")
+	for flags, name := range []string{"gfx900:xnack-", "gfx900:xnack+", "gfx900:xnack-", "gfx900:xnack+"} {
+		le.PutUint32(data[48:], uint32(flags))
+		if got := must(object.Parse(data)).Target; got != target(name) {
+			t.Errorf("with the flags %d the target is %v", flags, got)
+		}
+	}
+}
+
 func TestTargetIDsReadBack(t *testing.T) {
 	for _, name := range []string{"gfx803", "gfx90a:sramecc-:xnack+", "gfx9-4-generic:xnack-", "gfx10-3-generic"} {
 		if got := must(object.ParseTargetID(object.TargetID(target(name), object.V6))); got != target(name) {

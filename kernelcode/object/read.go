@@ -5,6 +5,8 @@ import (
 	"debug/elf"
 	"fmt"
 	"slices"
+
+	"github.com/amdgpu/amdgpu/isa"
 )
 
 // reader fills a File from an ELF file.
@@ -53,9 +55,10 @@ func (r *reader) readSections() error {
 			section.Address = s.Addr
 		}
 		var err error
-		if s.Type == elf.SHT_NOBITS {
+		switch s.Type {
+		case elf.SHT_NOBITS:
 			section.Size = s.Size
-		} else if s.Type == elf.SHT_NOTE {
+		case elf.SHT_NOTE:
 			r.Notes, err = appendNotes(r.Notes, section.Data, min(max(s.Addralign, noteAlign), addressSize))
 		}
 		if err != nil {
@@ -93,10 +96,11 @@ func (r *reader) readIdentity() (err error) {
 	if r.Version > V6 {
 		return fmt.Errorf("%w: code object version %d (2 to 6 are known)", ErrFormat, r.Version)
 	}
-	if flags := le.Uint32(r.data[flagsOffset:]); flags&machineMask != 0 {
+	flags := le.Uint32(r.data[flagsOffset:])
+	if flags&machineMask > xnackV2|trapHandlerV2 {
 		r.Target, err = targetFromFlags(flags, r.Version)
-	} else {
-		r.Target, err = targetFromNotes(r.Notes)
+	} else if r.Target, err = targetFromNotes(r.Notes); err == nil && flags&xnackV2 != 0 {
+		r.Target, err = withSettings(r.Target.Processor().String(), settingOn, onOrOff(r.Target.SRAMECC() == isa.On))
 	}
 	return err
 }

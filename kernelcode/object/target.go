@@ -21,6 +21,12 @@ const (
 	genericVersion = 1 << 24
 )
 
+// Before e_flags named the processor, it had these two bits in that place.
+const (
+	xnackV2 = 1 << iota
+	trapHandlerV2
+)
+
 // The values of the two-bit settings of version 4 and later.
 const (
 	settingAny = iota + 1
