@@ -85,15 +85,13 @@ func quadDifferences(w *wave, in *inst) {
 	for m := w.exec(); m != 0; m &= m - 1 {
 		lane := lowest(m)
 		windows, reference := join(w.word(&p.src[0], 0, lane), w.word(&p.src[0], 1, lane)), w.word(&p.src[1], 0, lane)
-		var result tuple
-		for i := range 4 {
-			sum := w.element(&p.src[2], lane, i, width) + uint64(differences(uint32(windows>>(8*i)), reference, 8, in.op != isa.V_QSAD_PK_U16_U8))
-			if p.clamp {
-				sum = min(sum, lowBits(width))
-			}
-			result.put(i, width, sum)
+		var sums [4]uint64
+		for i := range sums {
+			sums[i] = w.element(&p.src[2], lane, i, width) + uint64(differences(uint32(windows>>(8*i)), reference, 8, in.op != isa.V_QSAD_PK_U16_U8))
 		}
-		w.setTuple(&p.dst, lane, &result)
+		for i, sum := range sums {
+			w.setElement(&p.dst, lane, i, width, pick(p.clamp, min(sum, lowBits(width)), sum))
+		}
 	}
 }
 

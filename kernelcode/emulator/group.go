@@ -29,6 +29,7 @@ type group struct {
 	alu        alu
 	addresses  [maxLanes]uint64
 	probe      probeBuffers
+	factors    [2][]float64
 	step       Step
 
 	counts                      []uint64 // by operation

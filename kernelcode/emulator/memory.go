@@ -3,6 +3,8 @@ package emulator
 import (
 	"encoding/binary"
 	"fmt"
+
+	"github.com/amdgpu/amdgpu/internal/arch"
 )
 
 // Every access is resolved to addresses of the flat address space, in which LDS and scratch memory have their apertures.
@@ -92,6 +94,10 @@ func (w *wave) failOutside(address uint64, size, lane int, writes bool) {
 	where := ""
 	if r := regionBelow(w.regions, address+near); r != nil && address+near-r.address < uint64(len(r.data))+2*near {
 		where = fmt.Sprintf(": it is at offset %d of the %s at %#x, which has %d bytes", int64(address-r.address), r.name, r.address, len(r.data))
+	}
+	const privateBase, sharedBase = 0xc0, 0xc4 // among the hidden arguments
+	if w.gen == arch.GFX8 && lane == noLane && (address == privateBase || address == sharedBase) {
+		where = " (for gfx8, LLVM 22 makes functions look for an aperture there; -mcode-object-version=4 avoids it)"
 	}
 	w.fail(ErrOutOfBounds, lane, "%s at %#x is outside every buffer%s", describeAccess(size, writes), address, where)
 }

@@ -78,13 +78,22 @@ func (m miniFloat) decode(bits uint64) float64 {
 	return x
 }
 
+// exponentOf returns the biased exponent that x has in the format, which is 1 for a denormal number.
+func (m miniFloat) exponentOf(x float64) int { return max(math.Ilogb(x), 1-m.bias) + m.bias }
+
+// roundAtRandom adds the top bits of random below the last place of x, and truncates.
+func (m miniFloat) roundAtRandom(x float64, random uint32) float64 {
+	if !isFinite(x) {
+		return x
+	}
+	unit, below := math.Ldexp(1, m.exponentOf(x)-m.bias-m.fraction), 23-m.fraction
+	return math.Copysign(math.Floor(math.Abs(x)/unit+math.Ldexp(float64(random>>(32-below)), -below))*unit, x)
+}
+
 func (m miniFloat) encode(x float64, saturate bool) uint64 {
 	sign, size := m.sign()*bit64(math.Signbit(x)), m.largest()+1
 	if isFinite(x) {
-		_, exponent := math.Frexp(x)
-		if exponent = max(exponent-1+m.bias, 1); x == 0 {
-			exponent = 1
-		}
+		exponent := m.exponentOf(x)
 		// The hidden bit, and a carry out of the fraction, add themselves to the exponent.
 		size = uint64(exponent-1)<<m.fraction + uint64(math.RoundToEven(math.Ldexp(math.Abs(x), m.fraction+m.bias-exponent)))
 	}
@@ -93,7 +102,7 @@ func (m miniFloat) encode(x float64, saturate bool) uint64 {
 		return 0
 	case size <= m.largest():
 		return sign | size
-	case m.specials == noSpecials || saturate && isFinite(x):
+	case m.specials == noSpecials || saturate && !math.IsNaN(x):
 		return sign | m.largest()
 	case m.specials == nanForMinusZero:
 		return m.sign()

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"strings"
 
+	"github.com/amdgpu/amdgpu/internal/arch"
 	"github.com/amdgpu/amdgpu/internal/layout"
 	"github.com/amdgpu/amdgpu/internal/value"
 	"github.com/amdgpu/amdgpu/isa"
@@ -21,7 +22,7 @@ func (t *translator) scalarALU() {
 		return
 	}
 	width := 32 * max(p.dst.words, 1)
-	op := scalarOpFor(in.op, width, 32*p.src[0].words)
+	op := t.scalarOp(in.op, width, 32*p.src[0].words)
 	if exec := t.implicit(value.EXECLo, layout.Written); exec.file != absent {
 		op, in.parts[0].src[1], in.parts[0].sources, in.parts[0].exec = execOp(in.op, width), exec, 2, exec
 	}
@@ -55,8 +56,8 @@ func (w *wave) extended(f *field) uint64 {
 	return v
 }
 
-func scalarOpFor(op isa.Op, width, sourceWidth int) scalarOp {
-	if f := scalarArithmetic(op); f != nil {
+func (t *translator) scalarOp(op isa.Op, width, sourceWidth int) scalarOp {
+	if f := scalarArithmetic(op, arch.Target(t.target).CPU()); f != nil {
 		return f
 	}
 	for _, f := range [...]func(a, b uint64) uint64{scalarLogic(op), scalarShift(op, width), scalarBits(op, sourceWidth), scalarOther(op)} {
@@ -79,7 +80,7 @@ func withCarry(r uint64) (uint64, bool)    { return r, r>>32 != 0 }
 func withOverflow(r uint64) (uint64, bool) { return r, r != uint64(int32(r)) }
 
 // scalarArithmetic has the operations that read SCC, or that set it by a rule of their own.
-func scalarArithmetic(op isa.Op) scalarOp {
+func scalarArithmetic(op isa.Op, cpu *arch.CPU) scalarOp {
 	switch op {
 	case isa.S_ADD_U32, isa.S_ADD_NC_U64:
 		return func(a, b, _ uint64) (uint64, bool) { return withCarry(a + b) }
@@ -99,7 +100,8 @@ func scalarArithmetic(op isa.Op) scalarOp {
 	case isa.S_MIN_I32, isa.S_MIN_U32:
 		return func(a, b, _ uint64) (uint64, bool) { return pick(int64(a) < int64(b), a, b), int64(a) < int64(b) }
 	case isa.S_MAX_I32, isa.S_MAX_U32:
-		return func(a, b, _ uint64) (uint64, bool) { return pick(int64(a) > int64(b), a, b), int64(a) > int64(b) }
+		tie := int64(bit32(cpu.IsCDNA3() || cpu.Gen >= arch.GFX12)) // their manuals let the first source win it
+		return func(a, b, _ uint64) (uint64, bool) { return pick(int64(a) > int64(b), a, b), int64(a)+tie > int64(b) }
 	case isa.S_CSELECT_B32, isa.S_CSELECT_B64, isa.S_CMOV_B32, isa.S_CMOV_B64, isa.S_CMOVK_I32:
 		return func(a, b, scc uint64) (uint64, bool) { return pick(scc != 0, a, b), false }
 	case isa.S_MOV_B32, isa.S_MOV_B64, isa.S_MOVK_I32,

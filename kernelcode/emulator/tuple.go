@@ -8,20 +8,13 @@ import (
 	"github.com/amdgpu/amdgpu/isa"
 )
 
-// A tuple is one lane of a wide result, as it is put together. The last word takes what an element leaves over.
-type tuple [33]uint32
-
-// put sets element i, which is zero, of those of the given width.
-func (t *tuple) put(i, width int, v uint64) {
+// setElement is the inverse of element, for vector registers.
+func (w *wave) setElement(f *field, lane, i, width int, v uint64) {
 	at := i * width
-	v = v & lowBits(width) << (at % 32)
-	t[at/32] |= uint32(v)
-	t[at/32+1] |= uint32(v >> 32)
-}
-
-func (w *wave) setTuple(f *field, lane int, t *tuple) {
-	for i := range f.words {
-		w.v[f.reg+i][lane] = t[i]
+	reg, mask := f.reg+at/32, lowBits(width)<<(at%32)
+	v <<= at % 32
+	if w.v[reg][lane] = insert(uint32(mask), uint32(v), w.v[reg][lane]); mask>>32 != 0 {
+		w.v[reg+1][lane] = insert(uint32(mask>>32), uint32(v>>32), w.v[reg+1][lane])
 	}
 }
 
@@ -93,7 +86,10 @@ func floatKind(typ layout.Type, width int) elementKind {
 		width, true,
 		func(bits uint64) float64 { return widen(typ, uint32(bits)) },
 		func(x float64, saturate bool) uint64 {
-			return uint64((&floatEnv{saturatesHalves: saturate}).narrow(typ, canonical(x)))
+			if saturate && typ == layout.F32 && isFinite(x) {
+				x = min(max(x, -math.MaxFloat32), math.MaxFloat32)
+			}
+			return uint64((&floatEnv{saturatesHalves: saturate}).narrow(typ, x))
 		},
 	}
 }
