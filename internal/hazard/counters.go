@@ -26,6 +26,10 @@ type outstanding struct {
 // issue notes that f joins the queues.
 func (o *outstanding) issue(m *model, f *Facts, joins queues) {
 	o.busy |= joins
+	if joins>>flatLDS&1 != 0 && !m.cautious {
+		// A full counter stalls the wave, so the oldest access is over when one more is issued. LLVM counts on that.
+		o.keep(func(c *claim) bool { return c.queue != flatLDS || c.younger < m.most[dsCount]-1 })
+	}
 	for i := range o.claims {
 		if c := &o.claims[i]; joins>>c.queue&1 != 0 && c.younger < m.most[m.counterOf[c.queue]]-1 {
 			c.younger++

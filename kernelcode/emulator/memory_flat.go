@@ -22,13 +22,15 @@ func (t *translator) addressFlat(name memoryName) {
 	case name.space == "global":
 		locate = locateGlobal
 	}
-	toLDS := name.has("lds") || t.flag(table.KeyLds)
+	toLDS, isBlock := name.has("lds") || t.flag(table.KeyLds), name.has("block")
 	t.in.run = func(w *wave, in *inst) {
 		a, active := in.access, w.exec()
 		switch {
 		case active == 0 || !w.requireAddress(a, active) || !locate(w, a, active):
 		case toLDS:
 			w.loadToLDS(a, active, active)
+		case isBlock:
+			w.transferBlock(*a, active)
 		default:
 			w.transfer(a, active)
 		}
@@ -137,6 +139,25 @@ func (w *wave) loadToLDS(a *access, active, inRange uint64) {
 		for at := 0; at < size; at += 4 {
 			putWord(to[at:], a.getWord(tail(data, at)))
 			putWord(toUndefined[at:], a.getWord(tail(undefined, at)))
+		}
+	}
+}
+
+// transferBlock moves those of 32 words whose bits are set in M0.
+func (w *wave) transferBlock(a access, active uint64) {
+	moved := &a.data
+	if a.dst.file != absent {
+		moved = &a.dst
+	}
+	a.size, moved.words = 4, 1
+	w.requireScalars("chooses the registers to move", regM0, 1)
+	for chosen := w.s[regM0]; chosen != 0 && w.state == running; chosen >>= 1 {
+		if chosen&1 != 0 {
+			w.transfer(&a, active)
+		}
+		moved.reg++
+		for lane := range w.addresses {
+			w.addresses[lane] += 4
 		}
 	}
 }

@@ -1,9 +1,13 @@
 package emulator
 
 import (
+	"encoding/binary"
 	"math/bits"
+	"slices"
+	"strings"
 
 	"github.com/amdgpu/amdgpu/internal/arch"
+	"github.com/amdgpu/amdgpu/internal/layout"
 	"github.com/amdgpu/amdgpu/internal/table"
 	"github.com/amdgpu/amdgpu/isa"
 )
@@ -91,6 +95,35 @@ func countLanes(w *wave, in *inst) {
 	if w.combineAt(&a, sharedAperture+uint64(w.s[regM0]&0xffff)+uint64(in.access.offset), lowest(active), old[:]) {
 		for m := active; m != 0; m &= m - 1 {
 			w.deliver(&a, lowest(m), old[:], nil)
+		}
+	}
+}
+
+// combineInLDS translates the atomics whose operand is another place in LDS.
+func (t *translator) combineInLDS(name memoryName) {
+	const fromAddress, addressBits = 1 << 15, 17 // the distance, in words, can be in the top of the address
+	in, typeName := t.in, name.words[len(name.words)-1]
+	typ, stem := layout.Type(slices.Index(layout.TypeNames[:], typeName)), strings.Replace(nameWord(in.op, 1), "write", "swap", 1)
+	a := access{size: 4 << bit32(typ.Is64()), overwrites: stem == "swap"}
+	combine, offset := atomicNamed(stem, typ, a.size), uint64(in.access.offset)
+	if t.flag(table.KeyGds) {
+		t.refuse(unsupported("accesses to the GDS"))
+	}
+	in.run = func(w *wave, in *inst) {
+		for m := w.exec(); m != 0 && w.require(isAddress, &in.access.address, m); m &= m - 1 {
+			lane := lowest(m)
+			address, distance := w.word(&in.access.address, 0, lane), signExtend(offset, 15)
+			if offset&fromAddress != 0 {
+				address, distance = address&(1<<addressBits-1), int64(int32(address)>>addressBits)
+			}
+			var other, old [8]byte
+			read, write := a, a
+			read.overwrites, read.combine = false, func(held, _, _ uint64) uint64 { return held }
+			write.combine = func(held, _, _ uint64) uint64 { return combine(held, binary.LittleEndian.Uint64(other[:]), 0) }
+			if !w.combineAt(&read, sharedAperture|uint64(address+4*uint32(distance)), lane, other[:]) ||
+				!w.combineAt(&write, sharedAperture|uint64(address), lane, old[:]) {
+				return
+			}
 		}
 	}
 }

@@ -62,6 +62,10 @@ func (t *translator) memory() {
 		coherent: slices.ContainsFunc([]layout.Key{table.KeyGlc, table.KeyDlc, table.KeyScc, table.KeySc0, table.KeySc1, table.KeyScope}, t.flag),
 	}
 	in.access = a
+	if name.has("src2") {
+		t.combineInLDS(name)
+		return
+	}
 	if !t.findData(a, name) {
 		return
 	}
@@ -109,7 +113,7 @@ func (t *translator) findData(a *access, name memoryName) bool {
 	if name.space == "ds" {
 		a.data = t.named("data0")
 	}
-	if name.has("format") || name.has("src2") || name.has("tr") || name.has("block") {
+	if name.has("format") || name.has("tr") {
 		return false
 	}
 	moved := &a.data
@@ -162,5 +166,5 @@ func (t *translator) findAtomic(a *access, name memoryName) bool {
 	}
 	a.size = 4 * a.data.words
 	a.combine, a.coherent, a.overwrites = atomicNamed(stem, a.data.typ, a.size), name.space != "ds", stem == "swap" || stem == "wrxchg"
-	return a.combine != nil && a.size != 0 && !name.has("src2")
+	return a.combine != nil
 }

@@ -6,8 +6,13 @@
 	__builtin_rotateleft##w(a, b), __builtin_rotateright##w(a, 7), (t)((t)a << 2) + (t)b, (t)a >> b % w & 0x3f
 #define NONZERO(t) ((t)b == 0 || (t)b == (t)-1 ? 3 : (t)b)
 #define DIVIDE(t, s) (t)a / NONZERO(t), (t)a % NONZERO(t), (s)a / NONZERO(s), (s)a % NONZERO(s), (t)a / 7, (s)a / 10, (s)a % 13, (t)a / ((t)c % 100 + 1)
+#if defined __GFX11__ && !defined __OPTIMIZE__
+#define SWAP64(x) ((u64)__builtin_bswap32(x) << 32 | __builtin_bswap32(x >> 32)) // LLVM 22 moves the halves with v_mov_b16
+#else
+#define SWAP64 __builtin_bswap64
+#endif
 #define BITS __builtin_popcount(a), __builtin_popcountl(a), __builtin_clzg((u32)a, 32), __builtin_clzg(a, 64), __builtin_ctzg((u32)a, 32), \
-	__builtin_ctzg(a, 64), __builtin_bitreverse32(a), __builtin_bitreverse64(a), __builtin_bswap32(a), __builtin_bswap64(a), __builtin_clrsb(a), __builtin_parityl(a)
+	__builtin_ctzg(a, 64), __builtin_bitreverse32(a), __builtin_bitreverse64(a), __builtin_bswap32(a), SWAP64(a), __builtin_clrsb(a), __builtin_parityl(a)
 #define HIGH (u64)(u32)a * (u32)b >> 32, (i64)(i32)a * (i32)b >> 32, (u64)(u32)a * (u32)b + c, (u64)((i64)(i32)a * (i32)b) + c, \
 	(unsigned __int128)a * b >> 64, (__int128)(i64)a * (i64)b >> 64, (a & 0xffffff) * (b & 0xffffff), (i64)((i32)(a << 8) >> 8) * ((i32)(b << 8) >> 8), \
 	(u32)(a & 0xffff) * (u32)(b & 0xfffff) + (u32)c

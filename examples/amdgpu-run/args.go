@@ -1,0 +1,108 @@
+package main
+
+import (
+	"encoding/binary"
+	"errors"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/amdgpu/amdgpu/internal/cli"
+	"github.com/amdgpu/amdgpu/kernelcode/emulator"
+)
+
+func parseArg(text string, buffers *files) (arg emulator.Arg, err error) {
+	kind, value, _ := strings.Cut(text, ":")
+	switch kind = strings.ToLower(kind); kind {
+	case "buf":
+		return buffers.open(value)
+	case "lds":
+		var size uint64
+		size, err = strconv.ParseUint(value, base(value), 31)
+		arg = emulator.LDS(int(size))
+	case "f32":
+		var x float64
+		x, err = strconv.ParseFloat(value, 32)
+		arg = emulator.Value(float32(x))
+	case "f64":
+		var x float64
+		x, err = strconv.ParseFloat(value, 64)
+		arg = emulator.Value(x)
+	case "u8", "u16", "u32", "u64", "i8", "i16", "i32", "i64":
+		arg, err = parseInteger(kind, value)
+	default:
+		return nil, cli.Usagef("the argument %q starts with none of u32:, i32:, u64:, f32:, f64:, buf: and the other types", text)
+	}
+	if err != nil {
+		return nil, cli.Usagef("the argument %q is no %s: %w", text, kind, errors.Unwrap(err))
+	}
+	return arg, nil
+}
+
+func parseInteger(kind, value string) (emulator.Arg, error) {
+	width, _ := strconv.Atoi(kind[1:])
+	bits, err := strconv.ParseUint(value, base(value), width)
+	if kind[0] == 'i' {
+		var n int64
+		n, err = strconv.ParseInt(value, base(value), width)
+		bits = uint64(n)
+	}
+	return emulator.Bytes(binary.LittleEndian.AppendUint64(nil, bits)[:width/8], width/8), err
+}
+
+// base lets 0x choose hexadecimal, and keeps a leading zero from choosing octal.
+func base(number string) int {
+	if strings.ContainsAny(number, "xX") {
+		return 0
+	}
+	return 10
+}
+
+// files is the buffers that come from files.
+type files struct {
+	device *emulator.Device
+	object string
+	list   []file
+}
+
+type file struct {
+	path, content string
+	info          os.FileInfo
+	buffer        *emulator.Buffer
+}
+
+// open returns the buffer of a file. A file that is named twice is one buffer.
+func (fs *files) open(path string) (*emulator.Buffer, error) {
+	if path == "" || path == "-" {
+		return nil, cli.Usagef("buf: needs the name of a file")
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range fs.list {
+		if os.SameFile(info, f.info) {
+			return f.buffer, nil
+		}
+	}
+	if err := cli.RefuseOverwrite(path, fs.object); err != nil {
+		return nil, err
+	}
+	_, content, err := cli.Read(path, nil, maxFile)
+	if err != nil {
+		return nil, err
+	}
+	buffer := fs.device.Alloc(len(content))
+	copy(buffer.Bytes(), content)
+	fs.list = append(fs.list, file{path, content, info, buffer})
+	return buffer, nil
+}
+
+func (fs *files) writeBack() (err error) {
+	for _, f := range fs.list {
+		if data := f.buffer.Bytes(); string(data) != f.content {
+			err = errors.Join(err, cli.WriteBytes(f.path, nil, data))
+		}
+	}
+	return err
+}

@@ -1,0 +1,92 @@
+// Command amdgpu-run runs a kernel of a code object on the CPU, strictly.
+//
+//	amdgpu-run -grid 1000 -group 64 saxpy.hsaco f32:2 buf:x.bin buf:y.bin u32:1000
+//
+// If the kernel ends well, the buffers that it has changed are written back to their files. If it does not, no file
+// changes, and the status is 1. Run it with -h for the flags.
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"os/signal"
+	"slices"
+
+	"github.com/amdgpu/amdgpu/internal/cli"
+	"github.com/amdgpu/amdgpu/isa"
+	"github.com/amdgpu/amdgpu/kernelcode/emulator"
+)
+
+// maxFile is the size of the largest object or buffer in bytes. All are held in memory.
+const maxFile = 1 << 30
+
+func main() { os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
+
+// run returns the exit status.
+func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	opts, err := parseOptions(args, stdout)
+	if err == nil {
+		err = launch(opts, stdin, stdout, stderr)
+	}
+	return cli.Status("amdgpu-run", stderr, err)
+}
+
+func launch(opts options, stdin io.Reader, stdout, stderr io.Writer) error {
+	var dev emulator.Device
+	buffers := files{device: &dev, object: opts.object}
+	for _, text := range opts.args {
+		arg, err := parseArg(text, &buffers)
+		if err != nil {
+			return err
+		}
+		opts.Args = append(opts.Args, arg)
+	}
+	name, content, err := cli.Read(opts.object, stdin, maxFile)
+	if err != nil {
+		return err
+	}
+	program, err := dev.Load([]byte(content))
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	if err := watch(program, opts, stdout, stderr); err != nil {
+		return err
+	}
+	return buffers.writeBack()
+}
+
+// watch runs the kernel, and shows what the flags ask for.
+func watch(program *emulator.Program, opts options, stdout, stderr io.Writer) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	out := bufio.NewWriter(stdout)
+	if opts.trace {
+		opts.Trace = func(s *emulator.Step) {
+			if _, err := fmt.Fprintf(out, "%d,%d,%d %d %#x %016x %v\n", s.Group[0], s.Group[1], s.Group[2], s.Wave, s.Address, s.Exec, s.Inst); err != nil {
+				stop()
+			}
+		}
+	} else if progress := cli.NewProgress(stderr, "running"); progress != nil {
+		defer progress.Clear()
+		opts.Progress = func(done, total uint64) { progress.Update(int64(done), int64(total)) }
+	}
+	stats, err := program.Run(ctx, opts.Launch)
+	if err == nil && opts.stats {
+		printStats(out, stats, program.Target())
+	}
+	return cmp.Or(out.Flush(), err)
+}
+
+func printStats(w io.Writer, stats emulator.Stats, t isa.Target) {
+	fmt.Fprintf(w, "%d instructions in %d waves of %d work-groups\n", stats.Instructions, stats.Waves, stats.Groups)
+	for _, op := range slices.SortedFunc(maps.Keys(stats.ByOp), func(a, b isa.Op) int {
+		return cmp.Or(cmp.Compare(stats.ByOp[b], stats.ByOp[a]), cmp.Compare(a, b))
+	}) {
+		fmt.Fprintf(w, "%12d %s\n", stats.ByOp[op], op.Mnemonic(t))
+	}
+}

@@ -1,0 +1,150 @@
+package main
+
+import (
+	"bytes"
+	"encoding/binary"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/amdgpu/amdgpu/isa"
+	"github.com/amdgpu/amdgpu/kernelcode/assembler"
+)
+
+// echo copies the first 48 bytes of its arguments to the buffer that is the first of them.
+const echo = `
+echo:
+	s_load_dwordx2 s[2:3], s[0:1], 0
+	v_lshlrev_b32 v0, 2, v0
+	global_load_dword v1, v0, s[0:1]
+	s_waitcnt vmcnt(0) lgkmcnt(0)
+	global_store_dword v0, v1, s[2:3]
+	s_endpgm
+.rodata
+.p2align 6
+.amdhsa_kernel echo
+	.amdhsa_user_sgpr_kernarg_segment_ptr 1
+	.amdhsa_next_free_vgpr 2
+	.amdhsa_next_free_sgpr 4
+.end_amdhsa_kernel
+`
+
+const echoArgs = " buf:out i32:-1 u64:0x100000002 f32:1.5 u8:010 i16:-2 f64:0.5 buf:in"
+
+func setUp(t *testing.T, source string) {
+	t.Chdir(t.TempDir())
+	o, err := assembler.Assemble(isa.GFX900, "echo.s", source, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	data, err := o.AppendRelocatable(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, content := range map[string][]byte{"k.o": data, "out": make([]byte, 48), "in": []byte("input")} {
+		if err := os.WriteFile(name, content, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func command(line string) (status int, stdout, stderr string) {
+	var out, errs strings.Builder
+	status = run(strings.Fields(line), nil, &out, &errs)
+	return status, out.String(), errs.String()
+}
+
+func content(t *testing.T, name string) []byte {
+	data, err := os.ReadFile(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+func TestPlacesArgumentsAndWritesBackWhatChanged(t *testing.T) {
+	setUp(t, echo)
+	old := time.Unix(1e9, 0)
+	if err := os.Chtimes("in", old, old); err != nil {
+		t.Fatal(err)
+	}
+	if status, stdout, stderr := command("-grid 12 -group 64 k.o" + echoArgs); status != 0 || stdout+stderr != "" {
+		t.Fatalf("status %d: %s%s", status, stdout, stderr)
+	}
+	want, _ := binary.Append(nil, binary.LittleEndian, []uint32{0xffffffff, 0, 2, 1, 0x3fc00000, 0xfffe000a, 0, 0x3fe00000})
+	if got := content(t, "out")[8:40]; !bytes.Equal(got, want) {
+		t.Errorf("the arguments are % x, want % x", got, want)
+	}
+	if info, err := os.Stat("in"); err != nil || !info.ModTime().Equal(old) {
+		t.Errorf("a buffer that did not change was written (%v)", err)
+	}
+}
+
+func TestOneFileIsOneBuffer(t *testing.T) {
+	setUp(t, echo)
+	status, _, stderr := command("-grid 4 -group 4 k.o buf:out buf:./out")
+	if got := content(t, "out"); status != 0 || !bytes.Equal(got[:8], got[8:16]) || got[5] == 0 {
+		t.Errorf("status %d, addresses % x: %s", status, got[:16], stderr)
+	}
+}
+
+func TestFailuresChangeNoFile(t *testing.T) {
+	setUp(t, echo)
+	for _, c := range []struct {
+		line    string
+		status  int
+		message string
+	}{
+		{"-grid 13 -group 64 k.o" + echoArgs + " u32:0", 1, "echo+0x18: global_store_dword v0, v1, s[2:3]: the 4-byte write"},
+		{"-grid 3 -group 64 k.o buf:out", 1, "uninitialised"},
+		{"-grid 1 -group 1 -max-steps 5 k.o buf:out", 1, "after 5 instructions"},
+		{"-grid 1 -group 1 -kernel other k.o", 1, `the program has "echo"`},
+		{"-grid 1 -group 2048 k.o", 1, "it needs 1 to 1024"},
+		{"-grid 1 -group 1 in", 1, "in: "},
+		{"-grid 1 -group 1 k.o buf:missing", 1, "missing"},
+		{"-grid 1 -group 1 k.o buf:k.o", 2, "k.o"},
+		{"-grid 1 -group 1 k.o buf:", 2, "name of a file"},
+		{"-grid 1 -group 1 k.o u32:4294967296", 2, "out of range"},
+		{"-grid 1 -group 1 k.o u32:-1", 2, "no u32"},
+		{"-grid 1 -group 1 k.o f32:1e39", 2, "out of range"},
+		{"-grid 1 -group 1 k.o 5", 2, "starts with none"},
+		{"-grid 1,0 -group 1 k.o", 2, "positive"},
+		{"-grid 1,1,1,1 -group 1 k.o", 2, "three dimensions"},
+		{"-grid 1 k.o", 2, "-group"},
+		{"-grid 1 -group 1", 2, "no object"},
+	} {
+		if status, _, stderr := command(c.line); status != c.status || !strings.Contains(stderr, c.message) {
+			t.Errorf("%s: status %d, %q; want %d, %q", c.line, status, stderr, c.status, c.message)
+		}
+		if got := content(t, "out"); !bytes.Equal(got, make([]byte, 48)) {
+			t.Fatalf("%s changed the buffer's file", c.line)
+		}
+	}
+}
+
+func TestShowsHelpTraceAndCounts(t *testing.T) {
+	setUp(t, echo)
+	for line, want := range map[string]string{
+		"-h":                                    "amdgpu-run -grid 1000",
+		"-trace -grid 2 -group 2 k.o buf:out":   " 0000000000000003 v_lshlrev_b32_e32 v0, 2, v0\n",
+		"-stats -grid 2,3 -group 2 k.o buf:out": "18 instructions in 3 waves of 3 work-groups\n",
+	} {
+		if status, stdout, stderr := command("-jobs 1 " + line); status != 0 || !strings.Contains(stdout, want) {
+			t.Errorf("%s: status %d, want %q in\n%s%s", line, status, want, stdout, stderr)
+		}
+	}
+}
+
+type closedPipe struct{}
+
+func (closedPipe) Write([]byte) (int, error) { return 0, syscall.EPIPE }
+
+func TestStopsQuietlyOnAClosedPipe(t *testing.T) {
+	setUp(t, strings.Replace(echo, "s_endpgm", "s_branch -1", 1))
+	var stderr strings.Builder
+	if status := run(strings.Fields("-trace -grid 1 -group 1 k.o buf:out"), nil, closedPipe{}, &stderr); status != 141 || stderr.Len() != 0 {
+		t.Errorf("status %d: %s", status, &stderr)
+	}
+}

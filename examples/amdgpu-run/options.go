@@ -1,0 +1,76 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/amdgpu/amdgpu/internal/cli"
+	"github.com/amdgpu/amdgpu/kernelcode/emulator"
+)
+
+const usage = `Usage: amdgpu-run [-kernel NAME] -grid X[,Y,Z] -group X[,Y,Z] OBJECT ARG...
+
+Runs a kernel on the CPU, and stops at its first mistake. An ARG is one of
+
+  u32:5  i32:-1  u64:0  f32:1.5  f64:1.5   a number; also u8, i8, u16, i16 and i64, and 0x for hexadecimal
+  buf:FILE                                 a buffer with the file's contents, written back if the run changes it
+  lds:256                                  the address of so many bytes of LDS
+
+Each is placed at the next offset aligned to its size. For example:
+
+  amdgpu-run -grid 1000 -group 64 saxpy.hsaco f32:2 buf:x.bin buf:y.bin u32:1000
+
+The status is 0 after a successful run, 1 after a fault, and 2 for a bad command line.
+`
+
+type options struct {
+	emulator.Launch
+	object       string
+	args         []string
+	trace, stats bool
+}
+
+func parseOptions(args []string, stdout io.Writer) (opts options, err error) {
+	flags := flag.NewFlagSet("amdgpu-run", flag.ContinueOnError)
+	flags.StringVar(&opts.Kernel, "kernel", "", "the kernel's `name`, if the object has more than one")
+	flags.Func("grid", "the work-items of the grid, as `X[,Y,Z]`", extent(&opts.Grid))
+	flags.Func("group", "the work-items of a work-group, as `X[,Y,Z]`", extent(&opts.Group))
+	flags.IntVar(&opts.DynamicLDS, "lds", 0, "`bytes` of LDS to add to the kernel's own")
+	flags.IntVar(&opts.StackSize, "stack", 0, "`bytes` of scratch memory to add for each work-item (16384 for a dynamic stack)")
+	flags.Uint64Var(&opts.MaxSteps, "max-steps", emulator.DefaultMaxSteps, "the most instructions that a work-group may run")
+	flags.IntVar(&opts.Workers, "jobs", 0, "how many work-groups run at once (default: one for each processor)")
+	flags.BoolVar(&opts.trace, "trace", false, "print each instruction, after its work-group, wave, address and EXEC")
+	flags.BoolVar(&opts.stats, "stats", false, "print how often each operation ran")
+	others, err := cli.Parse(flags, args, usage, stdout)
+	switch {
+	case err != nil:
+		return opts, err
+	case len(others) == 0:
+		return opts, cli.Usagef("no object is named")
+	case opts.Grid[0] == 0 || opts.Group[0] == 0:
+		return opts, cli.Usagef("both -grid and -group are needed")
+	}
+	opts.object, opts.args = others[0], others[1:]
+	return opts, nil
+}
+
+func extent(sizes *[3]int) func(string) error {
+	return func(text string) error {
+		parts := strings.Split(text, ",")
+		if *sizes = [3]int{}; len(parts) > len(sizes) {
+			return errors.New("there are at most three dimensions")
+		}
+		for i, part := range parts {
+			n, err := strconv.Atoi(strings.TrimSpace(part))
+			if err != nil || n < 1 {
+				return fmt.Errorf("%q is no positive number", part)
+			}
+			sizes[i] = n
+		}
+		return nil
+	}
+}
