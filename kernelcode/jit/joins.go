@@ -160,7 +160,9 @@ func (l *lanes) findCrossings() (found bool) {
 			j.before = l.snapshot()
 			l.closeJoin(x.ref)
 			for id := j.starts; id != none; id = l.joins[id].sibling {
-				l.openJoin(id, x.site)
+				if !l.joins[id].isOpen { // a crossing that this round has found may have opened it earlier
+					l.openJoin(id, x.site)
+				}
 			}
 			j.after = l.snapshot()
 		case x.kind == jumpMark:
