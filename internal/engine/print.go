@@ -213,9 +213,12 @@ func (p *printer) appendLiteral(dst []byte, o *layout.Operand) []byte {
 	if t == layout.F64 && p.literal == 4 {
 		n <<= 32
 	}
+	if !t.Is64() { // of a 64-bit literal it reads the low half
+		n = uint64(uint32(n))
+	}
 	inline := speltInline(p.cpu, t, n)
 	switch {
-	case p.forceLiteral, p.literal == 8 && n>>32 == 0:
+	case p.forceLiteral, p.literal == 8 && literal>>32 == 0:
 		return appendForced(dst, literal, p.literal)
 	case o.Place == layout.InLiteral && t.IsFloat():
 	case t == layout.PackedF16 && inline != 0 && inline <= layout.CodeLastInt && o.Place == layout.InField && !o.Codes.Has(inline):

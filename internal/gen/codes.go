@@ -97,7 +97,7 @@ func (r *resolver) classesOf(o *layout.Operand, own, fromRow options) classes {
 	if _, selectable := slices.Concat(own, fromRow).value("acc"); !r.cpu.Has(arch.AGPRs) || takes&vgprs != 0 && !selectable {
 		takes &^= agprs
 	}
-	if !r.cpu.Has(arch.Literal64) || !o.Const.Is64() {
+	if !r.cpu.Has(arch.Literal64) {
 		takes &^= literal64
 	}
 	return takes
@@ -130,7 +130,8 @@ func (r *resolver) setCodes(o *layout.Operand, takes classes, opts options) {
 	for _, name := range opts.all("illegal") {
 		q.takes &^= r.classesNamed(name)
 	}
-	if r.shape.Size > 4 { // a 64-bit literal only ever follows a single word
+	// A 64-bit literal only ever follows a single word, and a narrower operand would drop its upper half.
+	if r.shape.Size > 4 || !o.Const.Is64() {
 		q.takes &^= literal64
 	}
 	q.legal = true

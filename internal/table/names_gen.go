@@ -8318,9 +8318,13 @@ var mnemonicHash = [...]uint16{
 // Implicits holds the lists of implicit operands.
 var Implicits = [23][]layout.Implicit{
 	nil,
+	list5593,
+	list5594,
+	nil,
+	list5595,
+	list5596,
 	list5597,
 	list5598,
-	nil,
 	list5599,
 	list5600,
 	list5601,
@@ -8336,8 +8340,4 @@ var Implicits = [23][]layout.Implicit{
 	list5611,
 	list5612,
 	list5613,
-	list5614,
-	list5615,
-	list5616,
-	list5617,
 }

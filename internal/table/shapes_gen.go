@@ -6,7 +6,7 @@ import (
 	"github.com/amdgpu/amdgpu/internal/layout"
 )
 
-var screens = [668]layout.Screen{
+var screens = [664]layout.Screen{
 	{{First: 1, Mask: 31, Pos: 48}, {First: 33, Mask: 255, Pos: 56}},
 	{{First: 2145, Mask: 255, Pos: 40}, {First: 1, Mask: 31, Pos: 48}, {First: 33, Mask: 255, Pos: 56}},
 	{{First: 2401, Mask: 255, Pos: 40}, {First: 1, Mask: 31, Pos: 48}, {First: 33, Mask: 255, Pos: 56}},
@@ -578,12 +578,12 @@ var screens = [668]layout.Screen{
 	{{First: 20385, Mask: 255}, {First: 39085, Mask: 511, Pos: 32}, {First: 25765, Mask: 511, Pos: 41}},
 	{{First: 39085, Mask: 511, Pos: 32}, {First: 25765, Mask: 511, Pos: 41}},
 	{{First: 25765, Mask: 511}, {First: 25765, Mask: 511, Pos: 32}},
-	{{First: 2913, Mask: 255}, {First: 51629, Mask: 511, Pos: 32}, {First: 51629, Mask: 511, Pos: 41}, {First: 52141, Mask: 511, Pos: 50}},
-	{{First: 2401, Mask: 255}, {First: 51629, Mask: 511, Pos: 32}, {First: 51629, Mask: 511, Pos: 41}, {First: 53165, Mask: 511, Pos: 50}},
-	{{First: 2913, Mask: 255}, {First: 50605, Mask: 511, Pos: 32}, {First: 50605, Mask: 511, Pos: 41}, {First: 52141, Mask: 511, Pos: 50}},
-	{{First: 2401, Mask: 255}, {First: 50605, Mask: 511, Pos: 32}, {First: 50605, Mask: 511, Pos: 41}, {First: 53165, Mask: 511, Pos: 50}},
-	{{First: 2913, Mask: 255}, {First: 10657, Mask: 511, Pos: 32}, {First: 10657, Mask: 511, Pos: 41}, {First: 52141, Mask: 511, Pos: 50}},
-	{{First: 2401, Mask: 255}, {First: 10657, Mask: 511, Pos: 32}, {First: 10657, Mask: 511, Pos: 41}, {First: 53165, Mask: 511, Pos: 50}},
+	{{First: 2913, Mask: 255}, {First: 51117, Mask: 511, Pos: 32}, {First: 51117, Mask: 511, Pos: 41}, {First: 51629, Mask: 511, Pos: 50}},
+	{{First: 2401, Mask: 255}, {First: 51117, Mask: 511, Pos: 32}, {First: 51117, Mask: 511, Pos: 41}, {First: 52653, Mask: 511, Pos: 50}},
+	{{First: 2913, Mask: 255}, {First: 50605, Mask: 511, Pos: 32}, {First: 50605, Mask: 511, Pos: 41}, {First: 51629, Mask: 511, Pos: 50}},
+	{{First: 2401, Mask: 255}, {First: 50605, Mask: 511, Pos: 32}, {First: 50605, Mask: 511, Pos: 41}, {First: 52653, Mask: 511, Pos: 50}},
+	{{First: 2913, Mask: 255}, {First: 10657, Mask: 511, Pos: 32}, {First: 10657, Mask: 511, Pos: 41}, {First: 51629, Mask: 511, Pos: 50}},
+	{{First: 2401, Mask: 255}, {First: 10657, Mask: 511, Pos: 32}, {First: 10657, Mask: 511, Pos: 41}, {First: 52653, Mask: 511, Pos: 50}},
 	{{First: 2913, Mask: 255, Pos: 48}},
 	{{First: 2145, Mask: 255, Pos: 56}, {First: 2913, Mask: 255, Pos: 48}},
 	{{First: 15649, Mask: 127, Pos: 6}},
@@ -593,12 +593,12 @@ var screens = [668]layout.Screen{
 	{{First: 47789, Mask: 255}, {First: 44205, Mask: 511, Pos: 32}},
 	{{First: 2145, Mask: 255, Pos: 17}, {First: 39085, Mask: 511}, {First: 2145, Mask: 255, Pos: 9}},
 	{{First: 2145, Mask: 255, Pos: 17}, {First: 25765, Mask: 511}, {First: 2145, Mask: 255, Pos: 9}},
-	{{First: 2145, Mask: 255}, {First: 10657, Mask: 511, Pos: 32}, {First: 10657, Mask: 511, Pos: 41}, {First: 53677, Mask: 511, Pos: 50}},
-	{{First: 2401, Mask: 255}, {First: 4257, Mask: 511, Pos: 32}, {First: 4257, Mask: 511, Pos: 41}, {First: 53165, Mask: 511, Pos: 50}},
-	{{First: 2913, Mask: 255}, {First: 4257, Mask: 511, Pos: 32}, {First: 4257, Mask: 511, Pos: 41}, {First: 52141, Mask: 511, Pos: 50}},
-	{{First: 2913, Mask: 255}, {First: 50605, Mask: 511, Pos: 32}, {First: 51629, Mask: 511, Pos: 41}, {First: 4257, Mask: 511, Pos: 50}},
+	{{First: 2145, Mask: 255}, {First: 10657, Mask: 511, Pos: 32}, {First: 10657, Mask: 511, Pos: 41}, {First: 53165, Mask: 511, Pos: 50}},
+	{{First: 2401, Mask: 255}, {First: 4257, Mask: 511, Pos: 32}, {First: 4257, Mask: 511, Pos: 41}, {First: 52653, Mask: 511, Pos: 50}},
+	{{First: 2913, Mask: 255}, {First: 4257, Mask: 511, Pos: 32}, {First: 4257, Mask: 511, Pos: 41}, {First: 51629, Mask: 511, Pos: 50}},
+	{{First: 2913, Mask: 255}, {First: 50605, Mask: 511, Pos: 32}, {First: 51117, Mask: 511, Pos: 41}, {First: 4257, Mask: 511, Pos: 50}},
 	{{First: 2401, Mask: 255}, {First: 10657, Mask: 511, Pos: 32}, {First: 50605, Mask: 511, Pos: 41}, {First: 4257, Mask: 511, Pos: 50}},
-	{{First: 2401, Mask: 255}, {First: 50605, Mask: 511, Pos: 32}, {First: 51629, Mask: 511, Pos: 41}, {First: 4257, Mask: 511, Pos: 50}},
+	{{First: 2401, Mask: 255}, {First: 50605, Mask: 511, Pos: 32}, {First: 51117, Mask: 511, Pos: 41}, {First: 4257, Mask: 511, Pos: 50}},
 	{{First: 2145, Mask: 255}, {First: 10657, Mask: 511, Pos: 32}, {First: 50605, Mask: 511, Pos: 41}, {First: 4257, Mask: 511, Pos: 50}},
 	{{First: 2913, Mask: 255}, {First: 10657, Mask: 511, Pos: 32}, {First: 50605, Mask: 511, Pos: 41}, {First: 4257, Mask: 511, Pos: 50}},
 	{{First: 2401, Mask: 255}, {First: 4257, Mask: 511, Pos: 32}, {First: 10657, Mask: 511, Pos: 41}, {First: 4257, Mask: 511, Pos: 50}},
@@ -655,11 +655,7 @@ var screens = [668]layout.Screen{
 	{{First: 1633, Mask: 255}, {First: 26277, Mask: 511, Pos: 32}, {First: 31917, Mask: 511, Pos: 41}},
 	{{First: 1633, Mask: 255, Pos: 17}, {First: 26277, Mask: 511}, {First: 1633, Mask: 255, Pos: 9}},
 	{{First: 1633, Mask: 255, Pos: 17}, {First: 1633, Mask: 255, Pos: 9}, {First: 25249, Mask: 511, Pos: 40}},
-	{{First: 1633, Mask: 255}, {First: 26277, Mask: 511, Pos: 32}, {First: 26277, Mask: 511, Pos: 41}, {First: 51117, Mask: 511, Pos: 50}},
-	{{First: 1633, Mask: 255}, {First: 26277, Mask: 511, Pos: 32}, {First: 31917, Mask: 511, Pos: 41}, {First: 51117, Mask: 511, Pos: 50}},
-	{{First: 1633, Mask: 255}, {First: 31917, Mask: 511, Pos: 32}, {First: 31917, Mask: 511, Pos: 41}, {First: 51117, Mask: 511, Pos: 50}},
-	{{First: 1633, Mask: 255}, {First: 51117, Mask: 511, Pos: 32}, {First: 51117, Mask: 511, Pos: 41}, {First: 51117, Mask: 511, Pos: 50}},
-	{{First: 1633, Mask: 255}, {First: 51117, Mask: 511, Pos: 32}, {First: 51117, Mask: 511, Pos: 41}},
+	{{First: 1633, Mask: 255}, {First: 26277, Mask: 511, Pos: 32}, {First: 31917, Mask: 511, Pos: 41}, {First: 31917, Mask: 511, Pos: 50}},
 	{{First: 20641, Mask: 255}, {First: 26277, Mask: 511, Pos: 32}, {First: 26277, Mask: 511, Pos: 41}},
 	{{First: 31917, Mask: 511}, {First: 1633, Mask: 255, Pos: 9}},
 	{{First: 20641, Mask: 255}, {First: 31917, Mask: 511, Pos: 32}, {First: 31917, Mask: 511, Pos: 41}},
@@ -667,17 +663,17 @@ var screens = [668]layout.Screen{
 	{{First: 20641, Mask: 255}, {First: 31917, Mask: 511, Pos: 32}, {First: 26277, Mask: 511, Pos: 41}},
 	{{First: 31917, Mask: 511, Pos: 32}, {First: 26277, Mask: 511, Pos: 41}},
 	{{First: 26277, Mask: 511}, {First: 26277, Mask: 511, Pos: 32}},
-	{{First: 1633, Mask: 255}, {First: 8865, Mask: 511, Pos: 32}, {First: 8865, Mask: 511, Pos: 41}, {First: 52653, Mask: 511, Pos: 50}},
-	{{First: 1633, Mask: 255}, {First: 4257, Mask: 511, Pos: 32}, {First: 4257, Mask: 511, Pos: 41}, {First: 52653, Mask: 511, Pos: 50}},
+	{{First: 1633, Mask: 255}, {First: 8865, Mask: 511, Pos: 32}, {First: 8865, Mask: 511, Pos: 41}, {First: 52141, Mask: 511, Pos: 50}},
+	{{First: 1633, Mask: 255}, {First: 4257, Mask: 511, Pos: 32}, {First: 4257, Mask: 511, Pos: 41}, {First: 52141, Mask: 511, Pos: 50}},
 	{{First: 1633, Mask: 255}, {First: 8865, Mask: 511, Pos: 32}, {First: 8865, Mask: 511, Pos: 41}, {First: 4257, Mask: 511, Pos: 50}},
 	{{First: 1633, Mask: 255}, {First: 4257, Mask: 511, Pos: 32}, {First: 8865, Mask: 511, Pos: 41}, {First: 4257, Mask: 511, Pos: 50}},
 	{{First: 1633, Mask: 255}, {First: 8865, Mask: 511, Pos: 32}, {First: 8865, Mask: 511, Pos: 41}, {First: 8865, Mask: 511, Pos: 50}},
-	{{First: 1633, Mask: 255}, {First: 52653, Mask: 511, Pos: 50}},
+	{{First: 1633, Mask: 255}, {First: 52141, Mask: 511, Pos: 50}},
+	{{First: 53677, Mask: 511, Pos: 32}, {First: 53677, Mask: 511, Pos: 41}},
 	{{First: 54189, Mask: 511, Pos: 32}, {First: 54189, Mask: 511, Pos: 41}},
-	{{First: 54701, Mask: 511, Pos: 32}, {First: 54701, Mask: 511, Pos: 41}},
 }
 
-var codeSets = [228]layout.CodeSet{
+var codeSets = [232]layout.CodeSet{
 	{},
 	{0, 0, 0, 0, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff},
 	{0x1111111111111111, 0x1111111111},
@@ -885,13 +881,16 @@ var codeSets = [228]layout.CodeSet{
 	{0xffffffffffffffff, 0x3fffffffffffffff, 0, 0x2000000000000000},
 	{0, 0, 0xffffffffffffffff, 0x1ff00000001ffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0x7fffffffffffffff},
 	{0, 0x1000000000000000, 0xffffffffffffffff, 0x21ff78000001ffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0x7fffffffffffffff},
+	{0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xe1ff78c00001ffff},
 	{0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xa1ff78c00001ffff},
 	{0x5555555555555555, 0x5555555555555555, 0xffffffffffffffff, 0xe1ff78400001ffff},
 	{0xffffffffffffffff, 0xffffffffffffffff, 0, 0x200078c000000000},
 	{0xffffffffffffffff, 0xffffffffffffffff, 0, 0x200000c000000000},
 	{0x5555555555555555, 0x5555555555555555, 0, 0x2000784000000000},
 	{0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0x21ff78c00001ffff},
+	{0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xe1ff78c00001ffff, 0xffffffffffffffff, 0xffffffffffffffff},
 	{0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xa1ff78c00001ffff, 0xffffffffffffffff, 0xffffffffffffffff},
+	{0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xe1ff78c00001ffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff},
 	{0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xa1ff78c00001ffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff},
 	{0x5555555555555555, 0x15555555555, 0xffffffffffffffff, 0x1ff00000001ffff, 0x5555555555555555, 0x5555555555555555, 0x5555555555555555, 0x5555555555555555},
 	{0x5555555555555555, 0x5555555555555555, 0xffffffffffffffff, 0xe1ff78400001ffff, 0x5555555555555555, 0x5555555555555555, 0x5555555555555555, 0x5555555555555555},
@@ -903,6 +902,7 @@ var codeSets = [228]layout.CodeSet{
 	{0xffffffffffffffff, 0x3fffffffffffffff, 0, 0x200078c000000000},
 	{0xffffffffffffffff, 0x3fffffffffffffff, 0, 0x200000c000000000},
 	{0xffffffffffffffff, 0x3ffffffffff, 0, 0, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff},
+	{0xffffffffffffffff, 0xffffffffffffffff, 0, 0xe00078c000000000, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff},
 	{0xffffffffffffffff, 0xffffffffffffffff, 0, 0xa00078c000000000, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff},
 	{0, 0, 0xffffffffffffffff, 0x1ff00000001ffff, 0x5555555555555555, 0x5555555555555555, 0x5555555555555555, 0x5555555555555555},
 	{0, 0x1000000000000000, 0xffffffffffffffff, 0x1ff00000001ffff, 0x5555555555555555, 0x5555555555555555, 0x5555555555555555, 0x5555555555555555},
@@ -3076,179 +3076,179 @@ var operands = [2598]layout.Operand{
 	{Simple: &codeSets[150], Codes: &codeSets[180], Name: "data", Flags: 0x2004002, Field: layout.Field{Pos: 6, Width: 7}, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 127, Pos: 6}},
 	{Simple: &codeSets[2], Codes: &codeSets[88], Name: "base", Flags: 0x2004001, Field: layout.Field{Width: 6}, Shift: 1, Slot: 1, Type: 6, Const: 6, Spelt: 6, Regs: 4},
 	{Simple: &codeSets[150], Codes: &codeSets[152], Name: "dst", Flags: 0x2004002, Field: layout.Field{Pos: 16, Width: 7}, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 127, Pos: 16}},
-	{Simple: &codeSets[145], Codes: &codeSets[207], Name: "src0", Flags: 0x2004001, Field: layout.Field{Width: 8}, Slot: 1, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 255}},
+	{Simple: &codeSets[145], Codes: &codeSets[207], Legal: &codeSets[208], Name: "src0", Flags: 0x2004001, Field: layout.Field{Width: 8}, Slot: 1, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 255}},
 	{Simple: &codeSets[147], Codes: &codeSets[178], Name: "dst", Flags: 0x2004002, Field: layout.Field{Pos: 16, Width: 7}, Type: 17, Const: 17, Spelt: 17, Regs: 2, Text: layout.Probe{First: 513, Mask: 127, Pos: 16}},
-	{Simple: &codeSets[158], Codes: &codeSets[208], Name: "src0", Flags: 0x2004001, Field: layout.Field{Width: 8}, Slot: 1, Type: 17, Const: 17, Spelt: 17, Regs: 2, Text: layout.Probe{First: 513, Mask: 255}},
+	{Simple: &codeSets[158], Codes: &codeSets[209], Name: "src0", Flags: 0x2004001, Field: layout.Field{Width: 8}, Slot: 1, Type: 17, Const: 17, Spelt: 17, Regs: 2, Text: layout.Probe{First: 513, Mask: 255}},
 	{Simple: &codeSets[150], Codes: &codeSets[152], Name: "dst", Flags: 0x2004003, Field: layout.Field{Pos: 16, Width: 7}, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 127, Pos: 16}},
 	{Simple: &codeSets[147], Codes: &codeSets[178], Name: "dst", Flags: 0x2004003, Field: layout.Field{Pos: 16, Width: 7}, Type: 17, Const: 17, Spelt: 17, Regs: 2, Text: layout.Probe{First: 513, Mask: 127, Pos: 16}},
-	{Simple: &codeSets[150], Codes: &codeSets[209], Legal: &codeSets[210], Name: "src0", Flags: 0x2004001, Field: layout.Field{Width: 8}, Slot: 1, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 255}},
-	{Simple: &codeSets[147], Codes: &codeSets[211], Legal: &codeSets[178], Name: "src0", Flags: 0x2004001, Field: layout.Field{Width: 8}, Slot: 1, Type: 17, Const: 17, Spelt: 17, Regs: 2, Text: layout.Probe{First: 513, Mask: 255}},
+	{Simple: &codeSets[150], Codes: &codeSets[210], Legal: &codeSets[211], Name: "src0", Flags: 0x2004001, Field: layout.Field{Width: 8}, Slot: 1, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 255}},
+	{Simple: &codeSets[147], Codes: &codeSets[212], Legal: &codeSets[178], Name: "src0", Flags: 0x2004001, Field: layout.Field{Width: 8}, Slot: 1, Type: 17, Const: 17, Spelt: 17, Regs: 2, Text: layout.Probe{First: 513, Mask: 255}},
 	{Simple: &codeSets[150], Codes: &codeSets[152], Name: "dst", Flags: 0x2004002, Field: layout.Field{Pos: 16, Width: 7}, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 1, Mask: 127, Pos: 16}},
-	{Simple: &codeSets[145], Codes: &codeSets[207], Name: "src0", Flags: 0x2004001, Field: layout.Field{Width: 8}, Slot: 1, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 255}},
-	{Simple: &codeSets[145], Codes: &codeSets[207], Name: "src0", Flags: 0x2004001, Field: layout.Field{Width: 8}, Slot: 1, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 1, Mask: 255}},
-	{Simple: &codeSets[158], Codes: &codeSets[208], Name: "src0", Flags: 0x2004001, Field: layout.Field{Width: 8}, Slot: 1, Type: 18, Const: 18, Spelt: 18, Regs: 2, Text: layout.Probe{First: 513, Mask: 255}},
+	{Simple: &codeSets[145], Codes: &codeSets[207], Legal: &codeSets[208], Name: "src0", Flags: 0x2004001, Field: layout.Field{Width: 8}, Slot: 1, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 255}},
+	{Simple: &codeSets[145], Codes: &codeSets[207], Legal: &codeSets[208], Name: "src0", Flags: 0x2004001, Field: layout.Field{Width: 8}, Slot: 1, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 1, Mask: 255}},
+	{Simple: &codeSets[158], Codes: &codeSets[209], Name: "src0", Flags: 0x2004001, Field: layout.Field{Width: 8}, Slot: 1, Type: 18, Const: 18, Spelt: 18, Regs: 2, Text: layout.Probe{First: 513, Mask: 255}},
 	{Simple: &codeSets[150], Codes: &codeSets[152], Name: "dst", Flags: 0x2004002, Field: layout.Field{Pos: 16, Width: 7}, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 127, Pos: 16}},
-	{Simple: &codeSets[145], Codes: &codeSets[207], Name: "src0", Flags: 0x2004001, Field: layout.Field{Width: 8}, Slot: 1, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 255}},
+	{Simple: &codeSets[145], Codes: &codeSets[207], Legal: &codeSets[208], Name: "src0", Flags: 0x2004001, Field: layout.Field{Width: 8}, Slot: 1, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 255}},
 	{Simple: &codeSets[150], Codes: &codeSets[152], Name: "dst", Flags: 0x2004002, Field: layout.Field{Pos: 16, Width: 7}, Type: 4, Const: 4, Spelt: 4, Regs: 1, Text: layout.Probe{First: 1, Mask: 127, Pos: 16}, Mods: 16},
 	{Simple: &codeSets[150], Codes: &codeSets[152], Name: "dst", Flags: 0x2004002, Field: layout.Field{Pos: 16, Width: 7}, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 127, Pos: 16}},
-	{Simple: &codeSets[145], Codes: &codeSets[212], Name: "src0", Flags: 0x2004001, Field: layout.Field{Width: 8}, Slot: 1, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 1, Mask: 255}},
+	{Simple: &codeSets[145], Codes: &codeSets[213], Name: "src0", Flags: 0x2004001, Field: layout.Field{Width: 8}, Slot: 1, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 1, Mask: 255}},
 	{Simple: &codeSets[147], Codes: &codeSets[178], Name: "dst", Flags: 0x2004002, Field: layout.Field{Pos: 16, Width: 7}, Type: 19, Const: 19, Spelt: 19, Regs: 2, Text: layout.Probe{First: 513, Mask: 127, Pos: 16}},
-	{Simple: &codeSets[145], Codes: &codeSets[207], Name: "src1", Flags: 0x2004001, Field: layout.Field{Pos: 8, Width: 8}, Slot: 2, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 255, Pos: 8}},
-	{Simple: &codeSets[145], Codes: &codeSets[207], Name: "src1", Flags: 0x2004001, Field: layout.Field{Pos: 8, Width: 8}, Slot: 2, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 1, Mask: 255, Pos: 8}},
-	{Simple: &codeSets[158], Codes: &codeSets[208], Name: "src0", Flags: 0x2004001, Field: layout.Field{Width: 8}, Slot: 1, Type: 19, Const: 19, Spelt: 19, Regs: 2, Text: layout.Probe{First: 513, Mask: 255}},
-	{Simple: &codeSets[158], Codes: &codeSets[208], Name: "src1", Flags: 0x2004001, Field: layout.Field{Pos: 8, Width: 8}, Slot: 2, Type: 19, Const: 19, Spelt: 19, Regs: 2, Text: layout.Probe{First: 513, Mask: 255, Pos: 8}},
-	{Simple: &codeSets[145], Codes: &codeSets[207], Name: "src1", Flags: 0x2004001, Field: layout.Field{Pos: 8, Width: 8}, Slot: 2, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 255, Pos: 8}},
-	{Simple: &codeSets[158], Codes: &codeSets[208], Name: "src1", Flags: 0x2004001, Field: layout.Field{Pos: 8, Width: 8}, Slot: 2, Type: 17, Const: 17, Spelt: 17, Regs: 2, Text: layout.Probe{First: 513, Mask: 255, Pos: 8}},
+	{Simple: &codeSets[145], Codes: &codeSets[207], Legal: &codeSets[208], Name: "src1", Flags: 0x2004001, Field: layout.Field{Pos: 8, Width: 8}, Slot: 2, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 255, Pos: 8}},
+	{Simple: &codeSets[145], Codes: &codeSets[207], Legal: &codeSets[208], Name: "src1", Flags: 0x2004001, Field: layout.Field{Pos: 8, Width: 8}, Slot: 2, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 1, Mask: 255, Pos: 8}},
+	{Simple: &codeSets[158], Codes: &codeSets[209], Name: "src0", Flags: 0x2004001, Field: layout.Field{Width: 8}, Slot: 1, Type: 19, Const: 19, Spelt: 19, Regs: 2, Text: layout.Probe{First: 513, Mask: 255}},
+	{Simple: &codeSets[158], Codes: &codeSets[209], Name: "src1", Flags: 0x2004001, Field: layout.Field{Pos: 8, Width: 8}, Slot: 2, Type: 19, Const: 19, Spelt: 19, Regs: 2, Text: layout.Probe{First: 513, Mask: 255, Pos: 8}},
+	{Simple: &codeSets[145], Codes: &codeSets[207], Legal: &codeSets[208], Name: "src1", Flags: 0x2004001, Field: layout.Field{Pos: 8, Width: 8}, Slot: 2, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 255, Pos: 8}},
+	{Simple: &codeSets[158], Codes: &codeSets[209], Name: "src1", Flags: 0x2004001, Field: layout.Field{Pos: 8, Width: 8}, Slot: 2, Type: 17, Const: 17, Spelt: 17, Regs: 2, Text: layout.Probe{First: 513, Mask: 255, Pos: 8}},
 	{Simple: &codeSets[147], Codes: &codeSets[178], Name: "dst", Flags: 0x2004002, Field: layout.Field{Pos: 16, Width: 7}, Type: 18, Const: 18, Spelt: 18, Regs: 2, Text: layout.Probe{First: 513, Mask: 127, Pos: 16}},
-	{Simple: &codeSets[145], Codes: &codeSets[207], Name: "src1", Flags: 0x2004001, Field: layout.Field{Pos: 8, Width: 8}, Slot: 2, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 255, Pos: 8}},
-	{Simple: &codeSets[145], Codes: &codeSets[207], Name: "src0", Flags: 0x2004001, Field: layout.Field{Width: 8}, Slot: 1, Type: 4, Const: 4, Spelt: 4, Regs: 1, Text: layout.Probe{First: 1, Mask: 255}, Mods: 16},
-	{Simple: &codeSets[145], Codes: &codeSets[207], Name: "src1", Flags: 0x2004001, Field: layout.Field{Pos: 8, Width: 8}, Slot: 2, Type: 4, Const: 4, Spelt: 4, Regs: 1, Text: layout.Probe{First: 1, Mask: 255, Pos: 8}, Mods: 16},
+	{Simple: &codeSets[145], Codes: &codeSets[207], Legal: &codeSets[208], Name: "src1", Flags: 0x2004001, Field: layout.Field{Pos: 8, Width: 8}, Slot: 2, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 255, Pos: 8}},
+	{Simple: &codeSets[145], Codes: &codeSets[207], Legal: &codeSets[208], Name: "src0", Flags: 0x2004001, Field: layout.Field{Width: 8}, Slot: 1, Type: 4, Const: 4, Spelt: 4, Regs: 1, Text: layout.Probe{First: 1, Mask: 255}, Mods: 16},
+	{Simple: &codeSets[145], Codes: &codeSets[207], Legal: &codeSets[208], Name: "src1", Flags: 0x2004001, Field: layout.Field{Pos: 8, Width: 8}, Slot: 2, Type: 4, Const: 4, Spelt: 4, Regs: 1, Text: layout.Probe{First: 1, Mask: 255, Pos: 8}, Mods: 16},
 	{Simple: &codeSets[150], Codes: &codeSets[152], Name: "dst", Flags: 0x2004003, Field: layout.Field{Pos: 16, Width: 7}, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 127, Pos: 16}},
 	{Simple: &codeSets[150], Codes: &codeSets[152], Name: "dst", Flags: 0x2004003, Field: layout.Field{Pos: 16, Width: 7}, Type: 4, Const: 4, Spelt: 4, Regs: 1, Text: layout.Probe{First: 1, Mask: 127, Pos: 16}, Mods: 16},
 	{Simple: &codeSets[150], Codes: &codeSets[152], Name: "dst", Flags: 0x2004002, Field: layout.Field{Pos: 16, Width: 7}, Type: 12, Const: 12, Spelt: 12, Regs: 1, Text: layout.Probe{First: 1, Mask: 127, Pos: 16}},
-	{Simple: &codeSets[145], Codes: &codeSets[207], Name: "src0", Flags: 0x2004001, Field: layout.Field{Width: 8}, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 1, Mask: 255}},
-	{Simple: &codeSets[145], Codes: &codeSets[207], Name: "src1", Flags: 0x2004001, Field: layout.Field{Pos: 8, Width: 8}, Slot: 1, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 1, Mask: 255, Pos: 8}},
-	{Simple: &codeSets[145], Codes: &codeSets[207], Name: "src0", Flags: 0x2004001, Field: layout.Field{Width: 8}, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 255}},
-	{Simple: &codeSets[145], Codes: &codeSets[207], Name: "src1", Flags: 0x2004001, Field: layout.Field{Pos: 8, Width: 8}, Slot: 1, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 255, Pos: 8}},
-	{Simple: &codeSets[158], Codes: &codeSets[208], Name: "src0", Flags: 0x2004001, Field: layout.Field{Width: 8}, Type: 19, Const: 19, Spelt: 19, Regs: 2, Text: layout.Probe{First: 513, Mask: 255}},
-	{Simple: &codeSets[158], Codes: &codeSets[208], Name: "src1", Flags: 0x2004001, Field: layout.Field{Pos: 8, Width: 8}, Slot: 1, Type: 19, Const: 19, Spelt: 19, Regs: 2, Text: layout.Probe{First: 513, Mask: 255, Pos: 8}},
-	{Simple: &codeSets[145], Codes: &codeSets[207], Name: "src0", Flags: 0x2004001, Field: layout.Field{Width: 8}, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 255}},
-	{Simple: &codeSets[158], Codes: &codeSets[208], Name: "src0", Flags: 0x2004001, Field: layout.Field{Width: 8}, Type: 17, Const: 17, Spelt: 17, Regs: 2, Text: layout.Probe{First: 513, Mask: 255}},
-	{Simple: &codeSets[145], Codes: &codeSets[207], Name: "src0", Flags: 0x2004001, Field: layout.Field{Width: 8}, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 255}},
-	{Simple: &codeSets[145], Codes: &codeSets[207], Name: "src1", Flags: 0x2004001, Field: layout.Field{Pos: 8, Width: 8}, Slot: 1, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 255, Pos: 8}},
-	{Simple: &codeSets[145], Codes: &codeSets[207], Name: "src0", Flags: 0x2004001, Field: layout.Field{Width: 8}, Type: 4, Const: 4, Spelt: 1, Regs: 1, Text: layout.Probe{First: 1, Mask: 255}, Mods: 16},
-	{Simple: &codeSets[145], Codes: &codeSets[207], Name: "src1", Flags: 0x2004001, Field: layout.Field{Pos: 8, Width: 8}, Slot: 1, Type: 4, Const: 4, Spelt: 1, Regs: 1, Text: layout.Probe{First: 1, Mask: 255, Pos: 8}, Mods: 16},
+	{Simple: &codeSets[145], Codes: &codeSets[207], Legal: &codeSets[208], Name: "src0", Flags: 0x2004001, Field: layout.Field{Width: 8}, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 1, Mask: 255}},
+	{Simple: &codeSets[145], Codes: &codeSets[207], Legal: &codeSets[208], Name: "src1", Flags: 0x2004001, Field: layout.Field{Pos: 8, Width: 8}, Slot: 1, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 1, Mask: 255, Pos: 8}},
+	{Simple: &codeSets[145], Codes: &codeSets[207], Legal: &codeSets[208], Name: "src0", Flags: 0x2004001, Field: layout.Field{Width: 8}, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 255}},
+	{Simple: &codeSets[145], Codes: &codeSets[207], Legal: &codeSets[208], Name: "src1", Flags: 0x2004001, Field: layout.Field{Pos: 8, Width: 8}, Slot: 1, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 255, Pos: 8}},
+	{Simple: &codeSets[158], Codes: &codeSets[209], Name: "src0", Flags: 0x2004001, Field: layout.Field{Width: 8}, Type: 19, Const: 19, Spelt: 19, Regs: 2, Text: layout.Probe{First: 513, Mask: 255}},
+	{Simple: &codeSets[158], Codes: &codeSets[209], Name: "src1", Flags: 0x2004001, Field: layout.Field{Pos: 8, Width: 8}, Slot: 1, Type: 19, Const: 19, Spelt: 19, Regs: 2, Text: layout.Probe{First: 513, Mask: 255, Pos: 8}},
+	{Simple: &codeSets[145], Codes: &codeSets[207], Legal: &codeSets[208], Name: "src0", Flags: 0x2004001, Field: layout.Field{Width: 8}, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 255}},
+	{Simple: &codeSets[158], Codes: &codeSets[209], Name: "src0", Flags: 0x2004001, Field: layout.Field{Width: 8}, Type: 17, Const: 17, Spelt: 17, Regs: 2, Text: layout.Probe{First: 513, Mask: 255}},
+	{Simple: &codeSets[145], Codes: &codeSets[207], Legal: &codeSets[208], Name: "src0", Flags: 0x2004001, Field: layout.Field{Width: 8}, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 255}},
+	{Simple: &codeSets[145], Codes: &codeSets[207], Legal: &codeSets[208], Name: "src1", Flags: 0x2004001, Field: layout.Field{Pos: 8, Width: 8}, Slot: 1, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 255, Pos: 8}},
+	{Simple: &codeSets[145], Codes: &codeSets[207], Legal: &codeSets[208], Name: "src0", Flags: 0x2004001, Field: layout.Field{Width: 8}, Type: 4, Const: 4, Spelt: 1, Regs: 1, Text: layout.Probe{First: 1, Mask: 255}, Mods: 16},
+	{Simple: &codeSets[145], Codes: &codeSets[207], Legal: &codeSets[208], Name: "src1", Flags: 0x2004001, Field: layout.Field{Pos: 8, Width: 8}, Slot: 1, Type: 4, Const: 4, Spelt: 1, Regs: 1, Text: layout.Probe{First: 1, Mask: 255, Pos: 8}, Mods: 16},
 	{Simple: &codeSets[150], Codes: &codeSets[152], Name: "reg", Flags: 0x2004002, Field: layout.Field{Pos: 16, Width: 7}, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 1, Mask: 127, Pos: 16}},
 	{Simple: &codeSets[150], Codes: &codeSets[152], Name: "reg", Flags: 0x2004003, Field: layout.Field{Pos: 16, Width: 7}, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 1, Mask: 127, Pos: 16}},
 	{Simple: &codeSets[150], Codes: &codeSets[152], Name: "reg", Flags: 0x2004002, Field: layout.Field{Pos: 16, Width: 7}, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 127, Pos: 16}},
 	{Simple: &codeSets[150], Codes: &codeSets[152], Name: "reg", Flags: 0x2004001, Field: layout.Field{Pos: 16, Width: 7}, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 127, Pos: 16}},
 	{Simple: &codeSets[147], Codes: &codeSets[178], Name: "reg", Flags: 0x2004002, Field: layout.Field{Pos: 16, Width: 7}, Type: 17, Const: 17, Spelt: 17, Regs: 2, Text: layout.Probe{First: 513, Mask: 127, Pos: 16}},
 	{Simple: &codeSets[0], Codes: &codeSets[188], Name: "dst", Flags: 0x406a, Base: 256, Field: layout.Field{Pos: 17, Width: 8}, Type: 1, Const: 1, Spelt: 1, Regs: 1, Mods: 48},
-	{Simple: &codeSets[0], Codes: &codeSets[213], Name: "src0", Flags: 0xc069, Field: layout.Field{Width: 9}, Slot: 2, Type: 1, Const: 1, Spelt: 1, Regs: 1, Mods: 48},
+	{Simple: &codeSets[0], Codes: &codeSets[214], Legal: &codeSets[215], Name: "src0", Flags: 0xc069, Field: layout.Field{Width: 9}, Slot: 2, Type: 1, Const: 1, Spelt: 1, Regs: 1, Mods: 48},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "dst", Flags: 0x200402a, Base: 256, Field: layout.Field{Width: 8}, Type: 1, Const: 1, Spelt: 1, Regs: 1, Sel: 241, Mods: 48},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0", Flags: 0x200c029, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 1, Const: 1, Spelt: 1, Regs: 1, Sel: 244, Mods: 48},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c029, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 1, Const: 1, Spelt: 1, Regs: 1, Sel: 244, Mods: 48},
 	{Simple: &codeSets[0], Codes: &codeSets[188], Name: "src0", Flags: 0xc069, Base: 256, Field: layout.Field{Pos: 32, Width: 8}, Slot: 1, Type: 1, Const: 1, Spelt: 1, Regs: 1, Mods: 48},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src0", Flags: 0x200c029, Base: 256, Field: layout.Field{Pos: 64, Width: 8}, Slot: 2, Type: 1, Const: 1, Spelt: 1, Regs: 1, Sel: 244, Mods: 48},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0", Flags: 0x200c009, Field: layout.Field{Width: 9}, Slot: 2, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c009, Field: layout.Field{Width: 9}, Slot: 2, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src0", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 64, Width: 8}, Slot: 2, Type: 6, Const: 6, Spelt: 6, Regs: 1},
-	{Simple: &codeSets[215], Codes: &codeSets[216], Name: "src0", Flags: 0x200c009, Field: layout.Field{Width: 9}, Slot: 2, Type: 17, Const: 17, Spelt: 17, Regs: 2, Text: layout.Probe{First: 513, Mask: 511}},
-	{Simple: &codeSets[215], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 17, Const: 17, Spelt: 17, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 32}},
+	{Simple: &codeSets[218], Codes: &codeSets[219], Name: "src0", Flags: 0x200c009, Field: layout.Field{Width: 9}, Slot: 2, Type: 17, Const: 17, Spelt: 17, Regs: 2, Text: layout.Probe{First: 513, Mask: 511}},
+	{Simple: &codeSets[218], Codes: &codeSets[219], Legal: &codeSets[220], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 17, Const: 17, Spelt: 17, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 32}},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "src0", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 64, Width: 8}, Slot: 2, Type: 17, Const: 17, Spelt: 17, Regs: 2},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src0", Flags: 0x200c009, Field: layout.Field{Width: 9}, Slot: 2, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}},
 	{Simple: &codeSets[0], Codes: &codeSets[188], Name: "dst", Flags: 0x406b, Base: 256, Field: layout.Field{Pos: 17, Width: 8}, Type: 1, Const: 1, Spelt: 1, Regs: 1, Mods: 48},
 	{Simple: &codeSets[0], Codes: &codeSets[188], Name: "src0", Flags: 0xc06b, Field: layout.Field{Width: 9}, Slot: 2, Type: 1, Const: 1, Spelt: 1, Regs: 1, Mods: 48},
-	{Simple: &codeSets[150], Codes: &codeSets[218], Legal: &codeSets[219], Name: "dst", Flags: 0x2004002, Field: layout.Field{Pos: 17, Width: 8}, Slot: 1, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 255, Pos: 17}},
+	{Simple: &codeSets[150], Codes: &codeSets[221], Legal: &codeSets[222], Name: "dst", Flags: 0x2004002, Field: layout.Field{Pos: 17, Width: 8}, Slot: 1, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 255, Pos: 17}},
 	{Simple: &codeSets[0], Codes: &codeSets[188], Name: "dst", Flags: 0x406a, Base: 256, Field: layout.Field{Pos: 17, Width: 8}, Type: 4, Const: 4, Spelt: 4, Regs: 1, Mods: 48},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "dst", Flags: 0x200402a, Base: 256, Field: layout.Field{Width: 8}, Type: 4, Const: 4, Spelt: 4, Regs: 1, Sel: 241, Mods: 48},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "dst", Flags: 0x200400a, Base: 256, Field: layout.Field{Pos: 17, Width: 8}, Type: 12, Const: 12, Spelt: 12, Regs: 1, Text: layout.Probe{First: 257, Mask: 255, Pos: 17}},
-	{Simple: &codeSets[0], Codes: &codeSets[213], Name: "src0", Flags: 0xc069, Field: layout.Field{Width: 9}, Slot: 2, Type: 1, Const: 1, Spelt: 4, Regs: 1, Mods: 48},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0", Flags: 0x200c029, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 1, Const: 1, Spelt: 4, Regs: 1, Sel: 244, Mods: 48},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0", Flags: 0x200c209, Field: layout.Field{Width: 9}, Slot: 2, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Neg: 194, Abs: 247, Mods: 3},
+	{Simple: &codeSets[0], Codes: &codeSets[214], Legal: &codeSets[215], Name: "src0", Flags: 0xc069, Field: layout.Field{Width: 9}, Slot: 2, Type: 1, Const: 1, Spelt: 4, Regs: 1, Mods: 48},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c029, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 1, Const: 1, Spelt: 4, Regs: 1, Sel: 244, Mods: 48},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c209, Field: layout.Field{Width: 9}, Slot: 2, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Neg: 194, Abs: 247, Mods: 3},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src0", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 32, Width: 8}, Slot: 1, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 257, Mask: 255, Pos: 32}},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src0", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 64, Width: 8}, Slot: 2, Type: 9, Const: 9, Spelt: 9, Regs: 1, Neg: 194, Abs: 247, Mods: 3},
-	{Simple: &codeSets[0], Codes: &codeSets[213], Name: "src0", Flags: 0xc069, Field: layout.Field{Width: 9}, Slot: 2, Type: 2, Const: 2, Spelt: 2, Regs: 1, Mods: 48},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0", Flags: 0x200c029, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 2, Const: 2, Spelt: 2, Regs: 1, Sel: 244, Mods: 48},
+	{Simple: &codeSets[0], Codes: &codeSets[214], Legal: &codeSets[215], Name: "src0", Flags: 0xc069, Field: layout.Field{Width: 9}, Slot: 2, Type: 2, Const: 2, Spelt: 2, Regs: 1, Mods: 48},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c029, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 2, Const: 2, Spelt: 2, Regs: 1, Sel: 244, Mods: 48},
 	{Simple: &codeSets[0], Codes: &codeSets[188], Name: "src0", Flags: 0xc069, Base: 256, Field: layout.Field{Pos: 32, Width: 8}, Slot: 1, Type: 2, Const: 2, Spelt: 2, Regs: 1, Mods: 48},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src0", Flags: 0x200c029, Base: 256, Field: layout.Field{Pos: 64, Width: 8}, Slot: 2, Type: 2, Const: 2, Spelt: 2, Regs: 1, Sel: 244, Mods: 48},
-	{Simple: &codeSets[0], Codes: &codeSets[213], Name: "src0", Flags: 0xc069, Field: layout.Field{Width: 9}, Slot: 2, Type: 3, Const: 3, Spelt: 3, Regs: 1, Mods: 48},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0", Flags: 0x200c029, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 3, Const: 3, Spelt: 3, Regs: 1, Sel: 244, Mods: 48},
+	{Simple: &codeSets[0], Codes: &codeSets[214], Legal: &codeSets[215], Name: "src0", Flags: 0xc069, Field: layout.Field{Width: 9}, Slot: 2, Type: 3, Const: 3, Spelt: 3, Regs: 1, Mods: 48},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c029, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 3, Const: 3, Spelt: 3, Regs: 1, Sel: 244, Mods: 48},
 	{Simple: &codeSets[0], Codes: &codeSets[188], Name: "src0", Flags: 0xc069, Base: 256, Field: layout.Field{Pos: 32, Width: 8}, Slot: 1, Type: 3, Const: 3, Spelt: 3, Regs: 1, Mods: 48},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src0", Flags: 0x200c029, Base: 256, Field: layout.Field{Pos: 64, Width: 8}, Slot: 2, Type: 3, Const: 3, Spelt: 3, Regs: 1, Sel: 244, Mods: 48},
-	{Simple: &codeSets[0], Codes: &codeSets[213], Name: "src0", Flags: 0xc269, Field: layout.Field{Width: 9}, Slot: 2, Type: 5, Const: 5, Spelt: 5, Regs: 1, Mods: 48},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0", Flags: 0x200c029, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 5, Const: 5, Spelt: 5, Regs: 1, Neg: 194, Abs: 247, Sel: 244, Mods: 51},
+	{Simple: &codeSets[0], Codes: &codeSets[214], Legal: &codeSets[215], Name: "src0", Flags: 0xc269, Field: layout.Field{Width: 9}, Slot: 2, Type: 5, Const: 5, Spelt: 5, Regs: 1, Mods: 48},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c029, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 5, Const: 5, Spelt: 5, Regs: 1, Neg: 194, Abs: 247, Sel: 244, Mods: 51},
 	{Simple: &codeSets[0], Codes: &codeSets[188], Name: "src0", Flags: 0xc069, Base: 256, Field: layout.Field{Pos: 32, Width: 8}, Slot: 1, Type: 5, Const: 5, Spelt: 5, Regs: 1, Neg: 203, Abs: 202, Mods: 51},
 	{Simple: &codeSets[0], Codes: &codeSets[188], Name: "src0", Flags: 0xc069, Base: 256, Field: layout.Field{Pos: 32, Width: 8}, Slot: 1, Type: 5, Const: 5, Spelt: 5, Regs: 1, Mods: 48},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src0", Flags: 0x200c029, Base: 256, Field: layout.Field{Pos: 64, Width: 8}, Slot: 2, Type: 5, Const: 5, Spelt: 5, Regs: 1, Neg: 194, Abs: 247, Sel: 244, Mods: 51},
-	{Simple: &codeSets[0], Codes: &codeSets[213], Name: "src0", Flags: 0xc269, Field: layout.Field{Width: 9}, Slot: 2, Type: 4, Const: 4, Spelt: 4, Regs: 1, Mods: 48},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0", Flags: 0x200c029, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 4, Const: 4, Spelt: 4, Regs: 1, Neg: 194, Abs: 247, Sel: 244, Mods: 51},
+	{Simple: &codeSets[0], Codes: &codeSets[214], Legal: &codeSets[215], Name: "src0", Flags: 0xc269, Field: layout.Field{Width: 9}, Slot: 2, Type: 4, Const: 4, Spelt: 4, Regs: 1, Mods: 48},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c029, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 4, Const: 4, Spelt: 4, Regs: 1, Neg: 194, Abs: 247, Sel: 244, Mods: 51},
 	{Simple: &codeSets[0], Codes: &codeSets[188], Name: "src0", Flags: 0xc069, Base: 256, Field: layout.Field{Pos: 32, Width: 8}, Slot: 1, Type: 4, Const: 4, Spelt: 4, Regs: 1, Neg: 203, Abs: 202, Mods: 51},
 	{Simple: &codeSets[0], Codes: &codeSets[188], Name: "src0", Flags: 0xc069, Base: 256, Field: layout.Field{Pos: 32, Width: 8}, Slot: 1, Type: 4, Const: 4, Spelt: 4, Regs: 1, Mods: 48},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src0", Flags: 0x200c029, Base: 256, Field: layout.Field{Pos: 64, Width: 8}, Slot: 2, Type: 4, Const: 4, Spelt: 4, Regs: 1, Neg: 194, Abs: 247, Sel: 244, Mods: 51},
-	{Simple: &codeSets[215], Codes: &codeSets[216], Name: "src0", Flags: 0x200c209, Field: layout.Field{Width: 9}, Slot: 2, Type: 20, Const: 20, Spelt: 20, Regs: 2, Text: layout.Probe{First: 513, Mask: 511}},
-	{Simple: &codeSets[215], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 20, Const: 20, Spelt: 20, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 32}, Neg: 194, Abs: 247, Mods: 3},
+	{Simple: &codeSets[218], Codes: &codeSets[219], Name: "src0", Flags: 0x200c209, Field: layout.Field{Width: 9}, Slot: 2, Type: 20, Const: 20, Spelt: 20, Regs: 2, Text: layout.Probe{First: 513, Mask: 511}},
+	{Simple: &codeSets[218], Codes: &codeSets[219], Legal: &codeSets[220], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 20, Const: 20, Spelt: 20, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 32}, Neg: 194, Abs: 247, Mods: 3},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "src0", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 64, Width: 8}, Slot: 2, Type: 20, Const: 20, Spelt: 20, Regs: 2, Neg: 194, Abs: 247, Mods: 3},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0", Flags: 0x200c009, Field: layout.Field{Width: 9}, Slot: 2, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c009, Field: layout.Field{Width: 9}, Slot: 2, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src0", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 64, Width: 8}, Slot: 2, Type: 7, Const: 7, Spelt: 7, Regs: 1},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0", Flags: 0x200c009, Field: layout.Field{Width: 9}, Slot: 2, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c009, Field: layout.Field{Width: 9}, Slot: 2, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src0", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 64, Width: 8}, Slot: 2, Type: 8, Const: 8, Spelt: 8, Regs: 1},
 	{Simple: &codeSets[0], Codes: &codeSets[188], Name: "dst", Flags: 0x406a, Base: 256, Field: layout.Field{Pos: 17, Width: 8}, Type: 2, Const: 2, Spelt: 2, Regs: 1, Mods: 48},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "dst", Flags: 0x200402a, Base: 256, Field: layout.Field{Width: 8}, Type: 2, Const: 2, Spelt: 2, Regs: 1, Sel: 241, Mods: 48},
 	{Simple: &codeSets[0], Codes: &codeSets[188], Name: "dst", Flags: 0x406a, Base: 256, Field: layout.Field{Pos: 17, Width: 8}, Type: 3, Const: 3, Spelt: 3, Regs: 1, Mods: 48},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "dst", Flags: 0x200402a, Base: 256, Field: layout.Field{Width: 8}, Type: 3, Const: 3, Spelt: 3, Regs: 1, Sel: 241, Mods: 48},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0", Flags: 0x200c009, Field: layout.Field{Width: 9}, Slot: 2, Type: 10, Const: 10, Spelt: 10, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 10, Const: 10, Spelt: 10, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c009, Field: layout.Field{Width: 9}, Slot: 2, Type: 10, Const: 10, Spelt: 10, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 10, Const: 10, Spelt: 10, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src0", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 64, Width: 8}, Slot: 2, Type: 10, Const: 10, Spelt: 10, Regs: 1},
 	{Simple: &codeSets[0], Codes: &codeSets[188], Name: "dst", Flags: 0x406a, Base: 256, Field: layout.Field{Pos: 17, Width: 8}, Type: 5, Const: 5, Spelt: 5, Regs: 1, Mods: 48},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "dst", Flags: 0x200402a, Base: 256, Field: layout.Field{Width: 8}, Type: 5, Const: 5, Spelt: 5, Regs: 1, Sel: 241, Mods: 48},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0", Flags: 0x200c209, Field: layout.Field{Width: 9}, Slot: 2, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Neg: 194, Abs: 247, Mods: 3},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}, Neg: 193, Abs: 246, Mods: 3},
-	{Simple: &codeSets[150], Codes: &codeSets[209], Name: "src2", Flags: 0x200c001, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 21, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c209, Field: layout.Field{Width: 9}, Slot: 2, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Neg: 194, Abs: 247, Mods: 3},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}, Neg: 193, Abs: 246, Mods: 3},
+	{Simple: &codeSets[150], Codes: &codeSets[210], Name: "src2", Flags: 0x200c001, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 21, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src0", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 64, Width: 8}, Slot: 2, Type: 6, Const: 6, Spelt: 6, Regs: 1, Neg: 194, Abs: 247, Mods: 3},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Legal: &codeSets[220], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}, Neg: 193, Abs: 246, Mods: 3},
-	{Simple: &codeSets[150], Codes: &codeSets[209], Name: "src2", Flags: 0x200c001, Field: layout.Field{Pos: 50, Width: 9}, Slot: 4, Type: 21, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}},
+	{Simple: &codeSets[165], Codes: &codeSets[217], Legal: &codeSets[223], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}, Neg: 193, Abs: 246, Mods: 3},
+	{Simple: &codeSets[150], Codes: &codeSets[210], Name: "src2", Flags: 0x200c001, Field: layout.Field{Pos: 50, Width: 9}, Slot: 4, Type: 21, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}},
 	{Simple: &codeSets[150], Codes: &codeSets[152], Name: "sdst", Flags: 0x2004002, Field: layout.Field{Pos: 8, Width: 7}, Slot: 1, Type: 21, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 127, Pos: 8}},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 2, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Legal: &codeSets[220], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src1", Flags: 0x200c029, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 3, Const: 3, Spelt: 3, Regs: 1, Sel: 243, Mods: 48},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Legal: &codeSets[220], Name: "src1", Flags: 0x200c029, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 3, Const: 3, Spelt: 3, Regs: 1, Sel: 243, Mods: 48},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 2, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}},
+	{Simple: &codeSets[165], Codes: &codeSets[217], Legal: &codeSets[223], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src1", Flags: 0x200c029, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 3, Const: 3, Spelt: 3, Regs: 1, Sel: 243, Mods: 48},
+	{Simple: &codeSets[165], Codes: &codeSets[217], Legal: &codeSets[223], Name: "src1", Flags: 0x200c029, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 3, Const: 3, Spelt: 3, Regs: 1, Sel: 243, Mods: 48},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "dst", Flags: 0x200400a, Base: 256, Field: layout.Field{Pos: 17, Width: 8}, Type: 19, Const: 19, Spelt: 19, Regs: 2, Text: layout.Probe{First: 769, Mask: 255, Pos: 17}},
-	{Simple: &codeSets[215], Codes: &codeSets[216], Name: "src0", Flags: 0x200c009, Field: layout.Field{Width: 9}, Slot: 2, Type: 19, Const: 19, Spelt: 19, Regs: 2, Text: layout.Probe{First: 513, Mask: 511}},
+	{Simple: &codeSets[218], Codes: &codeSets[219], Name: "src0", Flags: 0x200c009, Field: layout.Field{Width: 9}, Slot: 2, Type: 19, Const: 19, Spelt: 19, Regs: 2, Text: layout.Probe{First: 513, Mask: 511}},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "src1", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 9, Width: 8}, Slot: 3, Type: 19, Const: 19, Spelt: 19, Regs: 2, Text: layout.Probe{First: 769, Mask: 255, Pos: 9}},
-	{Simple: &codeSets[215], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 19, Const: 19, Spelt: 19, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 32}},
-	{Simple: &codeSets[215], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 19, Const: 19, Spelt: 19, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 41}},
+	{Simple: &codeSets[218], Codes: &codeSets[219], Legal: &codeSets[220], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 19, Const: 19, Spelt: 19, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 32}},
+	{Simple: &codeSets[218], Codes: &codeSets[219], Legal: &codeSets[220], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 19, Const: 19, Spelt: 19, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 41}},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "src0", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 32, Width: 8}, Slot: 1, Type: 19, Const: 19, Spelt: 19, Regs: 2, Text: layout.Probe{First: 769, Mask: 255, Pos: 32}},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "src1", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 9, Width: 8}, Slot: 2, Type: 19, Const: 19, Spelt: 19, Regs: 2, Text: layout.Probe{First: 769, Mask: 255, Pos: 9}},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "src0", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 64, Width: 8}, Slot: 2, Type: 19, Const: 19, Spelt: 19, Regs: 2},
-	{Simple: &codeSets[215], Codes: &codeSets[217], Legal: &codeSets[221], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 19, Const: 19, Spelt: 19, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 41}},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Legal: &codeSets[220], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}},
+	{Simple: &codeSets[218], Codes: &codeSets[220], Legal: &codeSets[224], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 19, Const: 19, Spelt: 19, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 41}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}},
+	{Simple: &codeSets[165], Codes: &codeSets[217], Legal: &codeSets[223], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}},
 	{Simple: &codeSets[0], Codes: &codeSets[188], Name: "src1", Flags: 0xc269, Base: 256, Field: layout.Field{Pos: 9, Width: 8}, Slot: 3, Type: 4, Const: 4, Spelt: 4, Regs: 1, Mods: 48},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src1", Flags: 0x200c029, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 4, Const: 4, Spelt: 4, Regs: 1, Neg: 193, Abs: 246, Sel: 243, Mods: 51},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src1", Flags: 0x200c029, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 4, Const: 4, Spelt: 4, Regs: 1, Neg: 193, Abs: 246, Sel: 243, Mods: 51},
 	{Simple: &codeSets[0], Codes: &codeSets[188], Name: "src1", Flags: 0xc069, Base: 256, Field: layout.Field{Pos: 9, Width: 8}, Slot: 2, Type: 4, Const: 4, Spelt: 4, Regs: 1, Neg: 201, Abs: 200, Mods: 51},
 	{Simple: &codeSets[0], Codes: &codeSets[188], Name: "src1", Flags: 0xc069, Base: 256, Field: layout.Field{Pos: 9, Width: 8}, Slot: 2, Type: 4, Const: 4, Spelt: 4, Regs: 1, Mods: 48},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Legal: &codeSets[220], Name: "src1", Flags: 0x200c029, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 4, Const: 4, Spelt: 4, Regs: 1, Neg: 193, Abs: 246, Sel: 243, Mods: 51},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}, Neg: 193, Abs: 246, Mods: 3},
+	{Simple: &codeSets[165], Codes: &codeSets[217], Legal: &codeSets[223], Name: "src1", Flags: 0x200c029, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 4, Const: 4, Spelt: 4, Regs: 1, Neg: 193, Abs: 246, Sel: 243, Mods: 51},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}, Neg: 193, Abs: 246, Mods: 3},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src1", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 9, Width: 8}, Slot: 2, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 257, Mask: 255, Pos: 9}},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Legal: &codeSets[220], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}, Neg: 193, Abs: 246, Mods: 3},
+	{Simple: &codeSets[165], Codes: &codeSets[217], Legal: &codeSets[223], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}, Neg: 193, Abs: 246, Mods: 3},
 	{Simple: &codeSets[0], Codes: &codeSets[188], Name: "src1", Flags: 0xc069, Base: 256, Field: layout.Field{Pos: 9, Width: 8}, Slot: 3, Type: 2, Const: 2, Spelt: 4, Regs: 1, Mods: 48},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src1", Flags: 0x200c029, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 2, Const: 2, Spelt: 4, Regs: 1, Sel: 243, Mods: 48},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src1", Flags: 0x200c029, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 2, Const: 2, Spelt: 4, Regs: 1, Sel: 243, Mods: 48},
 	{Simple: &codeSets[0], Codes: &codeSets[188], Name: "src1", Flags: 0xc069, Base: 256, Field: layout.Field{Pos: 9, Width: 8}, Slot: 2, Type: 2, Const: 2, Spelt: 4, Regs: 1, Mods: 48},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Legal: &codeSets[220], Name: "src1", Flags: 0x200c029, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 2, Const: 2, Spelt: 4, Regs: 1, Sel: 243, Mods: 48},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src1", Flags: 0x200c029, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 2, Const: 2, Spelt: 2, Regs: 1, Sel: 243, Mods: 48},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Legal: &codeSets[220], Name: "src1", Flags: 0x200c029, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 2, Const: 2, Spelt: 2, Regs: 1, Sel: 243, Mods: 48},
+	{Simple: &codeSets[165], Codes: &codeSets[217], Legal: &codeSets[223], Name: "src1", Flags: 0x200c029, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 2, Const: 2, Spelt: 4, Regs: 1, Sel: 243, Mods: 48},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src1", Flags: 0x200c029, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 2, Const: 2, Spelt: 2, Regs: 1, Sel: 243, Mods: 48},
+	{Simple: &codeSets[165], Codes: &codeSets[217], Legal: &codeSets[223], Name: "src1", Flags: 0x200c029, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 2, Const: 2, Spelt: 2, Regs: 1, Sel: 243, Mods: 48},
 	{Simple: &codeSets[0], Codes: &codeSets[188], Name: "dst", Flags: 0x406b, Base: 256, Field: layout.Field{Pos: 17, Width: 8}, Type: 4, Const: 4, Spelt: 4, Regs: 1, Mods: 48},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "dst", Flags: 0x200402b, Base: 256, Field: layout.Field{Width: 8}, Type: 4, Const: 4, Spelt: 4, Regs: 1, Sel: 241, Mods: 48},
-	{Simple: &codeSets[215], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 20, Const: 20, Spelt: 20, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 41}, Neg: 193, Abs: 246, Mods: 3},
-	{Simple: &codeSets[215], Codes: &codeSets[217], Legal: &codeSets[221], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 20, Const: 20, Spelt: 20, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 41}, Neg: 193, Abs: 246, Mods: 3},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0", Flags: 0x200c009, Field: layout.Field{Width: 9}, Slot: 2, Type: 12, Const: 14, Spelt: 14, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}},
-	{Simple: &codeSets[0], Codes: &codeSets[213], Name: "src0", Flags: 0xc069, Field: layout.Field{Width: 9}, Slot: 2, Type: 4, Const: 4, Spelt: 4, Regs: 1, Mods: 48},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0", Flags: 0x200c009, Field: layout.Field{Width: 9}, Slot: 2, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}},
+	{Simple: &codeSets[218], Codes: &codeSets[219], Legal: &codeSets[220], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 20, Const: 20, Spelt: 20, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 41}, Neg: 193, Abs: 246, Mods: 3},
+	{Simple: &codeSets[218], Codes: &codeSets[220], Legal: &codeSets[224], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 20, Const: 20, Spelt: 20, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 41}, Neg: 193, Abs: 246, Mods: 3},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c009, Field: layout.Field{Width: 9}, Slot: 2, Type: 12, Const: 14, Spelt: 14, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}},
+	{Simple: &codeSets[0], Codes: &codeSets[214], Legal: &codeSets[215], Name: "src0", Flags: 0xc069, Field: layout.Field{Width: 9}, Slot: 2, Type: 4, Const: 4, Spelt: 4, Regs: 1, Mods: 48},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c009, Field: layout.Field{Width: 9}, Slot: 2, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "dst", Flags: 0x300400a, Base: 256, Field: layout.Field{Pos: 17, Width: 8}, Type: 20, Const: 20, Spelt: 20, Regs: 2, Text: layout.Probe{First: 769, Mask: 255, Pos: 17}},
-	{Simple: &codeSets[215], Codes: &codeSets[216], Name: "src0", Flags: 0x300c009, Field: layout.Field{Width: 9}, Slot: 2, Type: 20, Const: 20, Spelt: 20, Regs: 2, Text: layout.Probe{First: 513, Mask: 511}},
+	{Simple: &codeSets[218], Codes: &codeSets[219], Name: "src0", Flags: 0x300c009, Field: layout.Field{Width: 9}, Slot: 2, Type: 20, Const: 20, Spelt: 20, Regs: 2, Text: layout.Probe{First: 513, Mask: 511}},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "src1", Flags: 0x300c209, Base: 256, Field: layout.Field{Pos: 9, Width: 8}, Slot: 3, Type: 20, Const: 20, Spelt: 20, Regs: 2, Text: layout.Probe{First: 769, Mask: 255, Pos: 9}},
 	{Simple: &codeSets[0], Name: "k", Flags: 0x1008001, Place: 1, Slot: 4, Type: 20, Const: 20, Spelt: 20, Regs: 2},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Legal: &codeSets[220], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src1", Flags: 0x200c029, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 1, Const: 1, Spelt: 1, Regs: 1, Sel: 243, Mods: 48},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Legal: &codeSets[220], Name: "src1", Flags: 0x200c029, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 1, Const: 1, Spelt: 1, Regs: 1, Sel: 243, Mods: 48},
-	{Simple: &codeSets[145], Codes: &codeSets[207], Name: "src1", Flags: 0x200c001, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}},
-	{Simple: &codeSets[145], Codes: &codeSets[207], Name: "src2", Flags: 0x200c001, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}},
+	{Simple: &codeSets[165], Codes: &codeSets[217], Legal: &codeSets[223], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src1", Flags: 0x200c029, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 1, Const: 1, Spelt: 1, Regs: 1, Sel: 243, Mods: 48},
+	{Simple: &codeSets[165], Codes: &codeSets[217], Legal: &codeSets[223], Name: "src1", Flags: 0x200c029, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 1, Const: 1, Spelt: 1, Regs: 1, Sel: 243, Mods: 48},
+	{Simple: &codeSets[145], Codes: &codeSets[207], Legal: &codeSets[208], Name: "src1", Flags: 0x200c001, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}},
+	{Simple: &codeSets[145], Codes: &codeSets[207], Legal: &codeSets[208], Name: "src2", Flags: 0x200c001, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}},
-	{Simple: &codeSets[150], Codes: &codeSets[218], Legal: &codeSets[219], Name: "dst", Flags: 0x2004002, Field: layout.Field{Width: 8}, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 255}},
-	{Simple: &codeSets[145], Codes: &codeSets[207], Legal: &codeSets[212], Name: "src1", Flags: 0x200c001, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}},
-	{Simple: &codeSets[145], Codes: &codeSets[207], Name: "src0", Flags: 0x200c001, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}},
-	{Simple: &codeSets[150], Codes: &codeSets[222], Legal: &codeSets[223], Name: "dst", Flags: 0x2004002, Field: layout.Field{Width: 8}, Type: 4, Const: 4, Spelt: 4, Regs: 1, Text: layout.Probe{First: 1, Mask: 255}, Mods: 16},
-	{Simple: &codeSets[145], Codes: &codeSets[207], Name: "src0", Flags: 0x200c001, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 4, Const: 4, Spelt: 4, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Neg: 194, Abs: 247, Mods: 19},
-	{Simple: &codeSets[150], Codes: &codeSets[222], Legal: &codeSets[223], Name: "dst", Flags: 0x2004002, Field: layout.Field{Width: 8}, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 255}},
-	{Simple: &codeSets[145], Codes: &codeSets[207], Name: "src0", Flags: 0x200c001, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Neg: 194, Abs: 247, Mods: 3},
+	{Simple: &codeSets[150], Codes: &codeSets[221], Legal: &codeSets[222], Name: "dst", Flags: 0x2004002, Field: layout.Field{Width: 8}, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 255}},
+	{Simple: &codeSets[145], Codes: &codeSets[207], Legal: &codeSets[213], Name: "src1", Flags: 0x200c001, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}},
+	{Simple: &codeSets[145], Codes: &codeSets[207], Legal: &codeSets[208], Name: "src0", Flags: 0x200c001, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}},
+	{Simple: &codeSets[150], Codes: &codeSets[225], Legal: &codeSets[226], Name: "dst", Flags: 0x2004002, Field: layout.Field{Width: 8}, Type: 4, Const: 4, Spelt: 4, Regs: 1, Text: layout.Probe{First: 1, Mask: 255}, Mods: 16},
+	{Simple: &codeSets[145], Codes: &codeSets[207], Legal: &codeSets[208], Name: "src0", Flags: 0x200c001, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 4, Const: 4, Spelt: 4, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Neg: 194, Abs: 247, Mods: 19},
+	{Simple: &codeSets[150], Codes: &codeSets[225], Legal: &codeSets[226], Name: "dst", Flags: 0x2004002, Field: layout.Field{Width: 8}, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 255}},
+	{Simple: &codeSets[145], Codes: &codeSets[207], Legal: &codeSets[208], Name: "src0", Flags: 0x200c001, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Neg: 194, Abs: 247, Mods: 3},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "dst", Flags: 0x200400a, Base: 256, Field: layout.Field{Width: 8}, Type: 13, Const: 13, Spelt: 13, Regs: 8},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 6, Const: 6, Spelt: 6, Regs: 3},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "dst", Flags: 0x200400a, Base: 256, Field: layout.Field{Width: 8}, Type: 12, Const: 12, Spelt: 12, Regs: 8},
@@ -3259,210 +3259,210 @@ var operands = [2598]layout.Operand{
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "dst", Flags: 0x200400a, Base: 256, Field: layout.Field{Width: 8}, Type: 9, Const: 9, Spelt: 9, Regs: 8},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "dst", Flags: 0x200400a, Base: 256, Field: layout.Field{Width: 8}, Type: 6, Const: 6, Spelt: 6, Regs: 3},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 13, Const: 13, Spelt: 13, Regs: 8},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 12, Const: 12, Spelt: 12, Regs: 8},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 9, Const: 9, Spelt: 9, Regs: 16},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 13, Const: 13, Spelt: 13, Regs: 4, Text: layout.Probe{First: 1025, Mask: 511, Pos: 32}},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 12, Const: 12, Spelt: 12, Regs: 4, Text: layout.Probe{First: 1025, Mask: 511, Pos: 32}},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 9, Const: 9, Spelt: 9, Regs: 8},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}},
-	{Simple: &codeSets[224], Codes: &codeSets[225], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 12, Const: 12, Spelt: 12, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Neg: 194, Abs: 247, Mods: 3},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}},
+	{Simple: &codeSets[227], Codes: &codeSets[228], Legal: &codeSets[229], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 12, Const: 12, Spelt: 12, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Neg: 194, Abs: 247, Mods: 3},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src0", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 64, Width: 8}, Slot: 2, Type: 12, Const: 12, Spelt: 12, Regs: 1, Neg: 194, Abs: 247, Mods: 3},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Legal: &codeSets[220], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 4, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Legal: &codeSets[220], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 4, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src2", Flags: 0x200c029, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 4, Const: 4, Spelt: 4, Regs: 1, Neg: 192, Abs: 245, Sel: 242, Mods: 51},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Legal: &codeSets[220], Name: "src2", Flags: 0x200c029, Field: layout.Field{Pos: 50, Width: 9}, Slot: 4, Type: 4, Const: 4, Spelt: 4, Regs: 1, Neg: 192, Abs: 245, Sel: 242, Mods: 51},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}, Neg: 192, Abs: 245, Mods: 3},
-	{Simple: &codeSets[215], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 20, Const: 20, Spelt: 20, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 50}, Neg: 192, Abs: 245, Mods: 3},
-	{Simple: &codeSets[215], Codes: &codeSets[217], Legal: &codeSets[221], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 4, Type: 20, Const: 20, Spelt: 20, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 50}, Neg: 192, Abs: 245, Mods: 3},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 2, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Neg: 194, Mods: 1},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}, Neg: 193, Mods: 1},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 4, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}, Neg: 192, Mods: 1},
-	{Simple: &codeSets[215], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 2, Type: 20, Const: 20, Spelt: 20, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 32}, Neg: 194, Mods: 1},
-	{Simple: &codeSets[215], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 20, Const: 20, Spelt: 20, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 41}, Neg: 193, Mods: 1},
-	{Simple: &codeSets[215], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 4, Type: 20, Const: 20, Spelt: 20, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 50}, Neg: 192, Mods: 1},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}},
+	{Simple: &codeSets[165], Codes: &codeSets[217], Legal: &codeSets[223], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 4, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}},
+	{Simple: &codeSets[165], Codes: &codeSets[217], Legal: &codeSets[223], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 4, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src2", Flags: 0x200c029, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 4, Const: 4, Spelt: 4, Regs: 1, Neg: 192, Abs: 245, Sel: 242, Mods: 51},
+	{Simple: &codeSets[165], Codes: &codeSets[217], Legal: &codeSets[223], Name: "src2", Flags: 0x200c029, Field: layout.Field{Pos: 50, Width: 9}, Slot: 4, Type: 4, Const: 4, Spelt: 4, Regs: 1, Neg: 192, Abs: 245, Sel: 242, Mods: 51},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}, Neg: 192, Abs: 245, Mods: 3},
+	{Simple: &codeSets[218], Codes: &codeSets[219], Legal: &codeSets[220], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 20, Const: 20, Spelt: 20, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 50}, Neg: 192, Abs: 245, Mods: 3},
+	{Simple: &codeSets[218], Codes: &codeSets[220], Legal: &codeSets[224], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 4, Type: 20, Const: 20, Spelt: 20, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 50}, Neg: 192, Abs: 245, Mods: 3},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 2, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Neg: 194, Mods: 1},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}, Neg: 193, Mods: 1},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 4, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}, Neg: 192, Mods: 1},
+	{Simple: &codeSets[218], Codes: &codeSets[219], Legal: &codeSets[220], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 2, Type: 20, Const: 20, Spelt: 20, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 32}, Neg: 194, Mods: 1},
+	{Simple: &codeSets[218], Codes: &codeSets[219], Legal: &codeSets[220], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 20, Const: 20, Spelt: 20, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 41}, Neg: 193, Mods: 1},
+	{Simple: &codeSets[218], Codes: &codeSets[219], Legal: &codeSets[220], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 4, Type: 20, Const: 20, Spelt: 20, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 50}, Neg: 192, Mods: 1},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "src0", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 64, Width: 8}, Slot: 2, Type: 20, Const: 20, Spelt: 20, Regs: 2, Neg: 194, Mods: 1},
-	{Simple: &codeSets[215], Codes: &codeSets[217], Legal: &codeSets[221], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 20, Const: 20, Spelt: 20, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 41}, Neg: 193, Mods: 1},
-	{Simple: &codeSets[215], Codes: &codeSets[217], Legal: &codeSets[221], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 4, Type: 20, Const: 20, Spelt: 20, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 50}, Neg: 192, Mods: 1},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Legal: &codeSets[220], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 4, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}, Neg: 192, Abs: 245, Mods: 3},
-	{Simple: &codeSets[215], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 17, Const: 17, Spelt: 17, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 50}},
+	{Simple: &codeSets[218], Codes: &codeSets[220], Legal: &codeSets[224], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 20, Const: 20, Spelt: 20, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 41}, Neg: 193, Mods: 1},
+	{Simple: &codeSets[218], Codes: &codeSets[220], Legal: &codeSets[224], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 4, Type: 20, Const: 20, Spelt: 20, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 50}, Neg: 192, Mods: 1},
+	{Simple: &codeSets[165], Codes: &codeSets[217], Legal: &codeSets[223], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 4, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}, Neg: 192, Abs: 245, Mods: 3},
+	{Simple: &codeSets[218], Codes: &codeSets[219], Legal: &codeSets[220], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 17, Const: 17, Spelt: 17, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 50}},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "dst", Flags: 0x200400a, Base: 256, Field: layout.Field{Width: 8}, Type: 6, Const: 6, Spelt: 6, Regs: 4, Text: layout.Probe{First: 1281, Mask: 255}},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 6, Const: 6, Spelt: 6, Regs: 4, Text: layout.Probe{First: 1025, Mask: 511, Pos: 50}},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Legal: &codeSets[220], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 4, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}},
-	{Simple: &codeSets[215], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 18, Const: 18, Spelt: 18, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 32}},
-	{Simple: &codeSets[215], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 18, Const: 18, Spelt: 18, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 41}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}},
+	{Simple: &codeSets[165], Codes: &codeSets[217], Legal: &codeSets[223], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 4, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}},
+	{Simple: &codeSets[218], Codes: &codeSets[219], Legal: &codeSets[220], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 18, Const: 18, Spelt: 18, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 32}},
+	{Simple: &codeSets[218], Codes: &codeSets[219], Legal: &codeSets[220], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 18, Const: 18, Spelt: 18, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 41}},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "src0", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 64, Width: 8}, Slot: 2, Type: 18, Const: 18, Spelt: 18, Regs: 2},
-	{Simple: &codeSets[215], Codes: &codeSets[217], Legal: &codeSets[221], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 18, Const: 18, Spelt: 18, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 41}},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src2", Flags: 0x200c029, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 2, Const: 2, Spelt: 2, Regs: 1, Sel: 242, Mods: 48},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Legal: &codeSets[220], Name: "src2", Flags: 0x200c029, Field: layout.Field{Pos: 50, Width: 9}, Slot: 4, Type: 2, Const: 2, Spelt: 2, Regs: 1, Sel: 242, Mods: 48},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src2", Flags: 0x200c029, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 3, Const: 3, Spelt: 3, Regs: 1, Sel: 242, Mods: 48},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Legal: &codeSets[220], Name: "src2", Flags: 0x200c029, Field: layout.Field{Pos: 50, Width: 9}, Slot: 4, Type: 3, Const: 3, Spelt: 3, Regs: 1, Sel: 242, Mods: 48},
-	{Simple: &codeSets[215], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 19, Const: 19, Spelt: 19, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 50}},
-	{Simple: &codeSets[215], Codes: &codeSets[217], Legal: &codeSets[221], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 4, Type: 19, Const: 19, Spelt: 19, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 50}},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 2, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}},
-	{Simple: &codeSets[215], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 4, Type: 18, Const: 18, Spelt: 18, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 50}},
-	{Simple: &codeSets[215], Codes: &codeSets[217], Legal: &codeSets[221], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 4, Type: 18, Const: 18, Spelt: 18, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 50}},
-	{Simple: &codeSets[215], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 18, Const: 18, Spelt: 18, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 50}},
-	{Simple: &codeSets[215], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 4, Type: 19, Const: 19, Spelt: 19, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 50}},
+	{Simple: &codeSets[218], Codes: &codeSets[220], Legal: &codeSets[224], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 18, Const: 18, Spelt: 18, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 41}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src2", Flags: 0x200c029, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 2, Const: 2, Spelt: 2, Regs: 1, Sel: 242, Mods: 48},
+	{Simple: &codeSets[165], Codes: &codeSets[217], Legal: &codeSets[223], Name: "src2", Flags: 0x200c029, Field: layout.Field{Pos: 50, Width: 9}, Slot: 4, Type: 2, Const: 2, Spelt: 2, Regs: 1, Sel: 242, Mods: 48},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src2", Flags: 0x200c029, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 3, Const: 3, Spelt: 3, Regs: 1, Sel: 242, Mods: 48},
+	{Simple: &codeSets[165], Codes: &codeSets[217], Legal: &codeSets[223], Name: "src2", Flags: 0x200c029, Field: layout.Field{Pos: 50, Width: 9}, Slot: 4, Type: 3, Const: 3, Spelt: 3, Regs: 1, Sel: 242, Mods: 48},
+	{Simple: &codeSets[218], Codes: &codeSets[219], Legal: &codeSets[220], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 19, Const: 19, Spelt: 19, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 50}},
+	{Simple: &codeSets[218], Codes: &codeSets[220], Legal: &codeSets[224], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 4, Type: 19, Const: 19, Spelt: 19, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 50}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 2, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}},
+	{Simple: &codeSets[218], Codes: &codeSets[219], Legal: &codeSets[220], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 4, Type: 18, Const: 18, Spelt: 18, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 50}},
+	{Simple: &codeSets[218], Codes: &codeSets[220], Legal: &codeSets[224], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 4, Type: 18, Const: 18, Spelt: 18, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 50}},
+	{Simple: &codeSets[218], Codes: &codeSets[219], Legal: &codeSets[220], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 18, Const: 18, Spelt: 18, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 50}},
+	{Simple: &codeSets[218], Codes: &codeSets[219], Legal: &codeSets[220], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 4, Type: 19, Const: 19, Spelt: 19, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 50}},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "src1", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 9, Width: 8}, Slot: 3, Type: 17, Const: 17, Spelt: 17, Regs: 2, Text: layout.Probe{First: 769, Mask: 255, Pos: 9}},
-	{Simple: &codeSets[215], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 17, Const: 17, Spelt: 17, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 41}},
+	{Simple: &codeSets[218], Codes: &codeSets[219], Legal: &codeSets[220], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 17, Const: 17, Spelt: 17, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 41}},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "src1", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 9, Width: 8}, Slot: 2, Type: 17, Const: 17, Spelt: 17, Regs: 2, Text: layout.Probe{First: 769, Mask: 255, Pos: 9}},
-	{Simple: &codeSets[215], Codes: &codeSets[217], Legal: &codeSets[221], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 17, Const: 17, Spelt: 17, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 41}},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src2", Flags: 0x200c029, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 1, Const: 1, Spelt: 1, Regs: 1, Sel: 242, Mods: 48},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Legal: &codeSets[220], Name: "src2", Flags: 0x200c029, Field: layout.Field{Pos: 50, Width: 9}, Slot: 4, Type: 1, Const: 1, Spelt: 1, Regs: 1, Sel: 242, Mods: 48},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0", Flags: 0x200c029, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 1, Const: 1, Spelt: 1, Regs: 1, Neg: 194, Abs: 247, Sel: 244, Mods: 51},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src1", Flags: 0x200c029, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 1, Const: 1, Spelt: 1, Regs: 1, Neg: 193, Abs: 246, Sel: 243, Mods: 51},
+	{Simple: &codeSets[218], Codes: &codeSets[220], Legal: &codeSets[224], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 17, Const: 17, Spelt: 17, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 41}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src2", Flags: 0x200c029, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 1, Const: 1, Spelt: 1, Regs: 1, Sel: 242, Mods: 48},
+	{Simple: &codeSets[165], Codes: &codeSets[217], Legal: &codeSets[223], Name: "src2", Flags: 0x200c029, Field: layout.Field{Pos: 50, Width: 9}, Slot: 4, Type: 1, Const: 1, Spelt: 1, Regs: 1, Sel: 242, Mods: 48},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c029, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 1, Const: 1, Spelt: 1, Regs: 1, Neg: 194, Abs: 247, Sel: 244, Mods: 51},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src1", Flags: 0x200c029, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 1, Const: 1, Spelt: 1, Regs: 1, Neg: 193, Abs: 246, Sel: 243, Mods: 51},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src0", Flags: 0x200c029, Base: 256, Field: layout.Field{Pos: 64, Width: 8}, Slot: 2, Type: 1, Const: 1, Spelt: 1, Regs: 1, Neg: 194, Abs: 247, Sel: 244, Mods: 51},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Legal: &codeSets[220], Name: "src1", Flags: 0x200c029, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 1, Const: 1, Spelt: 1, Regs: 1, Neg: 193, Abs: 246, Sel: 243, Mods: 51},
-	{Simple: &codeSets[215], Codes: &codeSets[217], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 15, Const: 15, Spelt: 15, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 50}},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0", Flags: 0x200c109, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 10, Const: 10, Spelt: 10, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Neg: 194, Sel: 244, SelHi: 196, NegHi: 247, Mods: 249},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src1", Flags: 0x200c109, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 10, Const: 10, Spelt: 10, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}, Neg: 193, Sel: 243, SelHi: 195, NegHi: 246, Mods: 249},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src2", Flags: 0x200c109, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 10, Const: 10, Spelt: 10, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}, Neg: 192, Sel: 242, SelHi: 241, NegHi: 245, Mods: 249},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0", Flags: 0x200c109, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 11, Const: 11, Spelt: 11, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Neg: 194, Sel: 244, SelHi: 196, NegHi: 247, Mods: 249},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src1", Flags: 0x200c109, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 11, Const: 11, Spelt: 11, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}, Neg: 193, Sel: 243, SelHi: 195, NegHi: 246, Mods: 249},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src2", Flags: 0x200c109, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 11, Const: 11, Spelt: 11, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}, Neg: 192, Sel: 242, SelHi: 241, NegHi: 245, Mods: 249},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 10, Const: 10, Spelt: 10, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Sel: 244, SelHi: 196, Mods: 240},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 10, Const: 10, Spelt: 10, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}, Sel: 243, SelHi: 195, Mods: 240},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 10, Const: 10, Spelt: 10, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}, Sel: 242, SelHi: 241, Mods: 240},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 11, Const: 11, Spelt: 11, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Sel: 244, SelHi: 196, Mods: 240},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 11, Const: 11, Spelt: 11, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}, Sel: 243, SelHi: 195, Mods: 240},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 11, Const: 11, Spelt: 11, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}, Sel: 242, SelHi: 241, Mods: 240},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0", Flags: 0x200c109, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 12, Const: 12, Spelt: 12, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Neg: 194, Sel: 244, SelHi: 196, NegHi: 247, Mods: 249},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src1", Flags: 0x200c109, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 12, Const: 12, Spelt: 12, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}, Neg: 193, Sel: 243, SelHi: 195, NegHi: 246, Mods: 249},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src2", Flags: 0x200c109, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 12, Const: 12, Spelt: 12, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}, Neg: 192, Sel: 242, SelHi: 241, NegHi: 245, Mods: 249},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0", Flags: 0x200c109, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 13, Const: 13, Spelt: 13, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Neg: 194, Sel: 244, SelHi: 196, NegHi: 247, Mods: 249},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src1", Flags: 0x200c109, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 13, Const: 13, Spelt: 13, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}, Neg: 193, Sel: 243, SelHi: 195, NegHi: 246, Mods: 249},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src2", Flags: 0x200c109, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 13, Const: 13, Spelt: 13, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}, Neg: 192, Sel: 242, SelHi: 241, NegHi: 245, Mods: 249},
-	{Simple: &codeSets[215], Codes: &codeSets[217], Name: "src0", Flags: 0x200c109, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 16, Const: 16, Spelt: 16, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 32}, Neg: 194, Sel: 244, SelHi: 196, NegHi: 247, Mods: 249},
-	{Simple: &codeSets[215], Codes: &codeSets[217], Name: "src1", Flags: 0x200c109, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 16, Const: 16, Spelt: 16, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 41}, Neg: 193, Sel: 243, SelHi: 195, NegHi: 246, Mods: 249},
-	{Simple: &codeSets[215], Codes: &codeSets[217], Name: "src2", Flags: 0x200c109, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 16, Const: 16, Spelt: 16, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 50}, Neg: 192, Sel: 242, SelHi: 241, NegHi: 245, Mods: 249},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0", Flags: 0x200c089, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 4, Const: 4, Spelt: 4, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Neg: 194, Abs: 247, Sel: 244, SelHi: 196, Mods: 243},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src1", Flags: 0x200c089, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 4, Const: 4, Spelt: 4, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}, Neg: 193, Abs: 246, Sel: 243, SelHi: 195, Mods: 243},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src2", Flags: 0x200c089, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 4, Const: 4, Spelt: 4, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}, Neg: 192, Abs: 245, Sel: 242, SelHi: 241, Mods: 243},
+	{Simple: &codeSets[165], Codes: &codeSets[217], Legal: &codeSets[223], Name: "src1", Flags: 0x200c029, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 1, Const: 1, Spelt: 1, Regs: 1, Neg: 193, Abs: 246, Sel: 243, Mods: 51},
+	{Simple: &codeSets[218], Codes: &codeSets[219], Legal: &codeSets[220], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 15, Const: 15, Spelt: 15, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 50}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c109, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 10, Const: 10, Spelt: 10, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Neg: 194, Sel: 244, SelHi: 196, NegHi: 247, Mods: 249},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src1", Flags: 0x200c109, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 10, Const: 10, Spelt: 10, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}, Neg: 193, Sel: 243, SelHi: 195, NegHi: 246, Mods: 249},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src2", Flags: 0x200c109, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 10, Const: 10, Spelt: 10, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}, Neg: 192, Sel: 242, SelHi: 241, NegHi: 245, Mods: 249},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c109, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 11, Const: 11, Spelt: 11, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Neg: 194, Sel: 244, SelHi: 196, NegHi: 247, Mods: 249},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src1", Flags: 0x200c109, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 11, Const: 11, Spelt: 11, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}, Neg: 193, Sel: 243, SelHi: 195, NegHi: 246, Mods: 249},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src2", Flags: 0x200c109, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 11, Const: 11, Spelt: 11, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}, Neg: 192, Sel: 242, SelHi: 241, NegHi: 245, Mods: 249},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 10, Const: 10, Spelt: 10, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Sel: 244, SelHi: 196, Mods: 240},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 10, Const: 10, Spelt: 10, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}, Sel: 243, SelHi: 195, Mods: 240},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 10, Const: 10, Spelt: 10, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}, Sel: 242, SelHi: 241, Mods: 240},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 11, Const: 11, Spelt: 11, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Sel: 244, SelHi: 196, Mods: 240},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 11, Const: 11, Spelt: 11, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}, Sel: 243, SelHi: 195, Mods: 240},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 11, Const: 11, Spelt: 11, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}, Sel: 242, SelHi: 241, Mods: 240},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c109, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 12, Const: 12, Spelt: 12, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Neg: 194, Sel: 244, SelHi: 196, NegHi: 247, Mods: 249},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src1", Flags: 0x200c109, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 12, Const: 12, Spelt: 12, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}, Neg: 193, Sel: 243, SelHi: 195, NegHi: 246, Mods: 249},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src2", Flags: 0x200c109, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 12, Const: 12, Spelt: 12, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}, Neg: 192, Sel: 242, SelHi: 241, NegHi: 245, Mods: 249},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c109, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 13, Const: 13, Spelt: 13, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Neg: 194, Sel: 244, SelHi: 196, NegHi: 247, Mods: 249},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src1", Flags: 0x200c109, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 13, Const: 13, Spelt: 13, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}, Neg: 193, Sel: 243, SelHi: 195, NegHi: 246, Mods: 249},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src2", Flags: 0x200c109, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 13, Const: 13, Spelt: 13, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}, Neg: 192, Sel: 242, SelHi: 241, NegHi: 245, Mods: 249},
+	{Simple: &codeSets[218], Codes: &codeSets[219], Legal: &codeSets[220], Name: "src0", Flags: 0x200c109, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 16, Const: 16, Spelt: 16, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 32}, Neg: 194, Sel: 244, SelHi: 196, NegHi: 247, Mods: 249},
+	{Simple: &codeSets[218], Codes: &codeSets[219], Legal: &codeSets[220], Name: "src1", Flags: 0x200c109, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 16, Const: 16, Spelt: 16, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 41}, Neg: 193, Sel: 243, SelHi: 195, NegHi: 246, Mods: 249},
+	{Simple: &codeSets[218], Codes: &codeSets[219], Legal: &codeSets[220], Name: "src2", Flags: 0x200c109, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 16, Const: 16, Spelt: 16, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 50}, Neg: 192, Sel: 242, SelHi: 241, NegHi: 245, Mods: 249},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c089, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 4, Const: 4, Spelt: 4, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Neg: 194, Abs: 247, Sel: 244, SelHi: 196, Mods: 243},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src1", Flags: 0x200c089, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 4, Const: 4, Spelt: 4, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}, Neg: 193, Abs: 246, Sel: 243, SelHi: 195, Mods: 243},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src2", Flags: 0x200c089, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 4, Const: 4, Spelt: 4, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}, Neg: 192, Abs: 245, Sel: 242, SelHi: 241, Mods: 243},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src0", Flags: 0x200c089, Base: 256, Field: layout.Field{Pos: 64, Width: 8}, Slot: 1, Type: 4, Const: 4, Spelt: 4, Regs: 1, Neg: 194, Abs: 247, Sel: 244, SelHi: 196, Mods: 243},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src1", Flags: 0x200c089, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 4, Const: 4, Spelt: 4, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}, Neg: 193, Abs: 246, Sel: 243, SelHi: 195, Mods: 243},
-	{Simple: &codeSets[165], Codes: &codeSets[220], Name: "src2", Flags: 0x200c089, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 4, Const: 4, Spelt: 4, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}, Neg: 192, Abs: 245, Sel: 242, SelHi: 241, Mods: 243},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0", Flags: 0x200c089, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 5, Const: 5, Spelt: 5, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Neg: 194, Abs: 247, Sel: 244, SelHi: 196, Mods: 243},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src1", Flags: 0x200c089, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 5, Const: 5, Spelt: 5, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}, Neg: 193, Abs: 246, Sel: 243, SelHi: 195, Mods: 243},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src2", Flags: 0x200c089, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 5, Const: 5, Spelt: 5, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}, Neg: 192, Abs: 245, Sel: 242, SelHi: 241, Mods: 243},
+	{Simple: &codeSets[165], Codes: &codeSets[223], Name: "src2", Flags: 0x200c089, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 4, Const: 4, Spelt: 4, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}, Neg: 192, Abs: 245, Sel: 242, SelHi: 241, Mods: 243},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c089, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 5, Const: 5, Spelt: 5, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Neg: 194, Abs: 247, Sel: 244, SelHi: 196, Mods: 243},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src1", Flags: 0x200c089, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 5, Const: 5, Spelt: 5, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}, Neg: 193, Abs: 246, Sel: 243, SelHi: 195, Mods: 243},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src2", Flags: 0x200c089, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 5, Const: 5, Spelt: 5, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}, Neg: 192, Abs: 245, Sel: 242, SelHi: 241, Mods: 243},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src0", Flags: 0x200c089, Base: 256, Field: layout.Field{Pos: 64, Width: 8}, Slot: 1, Type: 5, Const: 5, Spelt: 5, Regs: 1, Neg: 194, Abs: 247, Sel: 244, SelHi: 196, Mods: 243},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src1", Flags: 0x200c089, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 5, Const: 5, Spelt: 5, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}, Neg: 193, Abs: 246, Sel: 243, SelHi: 195, Mods: 243},
-	{Simple: &codeSets[165], Codes: &codeSets[220], Name: "src2", Flags: 0x200c089, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 5, Const: 5, Spelt: 5, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}, Neg: 192, Abs: 245, Sel: 242, SelHi: 241, Mods: 243},
+	{Simple: &codeSets[165], Codes: &codeSets[223], Name: "src2", Flags: 0x200c089, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 5, Const: 5, Spelt: 5, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}, Neg: 192, Abs: 245, Sel: 242, SelHi: 241, Mods: 243},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "dst", Flags: 0x200400b, Base: 256, Field: layout.Field{Width: 8}, Type: 13, Const: 13, Spelt: 13, Regs: 1, Text: layout.Probe{First: 257, Mask: 255}},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0", Flags: 0x200c109, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Sext: 194, NegHi: 247, Mods: 12},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src1", Flags: 0x200c109, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}, Sext: 193, NegHi: 246, Mods: 12},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src2", Flags: 0x200c109, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}, Neg: 192, NegHi: 245, Mods: 9},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0", Flags: 0x200c109, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Neg: 194, NegHi: 247, Mods: 9},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src1", Flags: 0x200c109, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}, Neg: 193, NegHi: 246, Mods: 9},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src2", Flags: 0x200c109, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}, Neg: 192, NegHi: 245, Mods: 9},
-	{Simple: &codeSets[0], Codes: &codeSets[213], Name: "src0", Flags: 0xc269, Field: layout.Field{Width: 9}, Type: 4, Const: 4, Spelt: 4, Regs: 1, Mods: 48},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c109, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Sext: 194, NegHi: 247, Mods: 12},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src1", Flags: 0x200c109, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}, Sext: 193, NegHi: 246, Mods: 12},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src2", Flags: 0x200c109, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}, Neg: 192, NegHi: 245, Mods: 9},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c109, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Neg: 194, NegHi: 247, Mods: 9},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src1", Flags: 0x200c109, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}, Neg: 193, NegHi: 246, Mods: 9},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src2", Flags: 0x200c109, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 50}, Neg: 192, NegHi: 245, Mods: 9},
+	{Simple: &codeSets[0], Codes: &codeSets[214], Legal: &codeSets[215], Name: "src0", Flags: 0xc269, Field: layout.Field{Width: 9}, Type: 4, Const: 4, Spelt: 4, Regs: 1, Mods: 48},
 	{Simple: &codeSets[0], Codes: &codeSets[188], Name: "src1", Flags: 0xc269, Base: 256, Field: layout.Field{Pos: 9, Width: 8}, Slot: 1, Type: 4, Const: 4, Spelt: 4, Regs: 1, Mods: 48},
-	{Simple: &codeSets[150], Codes: &codeSets[209], Name: "dst", Flags: 0x2004002, Field: layout.Field{Width: 8}, Type: 21, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 255}},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0", Flags: 0x200c209, Field: layout.Field{Width: 9}, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}},
-	{Simple: &codeSets[215], Codes: &codeSets[216], Name: "src0", Flags: 0x200c209, Field: layout.Field{Width: 9}, Type: 20, Const: 20, Spelt: 20, Regs: 2, Text: layout.Probe{First: 513, Mask: 511}},
-	{Simple: &codeSets[0], Codes: &codeSets[213], Name: "src0", Flags: 0xc069, Field: layout.Field{Width: 9}, Type: 2, Const: 2, Spelt: 2, Regs: 1, Mods: 48},
+	{Simple: &codeSets[150], Codes: &codeSets[210], Name: "dst", Flags: 0x2004002, Field: layout.Field{Width: 8}, Type: 21, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 255}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c209, Field: layout.Field{Width: 9}, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}},
+	{Simple: &codeSets[218], Codes: &codeSets[219], Name: "src0", Flags: 0x200c209, Field: layout.Field{Width: 9}, Type: 20, Const: 20, Spelt: 20, Regs: 2, Text: layout.Probe{First: 513, Mask: 511}},
+	{Simple: &codeSets[0], Codes: &codeSets[214], Legal: &codeSets[215], Name: "src0", Flags: 0xc069, Field: layout.Field{Width: 9}, Type: 2, Const: 2, Spelt: 2, Regs: 1, Mods: 48},
 	{Simple: &codeSets[0], Codes: &codeSets[188], Name: "src1", Flags: 0xc069, Base: 256, Field: layout.Field{Pos: 9, Width: 8}, Slot: 1, Type: 2, Const: 2, Spelt: 2, Regs: 1, Mods: 48},
 	{Simple: &codeSets[0], Codes: &codeSets[188], Name: "src1", Flags: 0xc069, Base: 256, Field: layout.Field{Pos: 9, Width: 8}, Slot: 2, Type: 2, Const: 2, Spelt: 2, Regs: 1, Mods: 48},
-	{Simple: &codeSets[0], Codes: &codeSets[213], Name: "src0", Flags: 0xc069, Field: layout.Field{Width: 9}, Type: 3, Const: 3, Spelt: 3, Regs: 1, Mods: 48},
+	{Simple: &codeSets[0], Codes: &codeSets[214], Legal: &codeSets[215], Name: "src0", Flags: 0xc069, Field: layout.Field{Width: 9}, Type: 3, Const: 3, Spelt: 3, Regs: 1, Mods: 48},
 	{Simple: &codeSets[0], Codes: &codeSets[188], Name: "src1", Flags: 0xc069, Base: 256, Field: layout.Field{Pos: 9, Width: 8}, Slot: 1, Type: 3, Const: 3, Spelt: 3, Regs: 1, Mods: 48},
 	{Simple: &codeSets[0], Codes: &codeSets[188], Name: "src1", Flags: 0xc069, Base: 256, Field: layout.Field{Pos: 9, Width: 8}, Slot: 2, Type: 3, Const: 3, Spelt: 3, Regs: 1, Mods: 48},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0", Flags: 0x200c009, Field: layout.Field{Width: 9}, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0", Flags: 0x200c009, Field: layout.Field{Width: 9}, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}},
-	{Simple: &codeSets[215], Codes: &codeSets[216], Name: "src0", Flags: 0x200c009, Field: layout.Field{Width: 9}, Type: 18, Const: 18, Spelt: 18, Regs: 2, Text: layout.Probe{First: 513, Mask: 511}},
-	{Simple: &codeSets[215], Codes: &codeSets[216], Name: "src0", Flags: 0x200c009, Field: layout.Field{Width: 9}, Type: 19, Const: 19, Spelt: 19, Regs: 2, Text: layout.Probe{First: 513, Mask: 511}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c009, Field: layout.Field{Width: 9}, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0", Flags: 0x200c009, Field: layout.Field{Width: 9}, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}},
+	{Simple: &codeSets[218], Codes: &codeSets[219], Name: "src0", Flags: 0x200c009, Field: layout.Field{Width: 9}, Type: 18, Const: 18, Spelt: 18, Regs: 2, Text: layout.Probe{First: 513, Mask: 511}},
+	{Simple: &codeSets[218], Codes: &codeSets[219], Name: "src0", Flags: 0x200c009, Field: layout.Field{Width: 9}, Type: 19, Const: 19, Spelt: 19, Regs: 2, Text: layout.Probe{First: 513, Mask: 511}},
 	{Simple: &codeSets[0], Codes: &codeSets[188], Name: "src1", Flags: 0xc269, Base: 256, Field: layout.Field{Pos: 9, Width: 8}, Slot: 1, Type: 1, Const: 1, Spelt: 4, Regs: 1, Mods: 48},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src1", Flags: 0x200c029, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 1, Const: 1, Spelt: 4, Regs: 1, Neg: 193, Abs: 246, Sel: 243, Mods: 51},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src1", Flags: 0x200c029, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 1, Const: 1, Spelt: 4, Regs: 1, Neg: 193, Abs: 246, Sel: 243, Mods: 51},
 	{Simple: &codeSets[0], Codes: &codeSets[188], Name: "src1", Flags: 0xc069, Base: 256, Field: layout.Field{Pos: 9, Width: 8}, Slot: 2, Type: 1, Const: 1, Spelt: 4, Regs: 1, Neg: 201, Abs: 200, Mods: 51},
 	{Simple: &codeSets[0], Codes: &codeSets[188], Name: "src1", Flags: 0xc069, Base: 256, Field: layout.Field{Pos: 9, Width: 8}, Slot: 2, Type: 1, Const: 1, Spelt: 4, Regs: 1, Mods: 48},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Legal: &codeSets[220], Name: "src1", Flags: 0x200c029, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 1, Const: 1, Spelt: 4, Regs: 1, Neg: 193, Abs: 246, Sel: 243, Mods: 51},
+	{Simple: &codeSets[165], Codes: &codeSets[217], Legal: &codeSets[223], Name: "src1", Flags: 0x200c029, Field: layout.Field{Pos: 41, Width: 9}, Slot: 3, Type: 1, Const: 1, Spelt: 4, Regs: 1, Neg: 193, Abs: 246, Sel: 243, Mods: 51},
 	{Simple: &codeSets[0], Codes: &codeSets[1], Name: "dstx", Flags: 0x200400b, Base: 256, Field: layout.Field{Pos: 56, Width: 8}, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 257, Mask: 255, Pos: 56}},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0x", Flags: 0x200c009, Field: layout.Field{Width: 9}, Slot: 1, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0x", Flags: 0x200c009, Field: layout.Field{Width: 9}, Slot: 1, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src1x", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 9, Width: 8}, Slot: 2, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 257, Mask: 255, Pos: 9}},
 	{Simple: &codeSets[0], Codes: &codeSets[1], Name: "dsty", Flags: 0x400b, Base: 256, Field: layout.Field{Pos: 49, Width: 7}, Shift: 1, Slot: 3, Type: 9, Const: 9, Spelt: 9, Regs: 1, Opposite: 199},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0y", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 4, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0y", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 4, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src1y", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 41, Width: 8}, Slot: 5, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 257, Mask: 255, Pos: 41}},
 	{Simple: &codeSets[0], Codes: &codeSets[1], Name: "dsty", Flags: 0x400a, Base: 256, Field: layout.Field{Pos: 49, Width: 7}, Shift: 1, Slot: 3, Type: 9, Const: 9, Spelt: 9, Regs: 1, Opposite: 199},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0y", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 4, Type: 12, Const: 12, Spelt: 12, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0y", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 4, Type: 12, Const: 12, Spelt: 12, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src1y", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 41, Width: 8}, Slot: 5, Type: 12, Const: 12, Spelt: 12, Regs: 1, Text: layout.Probe{First: 257, Mask: 255, Pos: 41}},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0y", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 4, Type: 13, Const: 13, Spelt: 13, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0y", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 4, Type: 13, Const: 13, Spelt: 13, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src1y", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 41, Width: 8}, Slot: 5, Type: 13, Const: 13, Spelt: 13, Regs: 1, Text: layout.Probe{First: 257, Mask: 255, Pos: 41}},
 	{Simple: &codeSets[0], Codes: &codeSets[1], Name: "dsty", Flags: 0x400a, Base: 256, Field: layout.Field{Pos: 49, Width: 7}, Shift: 1, Slot: 3, Type: 6, Const: 6, Spelt: 6, Regs: 1, Opposite: 199},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0y", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 4, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0y", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 4, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src1y", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 41, Width: 8}, Slot: 5, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 257, Mask: 255, Pos: 41}},
 	{Simple: &codeSets[0], Codes: &codeSets[1], Name: "dsty", Flags: 0x400a, Base: 256, Field: layout.Field{Pos: 49, Width: 7}, Shift: 1, Slot: 3, Type: 8, Const: 8, Spelt: 8, Regs: 1, Opposite: 199},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0y", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 4, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0y", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 4, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src1y", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 41, Width: 8}, Slot: 5, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 257, Mask: 255, Pos: 41}},
 	{Simple: &codeSets[0], Codes: &codeSets[1], Name: "dsty", Flags: 0x400a, Base: 256, Field: layout.Field{Pos: 49, Width: 7}, Shift: 1, Slot: 3, Type: 7, Const: 7, Spelt: 7, Regs: 1, Opposite: 199},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src1y", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 41, Width: 8}, Slot: 5, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 257, Mask: 255, Pos: 41}},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0y", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 4, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0y", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 4, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "dstx", Flags: 0x200400b, Base: 256, Field: layout.Field{Pos: 64, Width: 8}, Type: 9, Const: 9, Spelt: 9, Regs: 1},
-	{Simple: &codeSets[165], Codes: &codeSets[220], Name: "src0x", Flags: 0x220c009, Field: layout.Field{Width: 9}, Slot: 1, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}, Neg: 214, Mods: 1},
+	{Simple: &codeSets[165], Codes: &codeSets[223], Name: "src0x", Flags: 0x220c009, Field: layout.Field{Width: 9}, Slot: 1, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}, Neg: 214, Mods: 1},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src1x", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 48, Width: 8}, Slot: 2, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 257, Mask: 255, Pos: 48}, Neg: 213, Mods: 1},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "dsty", Flags: 0x200400b, Base: 256, Field: layout.Field{Pos: 88, Width: 8}, Slot: 3, Type: 9, Const: 9, Spelt: 9, Regs: 1},
-	{Simple: &codeSets[165], Codes: &codeSets[220], Name: "src0y", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 4, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Neg: 211, Mods: 1},
+	{Simple: &codeSets[165], Codes: &codeSets[223], Name: "src0y", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 4, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Neg: 211, Mods: 1},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src1y", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 72, Width: 8}, Slot: 5, Type: 9, Const: 9, Spelt: 9, Regs: 1, Neg: 210, Mods: 1},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "dsty", Flags: 0x200400a, Base: 256, Field: layout.Field{Pos: 88, Width: 8}, Slot: 3, Type: 9, Const: 9, Spelt: 9, Regs: 1},
-	{Simple: &codeSets[165], Codes: &codeSets[220], Name: "src0y", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 4, Type: 12, Const: 12, Spelt: 12, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Neg: 211, Mods: 1},
+	{Simple: &codeSets[165], Codes: &codeSets[223], Name: "src0y", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 4, Type: 12, Const: 12, Spelt: 12, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Neg: 211, Mods: 1},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src1y", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 72, Width: 8}, Slot: 5, Type: 12, Const: 12, Spelt: 12, Regs: 1, Neg: 210, Mods: 1},
-	{Simple: &codeSets[165], Codes: &codeSets[220], Name: "src0y", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 4, Type: 13, Const: 13, Spelt: 13, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Neg: 211, Mods: 1},
+	{Simple: &codeSets[165], Codes: &codeSets[223], Name: "src0y", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 4, Type: 13, Const: 13, Spelt: 13, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Neg: 211, Mods: 1},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src1y", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 72, Width: 8}, Slot: 5, Type: 13, Const: 13, Spelt: 13, Regs: 1, Neg: 210, Mods: 1},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src2y", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 80, Width: 8}, Slot: 7, Type: 9, Const: 9, Spelt: 9, Regs: 1, Neg: 209, Mods: 1},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "dsty", Flags: 0x200400a, Base: 256, Field: layout.Field{Pos: 88, Width: 8}, Slot: 3, Type: 6, Const: 6, Spelt: 6, Regs: 1},
-	{Simple: &codeSets[165], Codes: &codeSets[220], Name: "src0y", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 4, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}},
-	{Simple: &codeSets[165], Codes: &codeSets[220], Name: "src0y", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 4, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Neg: 211, Mods: 1},
+	{Simple: &codeSets[165], Codes: &codeSets[223], Name: "src0y", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 4, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}},
+	{Simple: &codeSets[165], Codes: &codeSets[223], Name: "src0y", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 4, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Neg: 211, Mods: 1},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src1y", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 72, Width: 8}, Slot: 5, Type: 6, Const: 6, Spelt: 6, Regs: 1, Neg: 210, Mods: 1},
-	{Simple: &codeSets[150], Codes: &codeSets[209], Name: "src2y", Flags: 0x200c001, Field: layout.Field{Pos: 80, Width: 8}, Slot: 7, Type: 21, Const: 6, Spelt: 6, Regs: 1},
+	{Simple: &codeSets[150], Codes: &codeSets[210], Name: "src2y", Flags: 0x200c001, Field: layout.Field{Pos: 80, Width: 8}, Slot: 7, Type: 21, Const: 6, Spelt: 6, Regs: 1},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "dsty", Flags: 0x200400a, Base: 256, Field: layout.Field{Pos: 88, Width: 8}, Slot: 3, Type: 8, Const: 8, Spelt: 8, Regs: 1},
-	{Simple: &codeSets[165], Codes: &codeSets[220], Name: "src0y", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 4, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}},
+	{Simple: &codeSets[165], Codes: &codeSets[223], Name: "src0y", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 4, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src1y", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 72, Width: 8}, Slot: 5, Type: 8, Const: 8, Spelt: 8, Regs: 1},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src1y", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 72, Width: 8}, Slot: 5, Type: 6, Const: 6, Spelt: 6, Regs: 1},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "dsty", Flags: 0x200400a, Base: 256, Field: layout.Field{Pos: 88, Width: 8}, Slot: 3, Type: 7, Const: 7, Spelt: 7, Regs: 1},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src1y", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 72, Width: 8}, Slot: 5, Type: 7, Const: 7, Spelt: 7, Regs: 1},
-	{Simple: &codeSets[165], Codes: &codeSets[220], Name: "src0y", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 4, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}},
+	{Simple: &codeSets[165], Codes: &codeSets[223], Name: "src0y", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 4, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}},
 	{Simple: &codeSets[0], Codes: &codeSets[1], Name: "dstx", Flags: 0x200400a, Base: 256, Field: layout.Field{Pos: 56, Width: 8}, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 257, Mask: 255, Pos: 56}},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "dstx", Flags: 0x200400a, Base: 256, Field: layout.Field{Pos: 64, Width: 8}, Type: 9, Const: 9, Spelt: 9, Regs: 1},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0x", Flags: 0x200c009, Field: layout.Field{Width: 9}, Slot: 1, Type: 12, Const: 12, Spelt: 12, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0x", Flags: 0x200c009, Field: layout.Field{Width: 9}, Slot: 1, Type: 12, Const: 12, Spelt: 12, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src1x", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 9, Width: 8}, Slot: 2, Type: 12, Const: 12, Spelt: 12, Regs: 1, Text: layout.Probe{First: 257, Mask: 255, Pos: 9}},
-	{Simple: &codeSets[165], Codes: &codeSets[220], Name: "src0x", Flags: 0x220c009, Field: layout.Field{Width: 9}, Slot: 1, Type: 12, Const: 12, Spelt: 12, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}, Neg: 214, Mods: 1},
+	{Simple: &codeSets[165], Codes: &codeSets[223], Name: "src0x", Flags: 0x220c009, Field: layout.Field{Width: 9}, Slot: 1, Type: 12, Const: 12, Spelt: 12, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}, Neg: 214, Mods: 1},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src1x", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 48, Width: 8}, Slot: 2, Type: 12, Const: 12, Spelt: 12, Regs: 1, Text: layout.Probe{First: 257, Mask: 255, Pos: 48}, Neg: 213, Mods: 1},
-	{Simple: &codeSets[165], Codes: &codeSets[220], Name: "src0x", Flags: 0x220c009, Field: layout.Field{Width: 9}, Slot: 1, Type: 13, Const: 13, Spelt: 13, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}, Neg: 214, Mods: 1},
+	{Simple: &codeSets[165], Codes: &codeSets[223], Name: "src0x", Flags: 0x220c009, Field: layout.Field{Width: 9}, Slot: 1, Type: 13, Const: 13, Spelt: 13, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}, Neg: 214, Mods: 1},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src1x", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 48, Width: 8}, Slot: 2, Type: 13, Const: 13, Spelt: 13, Regs: 1, Text: layout.Probe{First: 257, Mask: 255, Pos: 48}, Neg: 213, Mods: 1},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0x", Flags: 0x200c009, Field: layout.Field{Width: 9}, Slot: 1, Type: 13, Const: 13, Spelt: 13, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0x", Flags: 0x200c009, Field: layout.Field{Width: 9}, Slot: 1, Type: 13, Const: 13, Spelt: 13, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src1x", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 9, Width: 8}, Slot: 2, Type: 13, Const: 13, Spelt: 13, Regs: 1, Text: layout.Probe{First: 257, Mask: 255, Pos: 9}},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src2x", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 56, Width: 8}, Slot: 6, Type: 9, Const: 9, Spelt: 9, Regs: 1, Text: layout.Probe{First: 257, Mask: 255, Pos: 56}, Neg: 212, Mods: 1},
 	{Simple: &codeSets[0], Codes: &codeSets[1], Name: "dstx", Flags: 0x200400a, Base: 256, Field: layout.Field{Pos: 56, Width: 8}, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 257, Mask: 255, Pos: 56}},
-	{Simple: &codeSets[165], Codes: &codeSets[214], Name: "src0x", Flags: 0x200c009, Field: layout.Field{Width: 9}, Slot: 1, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}},
+	{Simple: &codeSets[165], Codes: &codeSets[216], Legal: &codeSets[217], Name: "src0x", Flags: 0x200c009, Field: layout.Field{Width: 9}, Slot: 1, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "dstx", Flags: 0x200400a, Base: 256, Field: layout.Field{Pos: 64, Width: 8}, Type: 6, Const: 6, Spelt: 6, Regs: 1},
-	{Simple: &codeSets[165], Codes: &codeSets[220], Name: "src0x", Flags: 0x220c009, Field: layout.Field{Width: 9}, Slot: 1, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}},
+	{Simple: &codeSets[165], Codes: &codeSets[223], Name: "src0x", Flags: 0x220c009, Field: layout.Field{Width: 9}, Slot: 1, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src1x", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 9, Width: 8}, Slot: 2, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 257, Mask: 255, Pos: 9}},
-	{Simple: &codeSets[165], Codes: &codeSets[220], Name: "src0x", Flags: 0x220c009, Field: layout.Field{Width: 9}, Slot: 1, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}, Neg: 214, Mods: 1},
+	{Simple: &codeSets[165], Codes: &codeSets[223], Name: "src0x", Flags: 0x220c009, Field: layout.Field{Width: 9}, Slot: 1, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}, Neg: 214, Mods: 1},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src1x", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 48, Width: 8}, Slot: 2, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 257, Mask: 255, Pos: 48}, Neg: 213, Mods: 1},
-	{Simple: &codeSets[150], Codes: &codeSets[209], Name: "src2x", Flags: 0x200c001, Field: layout.Field{Pos: 56, Width: 8}, Slot: 6, Type: 21, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 255, Pos: 56}},
+	{Simple: &codeSets[150], Codes: &codeSets[210], Name: "src2x", Flags: 0x200c001, Field: layout.Field{Pos: 56, Width: 8}, Slot: 6, Type: 21, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 255, Pos: 56}},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "dstx", Flags: 0x200400a, Base: 256, Field: layout.Field{Pos: 64, Width: 8}, Type: 8, Const: 8, Spelt: 8, Regs: 1},
-	{Simple: &codeSets[165], Codes: &codeSets[220], Name: "src0x", Flags: 0x220c009, Field: layout.Field{Width: 9}, Slot: 1, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}},
+	{Simple: &codeSets[165], Codes: &codeSets[223], Name: "src0x", Flags: 0x220c009, Field: layout.Field{Width: 9}, Slot: 1, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 1, Mask: 511}},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src1x", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 48, Width: 8}, Slot: 2, Type: 8, Const: 8, Spelt: 8, Regs: 1, Text: layout.Probe{First: 257, Mask: 255, Pos: 48}},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src1x", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 48, Width: 8}, Slot: 2, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 257, Mask: 255, Pos: 48}},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "dstx", Flags: 0x200400a, Base: 256, Field: layout.Field{Pos: 64, Width: 8}, Type: 7, Const: 7, Spelt: 7, Regs: 1},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src1x", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 48, Width: 8}, Slot: 2, Type: 7, Const: 7, Spelt: 7, Regs: 1, Text: layout.Probe{First: 257, Mask: 255, Pos: 48}},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "dstx", Flags: 0x200400a, Base: 256, Field: layout.Field{Pos: 64, Width: 8}, Type: 20, Const: 20, Spelt: 20, Regs: 2},
-	{Simple: &codeSets[215], Codes: &codeSets[221], Name: "src0x", Flags: 0x220c009, Field: layout.Field{Width: 9}, Slot: 1, Type: 20, Const: 20, Spelt: 20, Regs: 2, Text: layout.Probe{First: 513, Mask: 511}, Neg: 214, Mods: 1},
+	{Simple: &codeSets[218], Codes: &codeSets[224], Name: "src0x", Flags: 0x220c009, Field: layout.Field{Width: 9}, Slot: 1, Type: 20, Const: 20, Spelt: 20, Regs: 2, Text: layout.Probe{First: 513, Mask: 511}, Neg: 214, Mods: 1},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "src1x", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 48, Width: 8}, Slot: 2, Type: 20, Const: 20, Spelt: 20, Regs: 2, Text: layout.Probe{First: 769, Mask: 255, Pos: 48}, Neg: 213, Mods: 1},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "src2x", Flags: 0x200c009, Base: 256, Field: layout.Field{Pos: 56, Width: 8}, Slot: 6, Type: 20, Const: 20, Spelt: 20, Regs: 2, Text: layout.Probe{First: 769, Mask: 255, Pos: 56}, Neg: 212, Mods: 1},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "src0", Flags: 0x200c109, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 12, Const: 12, Spelt: 12, Regs: 4, Text: layout.Probe{First: 1025, Mask: 511, Pos: 32}, Neg: 194, NegHi: 247, Mods: 9},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "src1", Flags: 0x200c109, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 12, Const: 12, Spelt: 12, Regs: 4, Text: layout.Probe{First: 1025, Mask: 511, Pos: 41}, Neg: 193, NegHi: 246, Mods: 9},
-	{Simple: &codeSets[226], Codes: &codeSets[227], Name: "src2", Flags: 0x200c109, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 9, Const: 9, Spelt: 9, Regs: 8, Neg: 192, NegHi: 245, Mods: 9},
+	{Simple: &codeSets[230], Codes: &codeSets[231], Name: "src2", Flags: 0x200c109, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 9, Const: 9, Spelt: 9, Regs: 8, Neg: 192, NegHi: 245, Mods: 9},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "src0", Flags: 0x200c109, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 13, Const: 13, Spelt: 13, Regs: 4, Text: layout.Probe{First: 1025, Mask: 511, Pos: 32}, Neg: 194, NegHi: 247, Mods: 9},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "src1", Flags: 0x200c109, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 13, Const: 13, Spelt: 13, Regs: 4, Text: layout.Probe{First: 1025, Mask: 511, Pos: 41}, Neg: 193, NegHi: 246, Mods: 9},
-	{Simple: &codeSets[226], Codes: &codeSets[227], Name: "src2", Flags: 0x200c109, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 12, Const: 12, Spelt: 4, Regs: 4, Text: layout.Probe{First: 1025, Mask: 511, Pos: 50}, Neg: 192, NegHi: 245, Mods: 9},
-	{Simple: &codeSets[226], Codes: &codeSets[227], Name: "src2", Flags: 0x200c109, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 13, Const: 13, Spelt: 5, Regs: 4, Text: layout.Probe{First: 1025, Mask: 511, Pos: 50}, Neg: 192, NegHi: 245, Mods: 9},
+	{Simple: &codeSets[230], Codes: &codeSets[231], Name: "src2", Flags: 0x200c109, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 12, Const: 12, Spelt: 4, Regs: 4, Text: layout.Probe{First: 1025, Mask: 511, Pos: 50}, Neg: 192, NegHi: 245, Mods: 9},
+	{Simple: &codeSets[230], Codes: &codeSets[231], Name: "src2", Flags: 0x200c109, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 13, Const: 13, Spelt: 5, Regs: 4, Text: layout.Probe{First: 1025, Mask: 511, Pos: 50}, Neg: 192, NegHi: 245, Mods: 9},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "dst", Flags: 0x200400a, Base: 256, Field: layout.Field{Width: 8}, Type: 7, Const: 7, Spelt: 7, Regs: 8},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "src0", Flags: 0x200c109, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 17, Const: 17, Spelt: 17, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 32}, Sext: 194, Mods: 4},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "src1", Flags: 0x200c109, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 17, Const: 17, Spelt: 17, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 41}, Sext: 193, Mods: 4},
-	{Simple: &codeSets[226], Codes: &codeSets[227], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 7, Const: 7, Spelt: 7, Regs: 8},
+	{Simple: &codeSets[230], Codes: &codeSets[231], Name: "src2", Flags: 0x200c009, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 7, Const: 7, Spelt: 7, Regs: 8},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src0", Flags: 0x200c109, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}, Sext: 194, Mods: 4},
 	{Simple: &codeSets[1], Codes: &codeSets[1], Name: "src1", Flags: 0x200c109, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}, Sext: 193, Mods: 4},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 17, Const: 17, Spelt: 17, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 41}},
@@ -3490,23 +3490,23 @@ var operands = [2598]layout.Operand{
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "src1", Flags: 0x200c109, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 6, Const: 6, Spelt: 6, Regs: 16, Sext: 193, Mods: 4},
 	{Simple: &codeSets[0], Codes: &codeSets[1], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 6, Const: 6, Spelt: 6, Regs: 16, Sizer: 21},
 	{Simple: &codeSets[0], Codes: &codeSets[1], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 6, Const: 6, Spelt: 6, Regs: 16, Sizer: 22},
-	{Simple: &codeSets[226], Codes: &codeSets[227], Name: "src2", Flags: 0x200c109, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 9, Const: 9, Spelt: 9, Regs: 16, Neg: 192, NegHi: 245, Mods: 9},
+	{Simple: &codeSets[230], Codes: &codeSets[231], Name: "src2", Flags: 0x200c109, Field: layout.Field{Pos: 50, Width: 9}, Slot: 3, Type: 9, Const: 9, Spelt: 9, Regs: 16, Neg: 192, NegHi: 245, Mods: 9},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "dst", Flags: 0x200400a, Base: 256, Field: layout.Field{Pos: 64, Width: 8}, Type: 9, Const: 9, Spelt: 9, Regs: 8},
 	{Simple: &codeSets[0], Codes: &codeSets[1], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 96, Width: 9}, Slot: 1, Type: 6, Const: 6, Spelt: 6, Regs: 16, Sizer: 21},
 	{Simple: &codeSets[0], Codes: &codeSets[1], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 105, Width: 9}, Slot: 2, Type: 6, Const: 6, Spelt: 6, Regs: 16, Sizer: 22},
-	{Simple: &codeSets[226], Codes: &codeSets[227], Name: "src2", Flags: 0x200c109, Field: layout.Field{Pos: 114, Width: 9}, Slot: 3, Type: 9, Const: 9, Spelt: 9, Regs: 8, Neg: 128, NegHi: 181, Mods: 9},
-	{Simple: &codeSets[165], Codes: &codeSets[220], Name: "scale0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 4, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}},
-	{Simple: &codeSets[165], Codes: &codeSets[220], Name: "scale1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 5, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}},
-	{Simple: &codeSets[215], Codes: &codeSets[221], Name: "scale0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 4, Type: 17, Const: 17, Spelt: 17, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 32}},
-	{Simple: &codeSets[215], Codes: &codeSets[221], Name: "scale1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 5, Type: 17, Const: 17, Spelt: 17, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 41}},
+	{Simple: &codeSets[230], Codes: &codeSets[231], Name: "src2", Flags: 0x200c109, Field: layout.Field{Pos: 114, Width: 9}, Slot: 3, Type: 9, Const: 9, Spelt: 9, Regs: 8, Neg: 128, NegHi: 181, Mods: 9},
+	{Simple: &codeSets[165], Codes: &codeSets[223], Name: "scale0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 4, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}},
+	{Simple: &codeSets[165], Codes: &codeSets[223], Name: "scale1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 5, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}},
+	{Simple: &codeSets[218], Codes: &codeSets[224], Name: "scale0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 4, Type: 17, Const: 17, Spelt: 17, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 32}},
+	{Simple: &codeSets[218], Codes: &codeSets[224], Name: "scale1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 5, Type: 17, Const: 17, Spelt: 17, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 41}},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "dst", Flags: 0x200400a, Base: 256, Field: layout.Field{Pos: 64, Width: 8}, Type: 9, Const: 9, Spelt: 9, Regs: 16},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 96, Width: 9}, Slot: 1, Type: 6, Const: 6, Spelt: 6, Regs: 16},
 	{Simple: &codeSets[92], Codes: &codeSets[92], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 105, Width: 9}, Slot: 2, Type: 6, Const: 6, Spelt: 6, Regs: 8},
-	{Simple: &codeSets[226], Codes: &codeSets[227], Name: "src2", Flags: 0x200c109, Field: layout.Field{Pos: 114, Width: 9}, Slot: 3, Type: 9, Const: 9, Spelt: 9, Regs: 16, Neg: 128, NegHi: 181, Mods: 9},
-	{Simple: &codeSets[165], Codes: &codeSets[220], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}},
-	{Simple: &codeSets[165], Codes: &codeSets[220], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}},
-	{Simple: &codeSets[215], Codes: &codeSets[221], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 17, Const: 17, Spelt: 17, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 32}},
-	{Simple: &codeSets[215], Codes: &codeSets[221], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 17, Const: 17, Spelt: 17, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 41}},
+	{Simple: &codeSets[230], Codes: &codeSets[231], Name: "src2", Flags: 0x200c109, Field: layout.Field{Pos: 114, Width: 9}, Slot: 3, Type: 9, Const: 9, Spelt: 9, Regs: 16, Neg: 128, NegHi: 181, Mods: 9},
+	{Simple: &codeSets[165], Codes: &codeSets[223], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 32}},
+	{Simple: &codeSets[165], Codes: &codeSets[223], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 6, Const: 6, Spelt: 6, Regs: 1, Text: layout.Probe{First: 1, Mask: 511, Pos: 41}},
+	{Simple: &codeSets[218], Codes: &codeSets[224], Name: "src0", Flags: 0x200c009, Field: layout.Field{Pos: 32, Width: 9}, Slot: 1, Type: 17, Const: 17, Spelt: 17, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 32}},
+	{Simple: &codeSets[218], Codes: &codeSets[224], Name: "src1", Flags: 0x200c009, Field: layout.Field{Pos: 41, Width: 9}, Slot: 2, Type: 17, Const: 17, Spelt: 17, Regs: 2, Text: layout.Probe{First: 513, Mask: 511, Pos: 41}},
 }
 
 var modifiers = [313]layout.Modifier{
@@ -9738,609 +9738,609 @@ var shapes = [6280]layout.Shape{
 	{Mask: [3]uint64{0xf8000000ffff8700}, Screen: &screens[639], Plan: &plans[2404], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5152, Operand: 15, Own: 2, Takes: 2, Form: 88, Ignored: [3]uint64{0x7800}, Checks: list5039},
 	{Mask: [3]uint64{0xf80001ffffff8700}, Size: 12, Family: 30, Bus: 2, Operands: list5153, Operand: 29, Modifier: 0x3e0, Modifiers: list3468, Own: 16, Takes: 16, Shows: 16, Form: 90, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0x7800, 0xf20000}, Checks: list5041},
 	{Mask: [3]uint64{0xf80001fcffff8700}, Size: 12, Family: 31, Bus: 2, Operands: list5153, Operand: 29, Modifier: 96, Modifiers: list3469, Own: 16, Takes: 16, Shows: 16, Form: 92, Ignored: [3]uint64{0x7800}, Checks: list5042},
-	{Mask: [3]uint64{0xf8000000ffff8700}, Screen: &screens[648], Plan: &plans[2405], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5154, Operand: 15, Own: 2, Takes: 2, Form: 88, Ignored: [3]uint64{0x7800}, Checks: list5155},
-	{Mask: [3]uint64{0xf8000000ffff8700}, Screen: &screens[649], Plan: &plans[2406], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5156, Operand: 15, Own: 2, Takes: 2, Form: 88, Ignored: [3]uint64{0x7800}, Checks: list5157},
-	{Mask: [3]uint64{0xf8000000ffff8700}, Screen: &screens[650], Plan: &plans[2407], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5158, Operand: 15, Own: 2, Takes: 2, Form: 88, Ignored: [3]uint64{0x7800}, Checks: list5159},
-	{Mask: [3]uint64{0xffff0000}, Screen: &screens[639], Plan: &plans[2408], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5160, Operand: 15, Modifier: 1, Modifiers: list2470, Own: 2, Takes: 2, Form: 50, Remarks: 0xf80000000000ff00, Checks: list5039},
-	{Mask: [3]uint64{0x80000000ffff2400}, Screen: &screens[624], Plan: &plans[2409], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5161, Operand: 7, Modifier: 1, Modifiers: list2473, Own: 2, Takes: 2, Form: 50, Remarks: 0x7800000000009b00, Ignored: [3]uint64{0x7fc000000004000}, Checks: list4894},
-	{Mask: [3]uint64{0x80000000ffff2400}, Screen: &screens[624], Plan: &plans[2410], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5162, Operand: 7, Modifier: 1, Modifiers: list2473, Own: 2, Takes: 2, Form: 50, Remarks: 0x7800000000009b00, Ignored: [3]uint64{0x7fc000000004000}, Checks: list4894},
-	{Mask: [3]uint64{0x80000000ffff2400}, Screen: &screens[624], Plan: &plans[2411], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5163, Operand: 7, Modifier: 1, Modifiers: list2473, Own: 2, Takes: 2, Form: 50, Remarks: 0x7800000000009b00, Ignored: [3]uint64{0x7fc000000004000}, Checks: list4894},
-	{Mask: [3]uint64{0xffff0000}, Screen: &screens[639], Plan: &plans[2412], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5164, Operand: 15, Modifier: 1, Modifiers: list2470, Own: 2, Takes: 2, Form: 50, Remarks: 0xf80000000000ff00, Checks: list5039},
-	{Mask: [3]uint64{0xffff0000}, Screen: &screens[639], Plan: &plans[2413], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5165, Operand: 15, Modifier: 1, Modifiers: list5166, Own: 2, Takes: 2, Form: 50, Remarks: 0x180000000000f800, Ignored: [3]uint64{0xe000000000000700}, Checks: list5039},
-	{Mask: [3]uint64{0xffff0000}, Screen: &screens[639], Plan: &plans[2414], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5167, Operand: 15, Modifier: 1, Modifiers: list5166, Own: 2, Takes: 2, Form: 50, Remarks: 0x180000000000f800, Ignored: [3]uint64{0xe000000000000700}, Checks: list5039},
-	{Mask: [3]uint64{0xffff0000}, Screen: &screens[639], Plan: &plans[2415], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5168, Operand: 15, Modifier: 1, Modifiers: list2470, Own: 2, Takes: 2, Form: 50, Remarks: 0xf80000000000ff00, Checks: list5039},
-	{Mask: [3]uint64{0x80000000ffff2400}, Screen: &screens[624], Plan: &plans[2416], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5169, Operand: 7, Modifier: 1, Modifiers: list2473, Own: 2, Takes: 2, Form: 50, Remarks: 0x7800000000009b00, Ignored: [3]uint64{0x7fc000000004000}, Checks: list4894},
-	{Mask: [3]uint64{0xffff0000}, Screen: &screens[639], Plan: &plans[2417], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5170, Operand: 15, Modifier: 1, Modifiers: list2470, Own: 2, Takes: 2, Form: 50, Remarks: 0xf80000000000ff00, Checks: list5039},
-	{Mask: [3]uint64{0x80000000ffff2400}, Screen: &screens[624], Plan: &plans[2418], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5171, Operand: 7, Modifier: 1, Modifiers: list2473, Own: 2, Takes: 2, Form: 50, Remarks: 0x7800000000009b00, Ignored: [3]uint64{0x7fc000000004000}, Checks: list4894},
-	{Mask: [3]uint64{0xffff0000}, Screen: &screens[651], Size: 8, Traits: 192, Family: 13, Bus: 2, Operands: list5172, Operand: 15, Modifier: 1, Modifiers: list2470, Hooks: &hooks[229], Own: 2, Takes: 2, Form: 50, Remarks: 0xf80000000000ff00, Checks: list5173},
-	{Mask: [3]uint64{0x80000000ffff2400}, Screen: &screens[652], Size: 8, Traits: 192, Family: 13, Bus: 2, Operands: list5174, Operand: 7, Modifier: 1, Modifiers: list2473, Hooks: &hooks[229], Own: 2, Takes: 2, Form: 50, Remarks: 0x7800000000009b00, Ignored: [3]uint64{0x7fc000000004000}, Checks: list5175},
-	{Mask: [3]uint64{0xffff0000}, Screen: &screens[639], Plan: &plans[2419], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5176, Operand: 15, Modifier: 1, Modifiers: list2490, Own: 2, Takes: 2, Form: 50, Remarks: 0xf80000000000ff00, Checks: list5039},
-	{Mask: [3]uint64{0x1ffffff0000}, Size: 12, Family: 14, Bus: 2, Operands: list5177, Operand: 15, Modifier: 63, Modifiers: list3842, Own: 16, Takes: 16, Shows: 16, Form: 51, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0, 0xf20000}, Checks: list5178},
-	{Mask: [3]uint64{0x1fcffff0000}, Size: 12, Family: 15, Bus: 2, Operands: list5177, Operand: 15, Modifier: 7, Modifiers: list3844, Own: 16, Takes: 16, Shows: 16, Form: 52, Checks: list5179},
-	{Mask: [3]uint64{0xffff0000}, Screen: &screens[639], Plan: &plans[2420], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5180, Operand: 15, Modifier: 1, Modifiers: list2490, Own: 2, Takes: 2, Form: 50, Remarks: 0xf80000000000ff00, Checks: list5039},
-	{Mask: [3]uint64{0x1ffffff0000}, Size: 12, Family: 14, Bus: 2, Operands: list5181, Operand: 15, Modifier: 63, Modifiers: list3842, Own: 16, Takes: 16, Shows: 16, Form: 51, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0, 0xf20000}, Checks: list5178},
-	{Mask: [3]uint64{0x1fcffff0000}, Size: 12, Family: 15, Bus: 2, Operands: list5181, Operand: 15, Modifier: 7, Modifiers: list3844, Own: 16, Takes: 16, Shows: 16, Form: 52, Checks: list5179},
-	{Mask: [3]uint64{0xffff0000}, Screen: &screens[639], Plan: &plans[2421], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5182, Operand: 15, Modifier: 1, Modifiers: list2490, Own: 2, Takes: 2, Form: 50, Remarks: 0xf80000000000ff00, Checks: list5039},
-	{Mask: [3]uint64{0x1ffffff0000}, Size: 12, Family: 14, Bus: 2, Operands: list5183, Operand: 15, Modifier: 63, Modifiers: list3842, Own: 16, Takes: 16, Shows: 16, Form: 51, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0, 0xf20000}, Checks: list5178},
-	{Mask: [3]uint64{0x1fcffff0000}, Size: 12, Family: 15, Bus: 2, Operands: list5183, Operand: 15, Modifier: 7, Modifiers: list3844, Own: 16, Takes: 16, Shows: 16, Form: 52, Checks: list5179},
-	{Mask: [3]uint64{0xffff0000}, Screen: &screens[639], Plan: &plans[2422], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5184, Operand: 15, Modifier: 1, Modifiers: list2490, Own: 2, Takes: 2, Form: 50, Remarks: 0xf80000000000ff00, Checks: list5039},
-	{Mask: [3]uint64{0x1ffffff0000}, Size: 12, Family: 14, Bus: 2, Operands: list5185, Operand: 15, Modifier: 63, Modifiers: list3842, Own: 16, Takes: 16, Shows: 16, Form: 51, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0, 0xf20000}, Checks: list5178},
-	{Mask: [3]uint64{0x1fcffff0000}, Size: 12, Family: 15, Bus: 2, Operands: list5185, Operand: 15, Modifier: 7, Modifiers: list3844, Own: 16, Takes: 16, Shows: 16, Form: 52, Checks: list5179},
-	{Mask: [3]uint64{0xffff3800}, Screen: &screens[639], Plan: &plans[2423], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5186, Operand: 15, Modifier: 1, Modifiers: list2502, Own: 2, Takes: 2, Form: 50, Remarks: 0xe000000000008700, Ignored: [3]uint64{0x1800000000004000}, Checks: list5039},
-	{Mask: [3]uint64{0xffff3800}, Screen: &screens[639], Plan: &plans[2424], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5187, Operand: 15, Modifier: 1, Modifiers: list2502, Own: 2, Takes: 2, Form: 50, Remarks: 0xe000000000008700, Ignored: [3]uint64{0x1800000000004000}, Checks: list5039},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[611], Size: 4, Traits: 96, Family: 24, Bus: 2, Operands: list5188, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list4730},
-	{Mask: [3]uint64{0x98000000ffff0400}, Screen: &screens[653], Plan: &plans[2425], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5189, Operand: 7, Modifier: 1, Modifiers: list3863, Own: 2, Takes: 2, Shows: 2, Form: 88, Remarks: 0x6000000000009b00, Ignored: [3]uint64{0x7fc000000006000}, Checks: list5190},
-	{Mask: [3]uint64{0xfffe01ff}, Screen: &screens[457], Size: 8, Traits: 32, Family: 28, Bus: 2, Operands: list5191, Operand: 6, Modifier: 31, Modifiers: list3459, Own: 8, Takes: 8, Form: 84, Ignored: [3]uint64{0x2000000000000}, Checks: list2880},
-	{Mask: [3]uint64{0xfffe01fc}, Screen: &screens[458], Size: 8, Traits: 32, Family: 29, Bus: 2, Operands: list5192, Operand: 6, Modifier: 3, Modifiers: list2881, Own: 8, Takes: 8, Form: 87, Checks: list2882},
-	{Mask: [3]uint64{0x980001ffffff0400}, Size: 12, Family: 30, Bus: 2, Operands: list5193, Operand: 13, Modifier: 0x3e1, Modifiers: list3872, Own: 16, Takes: 16, Shows: 16, Form: 90, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0x7fc000000006000, 0xf20000}, Checks: list5194},
-	{Mask: [3]uint64{0x980001fcffff0400}, Size: 12, Family: 31, Bus: 2, Operands: list5193, Operand: 13, Modifier: 97, Modifiers: list3878, Own: 16, Takes: 16, Shows: 16, Form: 92, Ignored: [3]uint64{0x7fc000000006000}, Checks: list5195},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[611], Plan: &plans[2426], Size: 4, Traits: 96, Family: 24, Bus: 2, Operands: list5196, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list4730},
-	{Mask: [3]uint64{0x98000000ffff0400}, Screen: &screens[653], Plan: &plans[2427], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5197, Operand: 7, Modifier: 1, Modifiers: list945, Own: 2, Takes: 2, Shows: 2, Form: 88, Remarks: 0x6000000000008300, Ignored: [3]uint64{0x7fc000000007800}, Checks: list5190},
-	{Mask: [3]uint64{0xfffe01ff}, Screen: &screens[457], Size: 8, Traits: 32, Family: 28, Bus: 2, Operands: list5198, Operand: 6, Modifier: 31, Modifiers: list3459, Own: 8, Takes: 8, Form: 84, Ignored: [3]uint64{0x2000000000000}, Checks: list2880},
-	{Mask: [3]uint64{0xfffe01fc}, Screen: &screens[458], Size: 8, Traits: 32, Family: 29, Bus: 2, Operands: list5199, Operand: 6, Modifier: 3, Modifiers: list2881, Own: 8, Takes: 8, Form: 87, Checks: list2882},
-	{Mask: [3]uint64{0x980001ffffff0400}, Size: 12, Family: 30, Bus: 2, Operands: list5200, Operand: 13, Modifier: 0x3e1, Modifiers: list3523, Own: 16, Takes: 16, Shows: 16, Form: 90, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0x7fc000000007800, 0xf20000}, Checks: list5194},
-	{Mask: [3]uint64{0x980001fcffff0400}, Size: 12, Family: 31, Bus: 2, Operands: list5200, Operand: 13, Modifier: 97, Modifiers: list3524, Own: 16, Takes: 16, Shows: 16, Form: 92, Ignored: [3]uint64{0x7fc000000007800}, Checks: list5195},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[654], Plan: &plans[2428], Size: 4, Traits: 96, Family: 24, Bus: 2, Operands: list5201, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list5202},
-	{Mask: [3]uint64{0x98000000ffff0400}, Screen: &screens[655], Plan: &plans[2429], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5203, Operand: 7, Modifier: 1, Modifiers: list945, Own: 2, Takes: 2, Shows: 2, Form: 88, Remarks: 0x6000000000008300, Ignored: [3]uint64{0x7fc000000007800}, Checks: list5204},
+	{Mask: [3]uint64{0xf8000000ffff8700}, Screen: &screens[644], Plan: &plans[2405], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5154, Operand: 15, Own: 2, Takes: 2, Form: 88, Ignored: [3]uint64{0x7800}, Checks: list5113},
+	{Mask: [3]uint64{0xf8000000ffff8700}, Screen: &screens[648], Plan: &plans[2406], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5155, Operand: 15, Own: 2, Takes: 2, Form: 88, Ignored: [3]uint64{0x7800}, Checks: list5156},
+	{Mask: [3]uint64{0xf8000000ffff8700}, Screen: &screens[640], Plan: &plans[2407], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5157, Operand: 15, Own: 2, Takes: 2, Form: 88, Ignored: [3]uint64{0x7800}, Checks: list5071},
+	{Mask: [3]uint64{0xffff0000}, Screen: &screens[639], Plan: &plans[2408], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5158, Operand: 15, Modifier: 1, Modifiers: list2470, Own: 2, Takes: 2, Form: 50, Remarks: 0xf80000000000ff00, Checks: list5039},
+	{Mask: [3]uint64{0x80000000ffff2400}, Screen: &screens[624], Plan: &plans[2409], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5159, Operand: 7, Modifier: 1, Modifiers: list2473, Own: 2, Takes: 2, Form: 50, Remarks: 0x7800000000009b00, Ignored: [3]uint64{0x7fc000000004000}, Checks: list4894},
+	{Mask: [3]uint64{0x80000000ffff2400}, Screen: &screens[624], Plan: &plans[2410], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5160, Operand: 7, Modifier: 1, Modifiers: list2473, Own: 2, Takes: 2, Form: 50, Remarks: 0x7800000000009b00, Ignored: [3]uint64{0x7fc000000004000}, Checks: list4894},
+	{Mask: [3]uint64{0x80000000ffff2400}, Screen: &screens[624], Plan: &plans[2411], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5161, Operand: 7, Modifier: 1, Modifiers: list2473, Own: 2, Takes: 2, Form: 50, Remarks: 0x7800000000009b00, Ignored: [3]uint64{0x7fc000000004000}, Checks: list4894},
+	{Mask: [3]uint64{0xffff0000}, Screen: &screens[639], Plan: &plans[2412], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5162, Operand: 15, Modifier: 1, Modifiers: list2470, Own: 2, Takes: 2, Form: 50, Remarks: 0xf80000000000ff00, Checks: list5039},
+	{Mask: [3]uint64{0xffff0000}, Screen: &screens[639], Plan: &plans[2413], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5163, Operand: 15, Modifier: 1, Modifiers: list5164, Own: 2, Takes: 2, Form: 50, Remarks: 0x180000000000f800, Ignored: [3]uint64{0xe000000000000700}, Checks: list5039},
+	{Mask: [3]uint64{0xffff0000}, Screen: &screens[639], Plan: &plans[2414], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5165, Operand: 15, Modifier: 1, Modifiers: list5164, Own: 2, Takes: 2, Form: 50, Remarks: 0x180000000000f800, Ignored: [3]uint64{0xe000000000000700}, Checks: list5039},
+	{Mask: [3]uint64{0xffff0000}, Screen: &screens[639], Plan: &plans[2415], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5166, Operand: 15, Modifier: 1, Modifiers: list2470, Own: 2, Takes: 2, Form: 50, Remarks: 0xf80000000000ff00, Checks: list5039},
+	{Mask: [3]uint64{0x80000000ffff2400}, Screen: &screens[624], Plan: &plans[2416], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5167, Operand: 7, Modifier: 1, Modifiers: list2473, Own: 2, Takes: 2, Form: 50, Remarks: 0x7800000000009b00, Ignored: [3]uint64{0x7fc000000004000}, Checks: list4894},
+	{Mask: [3]uint64{0xffff0000}, Screen: &screens[639], Plan: &plans[2417], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5168, Operand: 15, Modifier: 1, Modifiers: list2470, Own: 2, Takes: 2, Form: 50, Remarks: 0xf80000000000ff00, Checks: list5039},
+	{Mask: [3]uint64{0x80000000ffff2400}, Screen: &screens[624], Plan: &plans[2418], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5169, Operand: 7, Modifier: 1, Modifiers: list2473, Own: 2, Takes: 2, Form: 50, Remarks: 0x7800000000009b00, Ignored: [3]uint64{0x7fc000000004000}, Checks: list4894},
+	{Mask: [3]uint64{0xffff0000}, Screen: &screens[640], Size: 8, Traits: 192, Family: 13, Bus: 2, Operands: list5170, Operand: 15, Modifier: 1, Modifiers: list2470, Hooks: &hooks[229], Own: 2, Takes: 2, Form: 50, Remarks: 0xf80000000000ff00, Checks: list5071},
+	{Mask: [3]uint64{0x80000000ffff2400}, Screen: &screens[626], Size: 8, Traits: 192, Family: 13, Bus: 2, Operands: list5171, Operand: 7, Modifier: 1, Modifiers: list2473, Hooks: &hooks[229], Own: 2, Takes: 2, Form: 50, Remarks: 0x7800000000009b00, Ignored: [3]uint64{0x7fc000000004000}, Checks: list4910},
+	{Mask: [3]uint64{0xffff0000}, Screen: &screens[639], Plan: &plans[2419], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5172, Operand: 15, Modifier: 1, Modifiers: list2490, Own: 2, Takes: 2, Form: 50, Remarks: 0xf80000000000ff00, Checks: list5039},
+	{Mask: [3]uint64{0x1ffffff0000}, Size: 12, Family: 14, Bus: 2, Operands: list5173, Operand: 15, Modifier: 63, Modifiers: list3842, Own: 16, Takes: 16, Shows: 16, Form: 51, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0, 0xf20000}, Checks: list5174},
+	{Mask: [3]uint64{0x1fcffff0000}, Size: 12, Family: 15, Bus: 2, Operands: list5173, Operand: 15, Modifier: 7, Modifiers: list3844, Own: 16, Takes: 16, Shows: 16, Form: 52, Checks: list5175},
+	{Mask: [3]uint64{0xffff0000}, Screen: &screens[639], Plan: &plans[2420], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5176, Operand: 15, Modifier: 1, Modifiers: list2490, Own: 2, Takes: 2, Form: 50, Remarks: 0xf80000000000ff00, Checks: list5039},
+	{Mask: [3]uint64{0x1ffffff0000}, Size: 12, Family: 14, Bus: 2, Operands: list5177, Operand: 15, Modifier: 63, Modifiers: list3842, Own: 16, Takes: 16, Shows: 16, Form: 51, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0, 0xf20000}, Checks: list5174},
+	{Mask: [3]uint64{0x1fcffff0000}, Size: 12, Family: 15, Bus: 2, Operands: list5177, Operand: 15, Modifier: 7, Modifiers: list3844, Own: 16, Takes: 16, Shows: 16, Form: 52, Checks: list5175},
+	{Mask: [3]uint64{0xffff0000}, Screen: &screens[639], Plan: &plans[2421], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5178, Operand: 15, Modifier: 1, Modifiers: list2490, Own: 2, Takes: 2, Form: 50, Remarks: 0xf80000000000ff00, Checks: list5039},
+	{Mask: [3]uint64{0x1ffffff0000}, Size: 12, Family: 14, Bus: 2, Operands: list5179, Operand: 15, Modifier: 63, Modifiers: list3842, Own: 16, Takes: 16, Shows: 16, Form: 51, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0, 0xf20000}, Checks: list5174},
+	{Mask: [3]uint64{0x1fcffff0000}, Size: 12, Family: 15, Bus: 2, Operands: list5179, Operand: 15, Modifier: 7, Modifiers: list3844, Own: 16, Takes: 16, Shows: 16, Form: 52, Checks: list5175},
+	{Mask: [3]uint64{0xffff0000}, Screen: &screens[639], Plan: &plans[2422], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5180, Operand: 15, Modifier: 1, Modifiers: list2490, Own: 2, Takes: 2, Form: 50, Remarks: 0xf80000000000ff00, Checks: list5039},
+	{Mask: [3]uint64{0x1ffffff0000}, Size: 12, Family: 14, Bus: 2, Operands: list5181, Operand: 15, Modifier: 63, Modifiers: list3842, Own: 16, Takes: 16, Shows: 16, Form: 51, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0, 0xf20000}, Checks: list5174},
+	{Mask: [3]uint64{0x1fcffff0000}, Size: 12, Family: 15, Bus: 2, Operands: list5181, Operand: 15, Modifier: 7, Modifiers: list3844, Own: 16, Takes: 16, Shows: 16, Form: 52, Checks: list5175},
+	{Mask: [3]uint64{0xffff3800}, Screen: &screens[639], Plan: &plans[2423], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5182, Operand: 15, Modifier: 1, Modifiers: list2502, Own: 2, Takes: 2, Form: 50, Remarks: 0xe000000000008700, Ignored: [3]uint64{0x1800000000004000}, Checks: list5039},
+	{Mask: [3]uint64{0xffff3800}, Screen: &screens[639], Plan: &plans[2424], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5183, Operand: 15, Modifier: 1, Modifiers: list2502, Own: 2, Takes: 2, Form: 50, Remarks: 0xe000000000008700, Ignored: [3]uint64{0x1800000000004000}, Checks: list5039},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[611], Size: 4, Traits: 96, Family: 24, Bus: 2, Operands: list5184, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list4730},
+	{Mask: [3]uint64{0x98000000ffff0400}, Screen: &screens[649], Plan: &plans[2425], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5185, Operand: 7, Modifier: 1, Modifiers: list3863, Own: 2, Takes: 2, Shows: 2, Form: 88, Remarks: 0x6000000000009b00, Ignored: [3]uint64{0x7fc000000006000}, Checks: list5186},
+	{Mask: [3]uint64{0xfffe01ff}, Screen: &screens[457], Size: 8, Traits: 32, Family: 28, Bus: 2, Operands: list5187, Operand: 6, Modifier: 31, Modifiers: list3459, Own: 8, Takes: 8, Form: 84, Ignored: [3]uint64{0x2000000000000}, Checks: list2880},
+	{Mask: [3]uint64{0xfffe01fc}, Screen: &screens[458], Size: 8, Traits: 32, Family: 29, Bus: 2, Operands: list5188, Operand: 6, Modifier: 3, Modifiers: list2881, Own: 8, Takes: 8, Form: 87, Checks: list2882},
+	{Mask: [3]uint64{0x980001ffffff0400}, Size: 12, Family: 30, Bus: 2, Operands: list5189, Operand: 13, Modifier: 0x3e1, Modifiers: list3872, Own: 16, Takes: 16, Shows: 16, Form: 90, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0x7fc000000006000, 0xf20000}, Checks: list5190},
+	{Mask: [3]uint64{0x980001fcffff0400}, Size: 12, Family: 31, Bus: 2, Operands: list5189, Operand: 13, Modifier: 97, Modifiers: list3878, Own: 16, Takes: 16, Shows: 16, Form: 92, Ignored: [3]uint64{0x7fc000000006000}, Checks: list5191},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[611], Plan: &plans[2426], Size: 4, Traits: 96, Family: 24, Bus: 2, Operands: list5192, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list4730},
+	{Mask: [3]uint64{0x98000000ffff0400}, Screen: &screens[649], Plan: &plans[2427], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5193, Operand: 7, Modifier: 1, Modifiers: list945, Own: 2, Takes: 2, Shows: 2, Form: 88, Remarks: 0x6000000000008300, Ignored: [3]uint64{0x7fc000000007800}, Checks: list5186},
+	{Mask: [3]uint64{0xfffe01ff}, Screen: &screens[457], Size: 8, Traits: 32, Family: 28, Bus: 2, Operands: list5194, Operand: 6, Modifier: 31, Modifiers: list3459, Own: 8, Takes: 8, Form: 84, Ignored: [3]uint64{0x2000000000000}, Checks: list2880},
+	{Mask: [3]uint64{0xfffe01fc}, Screen: &screens[458], Size: 8, Traits: 32, Family: 29, Bus: 2, Operands: list5195, Operand: 6, Modifier: 3, Modifiers: list2881, Own: 8, Takes: 8, Form: 87, Checks: list2882},
+	{Mask: [3]uint64{0x980001ffffff0400}, Size: 12, Family: 30, Bus: 2, Operands: list5196, Operand: 13, Modifier: 0x3e1, Modifiers: list3523, Own: 16, Takes: 16, Shows: 16, Form: 90, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0x7fc000000007800, 0xf20000}, Checks: list5190},
+	{Mask: [3]uint64{0x980001fcffff0400}, Size: 12, Family: 31, Bus: 2, Operands: list5196, Operand: 13, Modifier: 97, Modifiers: list3524, Own: 16, Takes: 16, Shows: 16, Form: 92, Ignored: [3]uint64{0x7fc000000007800}, Checks: list5191},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[650], Plan: &plans[2428], Size: 4, Traits: 96, Family: 24, Bus: 2, Operands: list5197, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list5198},
+	{Mask: [3]uint64{0x98000000ffff0400}, Screen: &screens[651], Plan: &plans[2429], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5199, Operand: 7, Modifier: 1, Modifiers: list945, Own: 2, Takes: 2, Shows: 2, Form: 88, Remarks: 0x6000000000008300, Ignored: [3]uint64{0x7fc000000007800}, Checks: list5200},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[611], Size: 4, Traits: 96, Family: 24, Bus: 2, Operands: list5201, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list4730},
+	{Mask: [3]uint64{0x98000000ffff8400}, Screen: &screens[649], Plan: &plans[2430], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5202, Operand: 7, Modifiers: list3903, Own: 2, Takes: 2, Shows: 2, Form: 88, Remarks: 0x1800, Ignored: [3]uint64{0x67fc000000006300}, Checks: list5186},
+	{Mask: [3]uint64{0xfffe01ff}, Screen: &screens[457], Size: 8, Traits: 32, Family: 28, Bus: 2, Operands: list5203, Operand: 6, Modifier: 31, Modifiers: list3459, Own: 8, Takes: 8, Form: 84, Ignored: [3]uint64{0xf2000000000000}, Checks: list2880},
+	{Mask: [3]uint64{0xfffe01fc}, Screen: &screens[458], Size: 8, Traits: 32, Family: 29, Bus: 2, Operands: list5203, Operand: 6, Modifier: 3, Modifiers: list2881, Own: 8, Takes: 8, Form: 87, Checks: list2882},
+	{Mask: [3]uint64{0x980001ffffff8400}, Size: 12, Family: 30, Bus: 2, Operands: list5204, Operand: 13, Modifier: 0x3e0, Modifiers: list3908, Own: 16, Takes: 16, Shows: 16, Form: 90, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0x67fc000000006300, 0xf20000}, Checks: list5190},
+	{Mask: [3]uint64{0x980001fcffff8400}, Size: 12, Family: 31, Bus: 2, Operands: list5204, Operand: 13, Modifier: 96, Modifiers: list3912, Own: 16, Takes: 16, Shows: 16, Form: 92, Ignored: [3]uint64{0x67fc000000006300}, Checks: list5191},
 	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[611], Size: 4, Traits: 96, Family: 24, Bus: 2, Operands: list5205, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list4730},
-	{Mask: [3]uint64{0x98000000ffff8400}, Screen: &screens[653], Plan: &plans[2430], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5206, Operand: 7, Modifiers: list3903, Own: 2, Takes: 2, Shows: 2, Form: 88, Remarks: 0x1800, Ignored: [3]uint64{0x67fc000000006300}, Checks: list5190},
+	{Mask: [3]uint64{0x98000000ffff8400}, Screen: &screens[649], Plan: &plans[2431], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5206, Operand: 7, Modifiers: list3903, Own: 2, Takes: 2, Shows: 2, Form: 88, Remarks: 0x1800, Ignored: [3]uint64{0x67fc000000006300}, Checks: list5186},
 	{Mask: [3]uint64{0xfffe01ff}, Screen: &screens[457], Size: 8, Traits: 32, Family: 28, Bus: 2, Operands: list5207, Operand: 6, Modifier: 31, Modifiers: list3459, Own: 8, Takes: 8, Form: 84, Ignored: [3]uint64{0xf2000000000000}, Checks: list2880},
 	{Mask: [3]uint64{0xfffe01fc}, Screen: &screens[458], Size: 8, Traits: 32, Family: 29, Bus: 2, Operands: list5207, Operand: 6, Modifier: 3, Modifiers: list2881, Own: 8, Takes: 8, Form: 87, Checks: list2882},
-	{Mask: [3]uint64{0x980001ffffff8400}, Size: 12, Family: 30, Bus: 2, Operands: list5208, Operand: 13, Modifier: 0x3e0, Modifiers: list3908, Own: 16, Takes: 16, Shows: 16, Form: 90, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0x67fc000000006300, 0xf20000}, Checks: list5194},
-	{Mask: [3]uint64{0x980001fcffff8400}, Size: 12, Family: 31, Bus: 2, Operands: list5208, Operand: 13, Modifier: 96, Modifiers: list3912, Own: 16, Takes: 16, Shows: 16, Form: 92, Ignored: [3]uint64{0x67fc000000006300}, Checks: list5195},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[611], Size: 4, Traits: 96, Family: 24, Bus: 2, Operands: list5209, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list4730},
-	{Mask: [3]uint64{0x98000000ffff8400}, Screen: &screens[653], Plan: &plans[2431], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5210, Operand: 7, Modifiers: list3903, Own: 2, Takes: 2, Shows: 2, Form: 88, Remarks: 0x1800, Ignored: [3]uint64{0x67fc000000006300}, Checks: list5190},
-	{Mask: [3]uint64{0xfffe01ff}, Screen: &screens[457], Size: 8, Traits: 32, Family: 28, Bus: 2, Operands: list5211, Operand: 6, Modifier: 31, Modifiers: list3459, Own: 8, Takes: 8, Form: 84, Ignored: [3]uint64{0xf2000000000000}, Checks: list2880},
+	{Mask: [3]uint64{0x980001ffffff8400}, Size: 12, Family: 30, Bus: 2, Operands: list5208, Operand: 13, Modifier: 0x3e0, Modifiers: list3908, Own: 16, Takes: 16, Shows: 16, Form: 90, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0x67fc000000006300, 0xf20000}, Checks: list5190},
+	{Mask: [3]uint64{0x980001fcffff8400}, Size: 12, Family: 31, Bus: 2, Operands: list5208, Operand: 13, Modifier: 96, Modifiers: list3912, Own: 16, Takes: 16, Shows: 16, Form: 92, Ignored: [3]uint64{0x67fc000000006300}, Checks: list5191},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[611], Plan: &plans[2432], Size: 4, Traits: 96, Family: 24, Bus: 2, Operands: list5209, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list4730},
+	{Mask: [3]uint64{0xf8000000ffff8700}, Screen: &screens[649], Plan: &plans[2433], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5210, Operand: 7, Own: 2, Takes: 2, Shows: 2, Form: 88, Ignored: [3]uint64{0x7fc000000007800}, Checks: list5186},
+	{Mask: [3]uint64{0xf00000fffe01ff}, Screen: &screens[457], Size: 8, Traits: 32, Family: 28, Bus: 2, Operands: list5211, Operand: 6, Modifier: 31, Modifiers: list3459, Own: 8, Takes: 8, Form: 84, Ignored: [3]uint64{0x2000000000000}, Checks: list2880},
 	{Mask: [3]uint64{0xfffe01fc}, Screen: &screens[458], Size: 8, Traits: 32, Family: 29, Bus: 2, Operands: list5211, Operand: 6, Modifier: 3, Modifiers: list2881, Own: 8, Takes: 8, Form: 87, Checks: list2882},
-	{Mask: [3]uint64{0x980001ffffff8400}, Size: 12, Family: 30, Bus: 2, Operands: list5212, Operand: 13, Modifier: 0x3e0, Modifiers: list3908, Own: 16, Takes: 16, Shows: 16, Form: 90, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0x67fc000000006300, 0xf20000}, Checks: list5194},
-	{Mask: [3]uint64{0x980001fcffff8400}, Size: 12, Family: 31, Bus: 2, Operands: list5212, Operand: 13, Modifier: 96, Modifiers: list3912, Own: 16, Takes: 16, Shows: 16, Form: 92, Ignored: [3]uint64{0x67fc000000006300}, Checks: list5195},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[611], Plan: &plans[2432], Size: 4, Traits: 96, Family: 24, Bus: 2, Operands: list5213, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list4730},
-	{Mask: [3]uint64{0xf8000000ffff8700}, Screen: &screens[653], Plan: &plans[2433], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5214, Operand: 7, Own: 2, Takes: 2, Shows: 2, Form: 88, Ignored: [3]uint64{0x7fc000000007800}, Checks: list5190},
+	{Mask: [3]uint64{0xf80001ffffff8700}, Size: 12, Family: 30, Bus: 2, Operands: list5212, Operand: 13, Modifier: 0x3e0, Modifiers: list3468, Own: 16, Takes: 16, Shows: 16, Form: 90, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0x7fc000000007800, 0xf20000}, Checks: list5190},
+	{Mask: [3]uint64{0xf80001fcffff8700}, Size: 12, Family: 31, Bus: 2, Operands: list5212, Operand: 13, Modifier: 96, Modifiers: list3469, Own: 16, Takes: 16, Shows: 16, Form: 92, Ignored: [3]uint64{0x7fc000000007800}, Checks: list5191},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[611], Plan: &plans[2434], Size: 4, Traits: 96, Family: 24, Bus: 2, Operands: list5213, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list4730},
+	{Mask: [3]uint64{0xf8000000ffff8700}, Screen: &screens[649], Plan: &plans[2435], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5214, Operand: 7, Own: 2, Takes: 2, Shows: 2, Form: 88, Ignored: [3]uint64{0x7fc000000007800}, Checks: list5186},
 	{Mask: [3]uint64{0xf00000fffe01ff}, Screen: &screens[457], Size: 8, Traits: 32, Family: 28, Bus: 2, Operands: list5215, Operand: 6, Modifier: 31, Modifiers: list3459, Own: 8, Takes: 8, Form: 84, Ignored: [3]uint64{0x2000000000000}, Checks: list2880},
 	{Mask: [3]uint64{0xfffe01fc}, Screen: &screens[458], Size: 8, Traits: 32, Family: 29, Bus: 2, Operands: list5215, Operand: 6, Modifier: 3, Modifiers: list2881, Own: 8, Takes: 8, Form: 87, Checks: list2882},
-	{Mask: [3]uint64{0xf80001ffffff8700}, Size: 12, Family: 30, Bus: 2, Operands: list5216, Operand: 13, Modifier: 0x3e0, Modifiers: list3468, Own: 16, Takes: 16, Shows: 16, Form: 90, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0x7fc000000007800, 0xf20000}, Checks: list5194},
-	{Mask: [3]uint64{0xf80001fcffff8700}, Size: 12, Family: 31, Bus: 2, Operands: list5216, Operand: 13, Modifier: 96, Modifiers: list3469, Own: 16, Takes: 16, Shows: 16, Form: 92, Ignored: [3]uint64{0x7fc000000007800}, Checks: list5195},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[611], Plan: &plans[2434], Size: 4, Traits: 96, Family: 24, Bus: 2, Operands: list5217, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list4730},
-	{Mask: [3]uint64{0xf8000000ffff8700}, Screen: &screens[653], Plan: &plans[2435], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5218, Operand: 7, Own: 2, Takes: 2, Shows: 2, Form: 88, Ignored: [3]uint64{0x7fc000000007800}, Checks: list5190},
-	{Mask: [3]uint64{0xf00000fffe01ff}, Screen: &screens[457], Size: 8, Traits: 32, Family: 28, Bus: 2, Operands: list5219, Operand: 6, Modifier: 31, Modifiers: list3459, Own: 8, Takes: 8, Form: 84, Ignored: [3]uint64{0x2000000000000}, Checks: list2880},
-	{Mask: [3]uint64{0xfffe01fc}, Screen: &screens[458], Size: 8, Traits: 32, Family: 29, Bus: 2, Operands: list5219, Operand: 6, Modifier: 3, Modifiers: list2881, Own: 8, Takes: 8, Form: 87, Checks: list2882},
-	{Mask: [3]uint64{0xf80001ffffff8700}, Size: 12, Family: 30, Bus: 2, Operands: list5220, Operand: 13, Modifier: 0x3e0, Modifiers: list3468, Own: 16, Takes: 16, Shows: 16, Form: 90, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0x7fc000000007800, 0xf20000}, Checks: list5194},
-	{Mask: [3]uint64{0xf80001fcffff8700}, Size: 12, Family: 31, Bus: 2, Operands: list5220, Operand: 13, Modifier: 96, Modifiers: list3469, Own: 16, Takes: 16, Shows: 16, Form: 92, Ignored: [3]uint64{0x7fc000000007800}, Checks: list5195},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[654], Plan: &plans[2436], Size: 4, Traits: 96, Family: 24, Bus: 2, Operands: list5221, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list5202},
-	{Mask: [3]uint64{0xf8000000ffff8700}, Screen: &screens[655], Plan: &plans[2437], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5222, Operand: 7, Own: 2, Takes: 2, Shows: 2, Form: 88, Ignored: [3]uint64{0x7fc000000007800}, Checks: list5204},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[654], Plan: &plans[2438], Size: 4, Traits: 96, Family: 24, Bus: 2, Operands: list5223, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list5202},
-	{Mask: [3]uint64{0xf8000000ffff8700}, Screen: &screens[655], Plan: &plans[2439], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5224, Operand: 7, Own: 2, Takes: 2, Shows: 2, Form: 88, Ignored: [3]uint64{0x7fc000000007800}, Checks: list5204},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[611], Size: 4, Traits: 64, Family: 24, Bus: 2, Operands: list5225, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list4730},
-	{Mask: [3]uint64{0x98000000ffff0400}, Screen: &screens[624], Plan: &plans[2440], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5226, Operand: 6, Modifier: 1, Modifiers: list3953, Own: 2, Takes: 2, Shows: 2, Form: 88, Remarks: 0x6000000000009b00, Ignored: [3]uint64{0x7fc0000000060ff}, Checks: list4894},
-	{Mask: [3]uint64{0xfffe01ff}, Screen: &screens[457], Size: 8, Family: 28, Bus: 2, Operands: list5227, Operand: 6, Modifier: 31, Modifiers: list3459, Own: 8, Takes: 8, Form: 84, Ignored: [3]uint64{0x2000000000000}, Checks: list2880},
-	{Mask: [3]uint64{0xfffe01fc}, Screen: &screens[458], Size: 8, Family: 29, Bus: 2, Operands: list5228, Operand: 6, Modifier: 3, Modifiers: list2881, Own: 8, Takes: 8, Form: 87, Checks: list2882},
-	{Mask: [3]uint64{0x980001ffffff0400}, Size: 12, Family: 30, Bus: 2, Operands: list5229, Operand: 12, Modifier: 0x3e1, Modifiers: list3872, Own: 16, Takes: 16, Shows: 16, Form: 90, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0x7fc0000000060ff, 0xf20000}, Checks: list4896},
-	{Mask: [3]uint64{0x980001fcffff0400}, Size: 12, Family: 31, Bus: 2, Operands: list5229, Operand: 12, Modifier: 97, Modifiers: list3878, Own: 16, Takes: 16, Shows: 16, Form: 92, Ignored: [3]uint64{0x7fc0000000060ff}, Checks: list4897},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[611], Plan: &plans[2426], Size: 4, Traits: 64, Family: 24, Bus: 2, Operands: list5230, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list4730},
-	{Mask: [3]uint64{0x98000000ffff0400}, Screen: &screens[624], Plan: &plans[2441], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5231, Operand: 6, Modifier: 1, Modifiers: list945, Own: 2, Takes: 2, Shows: 2, Form: 88, Remarks: 0x6000000000008300, Ignored: [3]uint64{0x7fc0000000078ff}, Checks: list4894},
-	{Mask: [3]uint64{0xfffe01ff}, Screen: &screens[457], Size: 8, Family: 28, Bus: 2, Operands: list5232, Operand: 6, Modifier: 31, Modifiers: list3459, Own: 8, Takes: 8, Form: 84, Ignored: [3]uint64{0x2000000000000}, Checks: list2880},
-	{Mask: [3]uint64{0xfffe01fc}, Screen: &screens[458], Size: 8, Family: 29, Bus: 2, Operands: list5233, Operand: 6, Modifier: 3, Modifiers: list2881, Own: 8, Takes: 8, Form: 87, Checks: list2882},
-	{Mask: [3]uint64{0x980001ffffff0400}, Size: 12, Family: 30, Bus: 2, Operands: list5234, Operand: 12, Modifier: 0x3e1, Modifiers: list3523, Own: 16, Takes: 16, Shows: 16, Form: 90, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0x7fc0000000078ff, 0xf20000}, Checks: list4896},
-	{Mask: [3]uint64{0x980001fcffff0400}, Size: 12, Family: 31, Bus: 2, Operands: list5234, Operand: 12, Modifier: 97, Modifiers: list3524, Own: 16, Takes: 16, Shows: 16, Form: 92, Ignored: [3]uint64{0x7fc0000000078ff}, Checks: list4897},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[654], Plan: &plans[2428], Size: 4, Traits: 64, Family: 24, Bus: 2, Operands: list5235, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list5202},
-	{Mask: [3]uint64{0x98000000ffff0400}, Screen: &screens[656], Plan: &plans[2442], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5236, Operand: 6, Modifier: 1, Modifiers: list945, Own: 2, Takes: 2, Shows: 2, Form: 88, Remarks: 0x6000000000008300, Ignored: [3]uint64{0x7fc0000000078ff}, Checks: list5237},
+	{Mask: [3]uint64{0xf80001ffffff8700}, Size: 12, Family: 30, Bus: 2, Operands: list5216, Operand: 13, Modifier: 0x3e0, Modifiers: list3468, Own: 16, Takes: 16, Shows: 16, Form: 90, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0x7fc000000007800, 0xf20000}, Checks: list5190},
+	{Mask: [3]uint64{0xf80001fcffff8700}, Size: 12, Family: 31, Bus: 2, Operands: list5216, Operand: 13, Modifier: 96, Modifiers: list3469, Own: 16, Takes: 16, Shows: 16, Form: 92, Ignored: [3]uint64{0x7fc000000007800}, Checks: list5191},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[650], Plan: &plans[2436], Size: 4, Traits: 96, Family: 24, Bus: 2, Operands: list5217, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list5198},
+	{Mask: [3]uint64{0xf8000000ffff8700}, Screen: &screens[651], Plan: &plans[2437], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5218, Operand: 7, Own: 2, Takes: 2, Shows: 2, Form: 88, Ignored: [3]uint64{0x7fc000000007800}, Checks: list5200},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[650], Plan: &plans[2438], Size: 4, Traits: 96, Family: 24, Bus: 2, Operands: list5219, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list5198},
+	{Mask: [3]uint64{0xf8000000ffff8700}, Screen: &screens[651], Plan: &plans[2439], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5220, Operand: 7, Own: 2, Takes: 2, Shows: 2, Form: 88, Ignored: [3]uint64{0x7fc000000007800}, Checks: list5200},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[611], Size: 4, Traits: 64, Family: 24, Bus: 2, Operands: list5221, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list4730},
+	{Mask: [3]uint64{0x98000000ffff0400}, Screen: &screens[624], Plan: &plans[2440], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5222, Operand: 6, Modifier: 1, Modifiers: list3953, Own: 2, Takes: 2, Shows: 2, Form: 88, Remarks: 0x6000000000009b00, Ignored: [3]uint64{0x7fc0000000060ff}, Checks: list4894},
+	{Mask: [3]uint64{0xfffe01ff}, Screen: &screens[457], Size: 8, Family: 28, Bus: 2, Operands: list5223, Operand: 6, Modifier: 31, Modifiers: list3459, Own: 8, Takes: 8, Form: 84, Ignored: [3]uint64{0x2000000000000}, Checks: list2880},
+	{Mask: [3]uint64{0xfffe01fc}, Screen: &screens[458], Size: 8, Family: 29, Bus: 2, Operands: list5224, Operand: 6, Modifier: 3, Modifiers: list2881, Own: 8, Takes: 8, Form: 87, Checks: list2882},
+	{Mask: [3]uint64{0x980001ffffff0400}, Size: 12, Family: 30, Bus: 2, Operands: list5225, Operand: 12, Modifier: 0x3e1, Modifiers: list3872, Own: 16, Takes: 16, Shows: 16, Form: 90, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0x7fc0000000060ff, 0xf20000}, Checks: list4896},
+	{Mask: [3]uint64{0x980001fcffff0400}, Size: 12, Family: 31, Bus: 2, Operands: list5225, Operand: 12, Modifier: 97, Modifiers: list3878, Own: 16, Takes: 16, Shows: 16, Form: 92, Ignored: [3]uint64{0x7fc0000000060ff}, Checks: list4897},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[611], Plan: &plans[2426], Size: 4, Traits: 64, Family: 24, Bus: 2, Operands: list5226, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list4730},
+	{Mask: [3]uint64{0x98000000ffff0400}, Screen: &screens[624], Plan: &plans[2441], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5227, Operand: 6, Modifier: 1, Modifiers: list945, Own: 2, Takes: 2, Shows: 2, Form: 88, Remarks: 0x6000000000008300, Ignored: [3]uint64{0x7fc0000000078ff}, Checks: list4894},
+	{Mask: [3]uint64{0xfffe01ff}, Screen: &screens[457], Size: 8, Family: 28, Bus: 2, Operands: list5228, Operand: 6, Modifier: 31, Modifiers: list3459, Own: 8, Takes: 8, Form: 84, Ignored: [3]uint64{0x2000000000000}, Checks: list2880},
+	{Mask: [3]uint64{0xfffe01fc}, Screen: &screens[458], Size: 8, Family: 29, Bus: 2, Operands: list5229, Operand: 6, Modifier: 3, Modifiers: list2881, Own: 8, Takes: 8, Form: 87, Checks: list2882},
+	{Mask: [3]uint64{0x980001ffffff0400}, Size: 12, Family: 30, Bus: 2, Operands: list5230, Operand: 12, Modifier: 0x3e1, Modifiers: list3523, Own: 16, Takes: 16, Shows: 16, Form: 90, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0x7fc0000000078ff, 0xf20000}, Checks: list4896},
+	{Mask: [3]uint64{0x980001fcffff0400}, Size: 12, Family: 31, Bus: 2, Operands: list5230, Operand: 12, Modifier: 97, Modifiers: list3524, Own: 16, Takes: 16, Shows: 16, Form: 92, Ignored: [3]uint64{0x7fc0000000078ff}, Checks: list4897},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[650], Plan: &plans[2428], Size: 4, Traits: 64, Family: 24, Bus: 2, Operands: list5231, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list5198},
+	{Mask: [3]uint64{0x98000000ffff0400}, Screen: &screens[652], Plan: &plans[2442], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5232, Operand: 6, Modifier: 1, Modifiers: list945, Own: 2, Takes: 2, Shows: 2, Form: 88, Remarks: 0x6000000000008300, Ignored: [3]uint64{0x7fc0000000078ff}, Checks: list5233},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[611], Size: 4, Traits: 64, Family: 24, Bus: 2, Operands: list5234, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list4730},
+	{Mask: [3]uint64{0x98000000ffff8400}, Screen: &screens[624], Plan: &plans[2443], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5235, Operand: 6, Modifiers: list3969, Own: 2, Takes: 2, Shows: 2, Form: 88, Remarks: 0x1800, Ignored: [3]uint64{0x67fc0000000063ff}, Checks: list4894},
+	{Mask: [3]uint64{0xfffe01ff}, Screen: &screens[457], Size: 8, Family: 28, Bus: 2, Operands: list5236, Operand: 6, Modifier: 31, Modifiers: list3459, Own: 8, Takes: 8, Form: 84, Ignored: [3]uint64{0xf2000000000000}, Checks: list2880},
+	{Mask: [3]uint64{0xfffe01fc}, Screen: &screens[458], Size: 8, Family: 29, Bus: 2, Operands: list5236, Operand: 6, Modifier: 3, Modifiers: list2881, Own: 8, Takes: 8, Form: 87, Checks: list2882},
+	{Mask: [3]uint64{0x980001ffffff8400}, Size: 12, Family: 30, Bus: 2, Operands: list5237, Operand: 12, Modifier: 0x3e0, Modifiers: list3908, Own: 16, Takes: 16, Shows: 16, Form: 90, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0x67fc0000000063ff, 0xf20000}, Checks: list4896},
+	{Mask: [3]uint64{0x980001fcffff8400}, Size: 12, Family: 31, Bus: 2, Operands: list5237, Operand: 12, Modifier: 96, Modifiers: list3912, Own: 16, Takes: 16, Shows: 16, Form: 92, Ignored: [3]uint64{0x67fc0000000063ff}, Checks: list4897},
 	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[611], Size: 4, Traits: 64, Family: 24, Bus: 2, Operands: list5238, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list4730},
-	{Mask: [3]uint64{0x98000000ffff8400}, Screen: &screens[624], Plan: &plans[2443], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5239, Operand: 6, Modifiers: list3969, Own: 2, Takes: 2, Shows: 2, Form: 88, Remarks: 0x1800, Ignored: [3]uint64{0x67fc0000000063ff}, Checks: list4894},
+	{Mask: [3]uint64{0x98000000ffff8400}, Screen: &screens[624], Plan: &plans[2444], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5239, Operand: 6, Modifiers: list3969, Own: 2, Takes: 2, Shows: 2, Form: 88, Remarks: 0x1800, Ignored: [3]uint64{0x67fc0000000063ff}, Checks: list4894},
 	{Mask: [3]uint64{0xfffe01ff}, Screen: &screens[457], Size: 8, Family: 28, Bus: 2, Operands: list5240, Operand: 6, Modifier: 31, Modifiers: list3459, Own: 8, Takes: 8, Form: 84, Ignored: [3]uint64{0xf2000000000000}, Checks: list2880},
 	{Mask: [3]uint64{0xfffe01fc}, Screen: &screens[458], Size: 8, Family: 29, Bus: 2, Operands: list5240, Operand: 6, Modifier: 3, Modifiers: list2881, Own: 8, Takes: 8, Form: 87, Checks: list2882},
 	{Mask: [3]uint64{0x980001ffffff8400}, Size: 12, Family: 30, Bus: 2, Operands: list5241, Operand: 12, Modifier: 0x3e0, Modifiers: list3908, Own: 16, Takes: 16, Shows: 16, Form: 90, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0x67fc0000000063ff, 0xf20000}, Checks: list4896},
 	{Mask: [3]uint64{0x980001fcffff8400}, Size: 12, Family: 31, Bus: 2, Operands: list5241, Operand: 12, Modifier: 96, Modifiers: list3912, Own: 16, Takes: 16, Shows: 16, Form: 92, Ignored: [3]uint64{0x67fc0000000063ff}, Checks: list4897},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[611], Size: 4, Traits: 64, Family: 24, Bus: 2, Operands: list5242, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list4730},
-	{Mask: [3]uint64{0x98000000ffff8400}, Screen: &screens[624], Plan: &plans[2444], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5243, Operand: 6, Modifiers: list3969, Own: 2, Takes: 2, Shows: 2, Form: 88, Remarks: 0x1800, Ignored: [3]uint64{0x67fc0000000063ff}, Checks: list4894},
-	{Mask: [3]uint64{0xfffe01ff}, Screen: &screens[457], Size: 8, Family: 28, Bus: 2, Operands: list5244, Operand: 6, Modifier: 31, Modifiers: list3459, Own: 8, Takes: 8, Form: 84, Ignored: [3]uint64{0xf2000000000000}, Checks: list2880},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[611], Plan: &plans[2432], Size: 4, Traits: 64, Family: 24, Bus: 2, Operands: list5242, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list4730},
+	{Mask: [3]uint64{0xf8000000ffff8700}, Screen: &screens[624], Plan: &plans[2445], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5243, Operand: 6, Own: 2, Takes: 2, Shows: 2, Form: 88, Ignored: [3]uint64{0x7fc0000000078ff}, Checks: list4894},
+	{Mask: [3]uint64{0xf00000fffe01ff}, Screen: &screens[457], Size: 8, Family: 28, Bus: 2, Operands: list5244, Operand: 6, Modifier: 31, Modifiers: list3459, Own: 8, Takes: 8, Form: 84, Ignored: [3]uint64{0x2000000000000}, Checks: list2880},
 	{Mask: [3]uint64{0xfffe01fc}, Screen: &screens[458], Size: 8, Family: 29, Bus: 2, Operands: list5244, Operand: 6, Modifier: 3, Modifiers: list2881, Own: 8, Takes: 8, Form: 87, Checks: list2882},
-	{Mask: [3]uint64{0x980001ffffff8400}, Size: 12, Family: 30, Bus: 2, Operands: list5245, Operand: 12, Modifier: 0x3e0, Modifiers: list3908, Own: 16, Takes: 16, Shows: 16, Form: 90, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0x67fc0000000063ff, 0xf20000}, Checks: list4896},
-	{Mask: [3]uint64{0x980001fcffff8400}, Size: 12, Family: 31, Bus: 2, Operands: list5245, Operand: 12, Modifier: 96, Modifiers: list3912, Own: 16, Takes: 16, Shows: 16, Form: 92, Ignored: [3]uint64{0x67fc0000000063ff}, Checks: list4897},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[611], Plan: &plans[2432], Size: 4, Traits: 64, Family: 24, Bus: 2, Operands: list5246, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list4730},
-	{Mask: [3]uint64{0xf8000000ffff8700}, Screen: &screens[624], Plan: &plans[2445], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5247, Operand: 6, Own: 2, Takes: 2, Shows: 2, Form: 88, Ignored: [3]uint64{0x7fc0000000078ff}, Checks: list4894},
+	{Mask: [3]uint64{0xf80001ffffff8700}, Size: 12, Family: 30, Bus: 2, Operands: list5245, Operand: 12, Modifier: 0x3e0, Modifiers: list3468, Own: 16, Takes: 16, Shows: 16, Form: 90, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0x7fc0000000078ff, 0xf20000}, Checks: list4896},
+	{Mask: [3]uint64{0xf80001fcffff8700}, Size: 12, Family: 31, Bus: 2, Operands: list5245, Operand: 12, Modifier: 96, Modifiers: list3469, Own: 16, Takes: 16, Shows: 16, Form: 92, Ignored: [3]uint64{0x7fc0000000078ff}, Checks: list4897},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[611], Plan: &plans[2434], Size: 4, Traits: 64, Family: 24, Bus: 2, Operands: list5246, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list4730},
+	{Mask: [3]uint64{0xf8000000ffff8700}, Screen: &screens[624], Plan: &plans[2446], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5247, Operand: 6, Own: 2, Takes: 2, Shows: 2, Form: 88, Ignored: [3]uint64{0x7fc0000000078ff}, Checks: list4894},
 	{Mask: [3]uint64{0xf00000fffe01ff}, Screen: &screens[457], Size: 8, Family: 28, Bus: 2, Operands: list5248, Operand: 6, Modifier: 31, Modifiers: list3459, Own: 8, Takes: 8, Form: 84, Ignored: [3]uint64{0x2000000000000}, Checks: list2880},
 	{Mask: [3]uint64{0xfffe01fc}, Screen: &screens[458], Size: 8, Family: 29, Bus: 2, Operands: list5248, Operand: 6, Modifier: 3, Modifiers: list2881, Own: 8, Takes: 8, Form: 87, Checks: list2882},
 	{Mask: [3]uint64{0xf80001ffffff8700}, Size: 12, Family: 30, Bus: 2, Operands: list5249, Operand: 12, Modifier: 0x3e0, Modifiers: list3468, Own: 16, Takes: 16, Shows: 16, Form: 90, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0x7fc0000000078ff, 0xf20000}, Checks: list4896},
 	{Mask: [3]uint64{0xf80001fcffff8700}, Size: 12, Family: 31, Bus: 2, Operands: list5249, Operand: 12, Modifier: 96, Modifiers: list3469, Own: 16, Takes: 16, Shows: 16, Form: 92, Ignored: [3]uint64{0x7fc0000000078ff}, Checks: list4897},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[611], Plan: &plans[2434], Size: 4, Traits: 64, Family: 24, Bus: 2, Operands: list5250, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list4730},
-	{Mask: [3]uint64{0xf8000000ffff8700}, Screen: &screens[624], Plan: &plans[2446], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5251, Operand: 6, Own: 2, Takes: 2, Shows: 2, Form: 88, Ignored: [3]uint64{0x7fc0000000078ff}, Checks: list4894},
-	{Mask: [3]uint64{0xf00000fffe01ff}, Screen: &screens[457], Size: 8, Family: 28, Bus: 2, Operands: list5252, Operand: 6, Modifier: 31, Modifiers: list3459, Own: 8, Takes: 8, Form: 84, Ignored: [3]uint64{0x2000000000000}, Checks: list2880},
-	{Mask: [3]uint64{0xfffe01fc}, Screen: &screens[458], Size: 8, Family: 29, Bus: 2, Operands: list5252, Operand: 6, Modifier: 3, Modifiers: list2881, Own: 8, Takes: 8, Form: 87, Checks: list2882},
-	{Mask: [3]uint64{0xf80001ffffff8700}, Size: 12, Family: 30, Bus: 2, Operands: list5253, Operand: 12, Modifier: 0x3e0, Modifiers: list3468, Own: 16, Takes: 16, Shows: 16, Form: 90, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0x7fc0000000078ff, 0xf20000}, Checks: list4896},
-	{Mask: [3]uint64{0xf80001fcffff8700}, Size: 12, Family: 31, Bus: 2, Operands: list5253, Operand: 12, Modifier: 96, Modifiers: list3469, Own: 16, Takes: 16, Shows: 16, Form: 92, Ignored: [3]uint64{0x7fc0000000078ff}, Checks: list4897},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[654], Plan: &plans[2436], Size: 4, Traits: 64, Family: 24, Bus: 2, Operands: list5254, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list5202},
-	{Mask: [3]uint64{0xf8000000ffff8700}, Screen: &screens[656], Plan: &plans[2447], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5255, Operand: 6, Own: 2, Takes: 2, Shows: 2, Form: 88, Ignored: [3]uint64{0x7fc0000000078ff}, Checks: list5237},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[654], Plan: &plans[2438], Size: 4, Traits: 64, Family: 24, Bus: 2, Operands: list5256, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list5202},
-	{Mask: [3]uint64{0xf8000000ffff8700}, Screen: &screens[656], Plan: &plans[2448], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5257, Operand: 6, Own: 2, Takes: 2, Shows: 2, Form: 88, Ignored: [3]uint64{0x7fc0000000078ff}, Checks: list5237},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[611], Size: 4, Traits: 96, Family: 24, Bus: 2, Operands: list5258, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list4730},
-	{Mask: [3]uint64{0x98000000ffff8400}, Screen: &screens[653], Plan: &plans[2449], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5259, Operand: 7, Modifiers: list3903, Own: 2, Takes: 2, Shows: 2, Form: 88, Remarks: 0x6000000000001b00, Ignored: [3]uint64{0x7fc000000006000}, Checks: list5190},
-	{Mask: [3]uint64{0xfffe01ff}, Screen: &screens[457], Size: 8, Traits: 32, Family: 28, Bus: 2, Operands: list5260, Operand: 6, Modifier: 31, Modifiers: list3459, Own: 8, Takes: 8, Form: 84, Ignored: [3]uint64{0x2000000000000}, Checks: list2880},
-	{Mask: [3]uint64{0xfffe01fc}, Screen: &screens[458], Size: 8, Traits: 32, Family: 29, Bus: 2, Operands: list5261, Operand: 6, Modifier: 3, Modifiers: list2881, Own: 8, Takes: 8, Form: 87, Checks: list2882},
-	{Mask: [3]uint64{0x980001ffffff8400}, Size: 12, Family: 30, Bus: 2, Operands: list5262, Operand: 13, Modifier: 0x3e0, Modifiers: list3908, Own: 16, Takes: 16, Shows: 16, Form: 90, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0x7fc000000006000, 0xf20000}, Checks: list5194},
-	{Mask: [3]uint64{0x980001fcffff8400}, Size: 12, Family: 31, Bus: 2, Operands: list5262, Operand: 13, Modifier: 96, Modifiers: list3912, Own: 16, Takes: 16, Shows: 16, Form: 92, Ignored: [3]uint64{0x7fc000000006000}, Checks: list5195},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[611], Plan: &plans[2450], Size: 4, Traits: 96, Family: 24, Bus: 2, Operands: list5263, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list4730},
-	{Mask: [3]uint64{0xd8000000ffff8600}, Screen: &screens[653], Plan: &plans[2451], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5264, Operand: 7, Own: 2, Takes: 2, Shows: 2, Form: 88, Remarks: 0x2000000000000100, Ignored: [3]uint64{0x7fc000000007800}, Checks: list5190},
-	{Mask: [3]uint64{0xc00000fffe01ff}, Screen: &screens[457], Size: 8, Traits: 32, Family: 28, Bus: 2, Operands: list5265, Operand: 6, Modifier: 31, Modifiers: list3459, Own: 8, Takes: 8, Form: 84, Ignored: [3]uint64{0x2000000000000}, Checks: list2880},
-	{Mask: [3]uint64{0xfffe01fc}, Screen: &screens[458], Size: 8, Traits: 32, Family: 29, Bus: 2, Operands: list5266, Operand: 6, Modifier: 3, Modifiers: list2881, Own: 8, Takes: 8, Form: 87, Checks: list2882},
-	{Mask: [3]uint64{0xd80001ffffff8600}, Size: 12, Family: 30, Bus: 2, Operands: list5267, Operand: 13, Modifier: 0x3e0, Modifiers: list3468, Own: 16, Takes: 16, Shows: 16, Form: 90, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0x7fc000000007800, 0xf20000}, Checks: list5194},
-	{Mask: [3]uint64{0xd80001fcffff8600}, Size: 12, Family: 31, Bus: 2, Operands: list5267, Operand: 13, Modifier: 96, Modifiers: list3469, Own: 16, Takes: 16, Shows: 16, Form: 92, Ignored: [3]uint64{0x7fc000000007800}, Checks: list5195},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[619], Plan: &plans[2452], Size: 4, Traits: 96, Family: 24, Bus: 2, Operands: list5268, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list4796},
-	{Mask: [3]uint64{0xd8000000ffff8600}, Screen: &screens[657], Plan: &plans[2453], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5269, Operand: 7, Own: 2, Takes: 2, Shows: 2, Form: 88, Remarks: 0x2000000000000100, Ignored: [3]uint64{0x7fc000000007800}, Checks: list5270},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[611], Size: 4, Traits: 64, Family: 24, Bus: 2, Operands: list5271, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list4730},
-	{Mask: [3]uint64{0x98000000ffff8400}, Screen: &screens[624], Plan: &plans[2454], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5272, Operand: 6, Modifiers: list3969, Own: 2, Takes: 2, Shows: 2, Form: 88, Remarks: 0x6000000000001b00, Ignored: [3]uint64{0x7fc0000000060ff}, Checks: list4894},
-	{Mask: [3]uint64{0xfffe01ff}, Screen: &screens[457], Size: 8, Family: 28, Bus: 2, Operands: list5273, Operand: 6, Modifier: 31, Modifiers: list3459, Own: 8, Takes: 8, Form: 84, Ignored: [3]uint64{0x2000000000000}, Checks: list2880},
-	{Mask: [3]uint64{0xfffe01fc}, Screen: &screens[458], Size: 8, Family: 29, Bus: 2, Operands: list5274, Operand: 6, Modifier: 3, Modifiers: list2881, Own: 8, Takes: 8, Form: 87, Checks: list2882},
-	{Mask: [3]uint64{0x980001ffffff8400}, Size: 12, Family: 30, Bus: 2, Operands: list5275, Operand: 12, Modifier: 0x3e0, Modifiers: list3908, Own: 16, Takes: 16, Shows: 16, Form: 90, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0x7fc0000000060ff, 0xf20000}, Checks: list4896},
-	{Mask: [3]uint64{0x980001fcffff8400}, Size: 12, Family: 31, Bus: 2, Operands: list5275, Operand: 12, Modifier: 96, Modifiers: list3912, Own: 16, Takes: 16, Shows: 16, Form: 92, Ignored: [3]uint64{0x7fc0000000060ff}, Checks: list4897},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[611], Plan: &plans[2450], Size: 4, Traits: 64, Family: 24, Bus: 2, Operands: list5276, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list4730},
-	{Mask: [3]uint64{0x98000000ffff8400}, Screen: &screens[624], Plan: &plans[2455], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5277, Operand: 6, Own: 2, Takes: 2, Shows: 2, Form: 88, Remarks: 0x2000000000000100, Ignored: [3]uint64{0x47fc000000007aff}, Checks: list4894},
-	{Mask: [3]uint64{0xfffe01ff}, Screen: &screens[457], Size: 8, Family: 28, Bus: 2, Operands: list5278, Operand: 6, Modifier: 31, Modifiers: list3459, Own: 8, Takes: 8, Form: 84, Ignored: [3]uint64{0xc2000000000000}, Checks: list2880},
-	{Mask: [3]uint64{0xfffe01fc}, Screen: &screens[458], Size: 8, Family: 29, Bus: 2, Operands: list5279, Operand: 6, Modifier: 3, Modifiers: list2881, Own: 8, Takes: 8, Form: 87, Checks: list2882},
-	{Mask: [3]uint64{0x980001ffffff8400}, Size: 12, Family: 30, Bus: 2, Operands: list5280, Operand: 12, Modifier: 0x3e0, Modifiers: list3468, Own: 16, Takes: 16, Shows: 16, Form: 90, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0x47fc000000007aff, 0xf20000}, Checks: list4896},
-	{Mask: [3]uint64{0x980001fcffff8400}, Size: 12, Family: 31, Bus: 2, Operands: list5280, Operand: 12, Modifier: 96, Modifiers: list3469, Own: 16, Takes: 16, Shows: 16, Form: 92, Ignored: [3]uint64{0x47fc000000007aff}, Checks: list4897},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[619], Plan: &plans[2452], Size: 4, Traits: 64, Family: 24, Bus: 2, Operands: list5281, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list4796},
-	{Mask: [3]uint64{0x98000000ffff8400}, Screen: &screens[658], Plan: &plans[2456], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5282, Operand: 6, Own: 2, Takes: 2, Shows: 2, Form: 88, Remarks: 0x2000000000000100, Ignored: [3]uint64{0x47fc000000007aff}, Checks: list5283},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5284, Operand: 63, Hooks: &hooks[187], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5286, Operand: 191, Hooks: &hooks[187], OpY: 1925, NameY: 2498, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5287, Operand: 191, Hooks: &hooks[187], OpY: 1926, NameY: 2499, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5288, Operand: 63, Hooks: &hooks[187], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5288, Operand: 63, Hooks: &hooks[187], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5288, Operand: 63, Hooks: &hooks[187], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5288, Operand: 63, Hooks: &hooks[187], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5288, Operand: 63, Hooks: &hooks[187], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5288, Operand: 63, Hooks: &hooks[187], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5288, Operand: 63, Hooks: &hooks[187], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5289, Operand: 63, Hooks: &hooks[187], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5290, Operand: 63, Hooks: &hooks[187], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0x1fe00fffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5291, Operand: 31, Hooks: &hooks[188], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5292, Operand: 63, Hooks: &hooks[187], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5293, Operand: 63, Hooks: &hooks[187], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5294, Operand: 63, Hooks: &hooks[187], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5293, Operand: 63, Hooks: &hooks[187], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5294, Operand: 63, Hooks: &hooks[187], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5295, Operand: 63, Hooks: &hooks[187], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5296, Operand: 63, Hooks: &hooks[187], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5296, Operand: 63, Hooks: &hooks[187], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5297, Operand: 63, Hooks: &hooks[230], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5299, Operand: 63, Hooks: &hooks[230], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5299, Operand: 63, Hooks: &hooks[230], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5299, Operand: 63, Hooks: &hooks[230], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5299, Operand: 63, Hooks: &hooks[230], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5299, Operand: 63, Hooks: &hooks[230], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5299, Operand: 63, Hooks: &hooks[230], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5299, Operand: 63, Hooks: &hooks[230], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5300, Operand: 63, Hooks: &hooks[230], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5301, Operand: 63, Hooks: &hooks[230], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff000800fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5302, Operand: 191, Hooks: &hooks[230], OpY: 1936, NameY: 2482, Own: 1, Takes: 1, Form: 14, Remarks: 0x760000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007800fffff000, 0xffff00}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5303, Operand: 31, Hooks: &hooks[231], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5304, Operand: 191, Hooks: &hooks[230], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5305},
-	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5306, Operand: 63, Hooks: &hooks[230], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5307, Operand: 63, Hooks: &hooks[230], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007800fffff000}, Size: 12, Traits: 128, Family: 5, Bus: 2, Operands: list5308, Operand: 63, Modifier: 1, Modifiers: list5309, Hooks: &hooks[230], OpY: 1942, NameY: 2487, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5306, Operand: 63, Hooks: &hooks[230], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5307, Operand: 63, Hooks: &hooks[230], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5310, Operand: 63, Hooks: &hooks[230], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5311, Operand: 63, Hooks: &hooks[230], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5311, Operand: 63, Hooks: &hooks[230], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5312, Operand: 127, Hooks: &hooks[187], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5313, Operand: 255, Hooks: &hooks[187], OpY: 1925, NameY: 2498, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5314, Operand: 255, Hooks: &hooks[187], OpY: 1926, NameY: 2499, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5315, Operand: 127, Hooks: &hooks[187], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5315, Operand: 127, Hooks: &hooks[187], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5315, Operand: 127, Hooks: &hooks[187], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5315, Operand: 127, Hooks: &hooks[187], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5315, Operand: 127, Hooks: &hooks[187], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5315, Operand: 127, Hooks: &hooks[187], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5315, Operand: 127, Hooks: &hooks[187], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5316, Operand: 127, Hooks: &hooks[187], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5317, Operand: 127, Hooks: &hooks[187], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0x1fe00fffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5318, Operand: 95, Hooks: &hooks[188], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5319, Operand: 127, Hooks: &hooks[187], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5320, Operand: 127, Hooks: &hooks[187], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5321, Operand: 127, Hooks: &hooks[187], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5320, Operand: 127, Hooks: &hooks[187], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5321, Operand: 127, Hooks: &hooks[187], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5322, Operand: 127, Hooks: &hooks[187], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5323, Operand: 127, Hooks: &hooks[187], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5323, Operand: 127, Hooks: &hooks[187], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5324, Operand: 127, Hooks: &hooks[187], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5325, Operand: 255, Hooks: &hooks[187], OpY: 1925, NameY: 2498, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5326, Operand: 255, Hooks: &hooks[187], OpY: 1926, NameY: 2499, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5327, Operand: 127, Hooks: &hooks[187], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5327, Operand: 127, Hooks: &hooks[187], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5327, Operand: 127, Hooks: &hooks[187], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5327, Operand: 127, Hooks: &hooks[187], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5327, Operand: 127, Hooks: &hooks[187], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5327, Operand: 127, Hooks: &hooks[187], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5327, Operand: 127, Hooks: &hooks[187], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5328, Operand: 127, Hooks: &hooks[187], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5329, Operand: 127, Hooks: &hooks[187], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0x1fe00fffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5330, Operand: 95, Hooks: &hooks[188], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5331, Operand: 127, Hooks: &hooks[187], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5332, Operand: 127, Hooks: &hooks[187], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5333, Operand: 127, Hooks: &hooks[187], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5332, Operand: 127, Hooks: &hooks[187], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5333, Operand: 127, Hooks: &hooks[187], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5334, Operand: 127, Hooks: &hooks[187], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5335, Operand: 127, Hooks: &hooks[187], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5335, Operand: 127, Hooks: &hooks[187], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5336, Operand: 63, Hooks: &hooks[187], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5337, Operand: 191, Hooks: &hooks[187], OpY: 1925, NameY: 2498, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5338, Operand: 191, Hooks: &hooks[187], OpY: 1926, NameY: 2499, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5339, Operand: 63, Hooks: &hooks[187], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5339, Operand: 63, Hooks: &hooks[187], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5339, Operand: 63, Hooks: &hooks[187], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5339, Operand: 63, Hooks: &hooks[187], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5339, Operand: 63, Hooks: &hooks[187], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5339, Operand: 63, Hooks: &hooks[187], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5339, Operand: 63, Hooks: &hooks[187], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5340, Operand: 63, Hooks: &hooks[187], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5341, Operand: 63, Hooks: &hooks[187], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0x1fe00fffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5342, Operand: 31, Hooks: &hooks[188], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5343, Operand: 63, Hooks: &hooks[187], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5344, Operand: 63, Hooks: &hooks[187], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5345, Operand: 63, Hooks: &hooks[187], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5344, Operand: 63, Hooks: &hooks[187], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5345, Operand: 63, Hooks: &hooks[187], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5346, Operand: 63, Hooks: &hooks[187], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5347, Operand: 63, Hooks: &hooks[187], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5347, Operand: 63, Hooks: &hooks[187], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5348, Operand: 63, Hooks: &hooks[230], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5349, Operand: 63, Hooks: &hooks[230], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5349, Operand: 63, Hooks: &hooks[230], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5349, Operand: 63, Hooks: &hooks[230], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5349, Operand: 63, Hooks: &hooks[230], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5349, Operand: 63, Hooks: &hooks[230], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5349, Operand: 63, Hooks: &hooks[230], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5349, Operand: 63, Hooks: &hooks[230], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5350, Operand: 63, Hooks: &hooks[230], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5351, Operand: 63, Hooks: &hooks[230], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff000800fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5352, Operand: 191, Hooks: &hooks[230], OpY: 1936, NameY: 2482, Own: 1, Takes: 1, Form: 14, Remarks: 0x760000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007800fffff000, 0xffff00}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5353, Operand: 31, Hooks: &hooks[231], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5354, Operand: 191, Hooks: &hooks[230], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5305},
-	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5355, Operand: 63, Hooks: &hooks[230], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5356, Operand: 63, Hooks: &hooks[230], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007800fffff000}, Size: 12, Traits: 128, Family: 5, Bus: 2, Operands: list5357, Operand: 63, Modifier: 1, Modifiers: list5309, Hooks: &hooks[230], OpY: 1942, NameY: 2487, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5355, Operand: 63, Hooks: &hooks[230], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5356, Operand: 63, Hooks: &hooks[230], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5358, Operand: 63, Hooks: &hooks[230], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5359, Operand: 63, Hooks: &hooks[230], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5359, Operand: 63, Hooks: &hooks[230], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5360, Operand: 63, Hooks: &hooks[187], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5361, Operand: 191, Hooks: &hooks[187], OpY: 1925, NameY: 2498, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5362, Operand: 191, Hooks: &hooks[187], OpY: 1926, NameY: 2499, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5363, Operand: 63, Hooks: &hooks[187], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5363, Operand: 63, Hooks: &hooks[187], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5363, Operand: 63, Hooks: &hooks[187], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5363, Operand: 63, Hooks: &hooks[187], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5363, Operand: 63, Hooks: &hooks[187], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5363, Operand: 63, Hooks: &hooks[187], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5363, Operand: 63, Hooks: &hooks[187], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5364, Operand: 63, Hooks: &hooks[187], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5365, Operand: 63, Hooks: &hooks[187], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0x1fe00fffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5366, Operand: 31, Hooks: &hooks[188], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5367, Operand: 63, Hooks: &hooks[187], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5368, Operand: 63, Hooks: &hooks[187], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5369, Operand: 63, Hooks: &hooks[187], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5368, Operand: 63, Hooks: &hooks[187], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5369, Operand: 63, Hooks: &hooks[187], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5370, Operand: 63, Hooks: &hooks[187], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5371, Operand: 63, Hooks: &hooks[187], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5371, Operand: 63, Hooks: &hooks[187], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5372, Operand: 63, Hooks: &hooks[230], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5373, Operand: 63, Hooks: &hooks[230], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5373, Operand: 63, Hooks: &hooks[230], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5373, Operand: 63, Hooks: &hooks[230], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5373, Operand: 63, Hooks: &hooks[230], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5373, Operand: 63, Hooks: &hooks[230], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5373, Operand: 63, Hooks: &hooks[230], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5373, Operand: 63, Hooks: &hooks[230], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5374, Operand: 63, Hooks: &hooks[230], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5375, Operand: 63, Hooks: &hooks[230], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff000800fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5376, Operand: 191, Hooks: &hooks[230], OpY: 1936, NameY: 2482, Own: 1, Takes: 1, Form: 14, Remarks: 0x760000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007800fffff000, 0xffff00}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5377, Operand: 31, Hooks: &hooks[231], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5378, Operand: 191, Hooks: &hooks[230], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5305},
-	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5379, Operand: 63, Hooks: &hooks[230], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5380, Operand: 63, Hooks: &hooks[230], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007800fffff000}, Size: 12, Traits: 128, Family: 5, Bus: 2, Operands: list5381, Operand: 63, Modifier: 1, Modifiers: list5309, Hooks: &hooks[230], OpY: 1942, NameY: 2487, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5379, Operand: 63, Hooks: &hooks[230], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5380, Operand: 63, Hooks: &hooks[230], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5382, Operand: 63, Hooks: &hooks[230], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5383, Operand: 63, Hooks: &hooks[230], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5383, Operand: 63, Hooks: &hooks[230], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5384, Operand: 63, Hooks: &hooks[230], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5385, Operand: 63, Hooks: &hooks[230], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5385, Operand: 63, Hooks: &hooks[230], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5385, Operand: 63, Hooks: &hooks[230], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5385, Operand: 63, Hooks: &hooks[230], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5385, Operand: 63, Hooks: &hooks[230], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5385, Operand: 63, Hooks: &hooks[230], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5385, Operand: 63, Hooks: &hooks[230], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5386, Operand: 63, Hooks: &hooks[230], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5387, Operand: 63, Hooks: &hooks[230], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff000800fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5388, Operand: 191, Hooks: &hooks[230], OpY: 1936, NameY: 2482, Own: 1, Takes: 1, Form: 14, Remarks: 0x760000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007800fffff000, 0xffff00}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5389, Operand: 31, Hooks: &hooks[231], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004800fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5390, Operand: 191, Hooks: &hooks[230], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5305},
-	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5391, Operand: 63, Hooks: &hooks[230], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5392, Operand: 63, Hooks: &hooks[230], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007800fffff000}, Size: 12, Traits: 128, Family: 5, Bus: 2, Operands: list5393, Operand: 63, Modifier: 1, Modifiers: list5309, Hooks: &hooks[230], OpY: 1942, NameY: 2487, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5391, Operand: 63, Hooks: &hooks[230], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5392, Operand: 63, Hooks: &hooks[230], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5394, Operand: 63, Hooks: &hooks[230], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5395, Operand: 63, Hooks: &hooks[230], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5395, Operand: 63, Hooks: &hooks[230], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5396, Operand: 63, Hooks: &hooks[187], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5397, Operand: 191, Hooks: &hooks[187], OpY: 1925, NameY: 2498, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5398, Operand: 191, Hooks: &hooks[187], OpY: 1926, NameY: 2499, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5399, Operand: 63, Hooks: &hooks[187], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5399, Operand: 63, Hooks: &hooks[187], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5399, Operand: 63, Hooks: &hooks[187], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5399, Operand: 63, Hooks: &hooks[187], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5399, Operand: 63, Hooks: &hooks[187], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5399, Operand: 63, Hooks: &hooks[187], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5399, Operand: 63, Hooks: &hooks[187], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5400, Operand: 63, Hooks: &hooks[187], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5401, Operand: 63, Hooks: &hooks[187], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0x1fe00fffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5402, Operand: 31, Hooks: &hooks[188], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5403, Operand: 63, Hooks: &hooks[187], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5404, Operand: 63, Hooks: &hooks[187], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5405, Operand: 63, Hooks: &hooks[187], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5404, Operand: 63, Hooks: &hooks[187], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5405, Operand: 63, Hooks: &hooks[187], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5406, Operand: 63, Hooks: &hooks[187], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5407, Operand: 63, Hooks: &hooks[187], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5407, Operand: 63, Hooks: &hooks[187], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5408, Operand: 127, Hooks: &hooks[230], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5409, Operand: 127, Hooks: &hooks[230], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5409, Operand: 127, Hooks: &hooks[230], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5409, Operand: 127, Hooks: &hooks[230], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5409, Operand: 127, Hooks: &hooks[230], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5409, Operand: 127, Hooks: &hooks[230], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5409, Operand: 127, Hooks: &hooks[230], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5409, Operand: 127, Hooks: &hooks[230], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5410, Operand: 127, Hooks: &hooks[230], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5411, Operand: 127, Hooks: &hooks[230], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xfffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5412, Operand: 255, Hooks: &hooks[230], OpY: 1936, NameY: 2482, Own: 1, Takes: 1, Form: 14, Remarks: 0x7e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0x7000fffff000, 0xffff00}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5413, Operand: 95, Hooks: &hooks[231], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 14, Remarks: 0xe0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0x4000fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5414, Operand: 255, Hooks: &hooks[230], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5305},
-	{Mask: [3]uint64{0x7000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5415, Operand: 127, Hooks: &hooks[230], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 14, Remarks: 0xe0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0x7000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5416, Operand: 127, Hooks: &hooks[230], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 14, Remarks: 0xe0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0x7000fffff000}, Size: 12, Traits: 128, Family: 5, Bus: 2, Operands: list5417, Operand: 127, Modifier: 1, Modifiers: list5309, Hooks: &hooks[230], OpY: 1942, NameY: 2487, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0x7000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5415, Operand: 127, Hooks: &hooks[230], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 14, Remarks: 0xe0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0x7000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5416, Operand: 127, Hooks: &hooks[230], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 14, Remarks: 0xe0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0x7000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5418, Operand: 127, Hooks: &hooks[230], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 14, Remarks: 0xe0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0x7000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5419, Operand: 127, Hooks: &hooks[230], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 14, Remarks: 0xe0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0x7000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5419, Operand: 127, Hooks: &hooks[230], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 14, Remarks: 0xe0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5420, Operand: 59, Hooks: &hooks[188], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5421, Operand: 187, Hooks: &hooks[188], OpY: 1925, NameY: 2498, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5422, Operand: 187, Hooks: &hooks[188], OpY: 1926, NameY: 2499, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5423, Operand: 59, Hooks: &hooks[188], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5423, Operand: 59, Hooks: &hooks[188], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5423, Operand: 59, Hooks: &hooks[188], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5423, Operand: 59, Hooks: &hooks[188], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5423, Operand: 59, Hooks: &hooks[188], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5423, Operand: 59, Hooks: &hooks[188], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5423, Operand: 59, Hooks: &hooks[188], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5424, Operand: 59, Hooks: &hooks[188], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5425, Operand: 59, Hooks: &hooks[188], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0x1fe00fffffe00}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5426, Operand: 27, Hooks: &hooks[188], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5427, Operand: 59, Hooks: &hooks[188], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5428, Operand: 59, Hooks: &hooks[188], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5429, Operand: 59, Hooks: &hooks[188], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5428, Operand: 59, Hooks: &hooks[188], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5429, Operand: 59, Hooks: &hooks[188], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5430, Operand: 59, Hooks: &hooks[188], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5431, Operand: 59, Hooks: &hooks[188], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5431, Operand: 59, Hooks: &hooks[188], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xffff4e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5432, Operand: 59, Hooks: &hooks[231], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xffff4e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5433, Operand: 59, Hooks: &hooks[231], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xffff4e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5433, Operand: 59, Hooks: &hooks[231], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xffff4e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5433, Operand: 59, Hooks: &hooks[231], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xffff4e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5433, Operand: 59, Hooks: &hooks[231], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xffff4e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5433, Operand: 59, Hooks: &hooks[231], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xffff4e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5433, Operand: 59, Hooks: &hooks[231], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xffff4e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5433, Operand: 59, Hooks: &hooks[231], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xffff4e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5434, Operand: 59, Hooks: &hooks[231], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xffff4e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5435, Operand: 59, Hooks: &hooks[231], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xffff0e00fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5436, Operand: 187, Hooks: &hooks[231], OpY: 1936, NameY: 2482, Own: 1, Takes: 1, Form: 14, Remarks: 0x700000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xffff7e00fffff000, 0xffff00}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5437, Operand: 27, Hooks: &hooks[231], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xffff4e00fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5438, Operand: 187, Hooks: &hooks[231], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5305},
-	{Mask: [3]uint64{0xffff7e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5439, Operand: 59, Hooks: &hooks[231], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xffff7e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5440, Operand: 59, Hooks: &hooks[231], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xffff7e00fffff000}, Size: 12, Traits: 128, Family: 5, Bus: 2, Operands: list5441, Operand: 59, Modifier: 1, Modifiers: list5309, Hooks: &hooks[231], OpY: 1942, NameY: 2487, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xffff7e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5439, Operand: 59, Hooks: &hooks[231], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xffff7e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5440, Operand: 59, Hooks: &hooks[231], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xffff7e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5442, Operand: 59, Hooks: &hooks[231], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xffff7e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5443, Operand: 59, Hooks: &hooks[231], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xffff7e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5443, Operand: 59, Hooks: &hooks[231], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5444, Operand: 63, Hooks: &hooks[187], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5445, Operand: 191, Hooks: &hooks[187], OpY: 1925, NameY: 2498, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5446, Operand: 191, Hooks: &hooks[187], OpY: 1926, NameY: 2499, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5447, Operand: 63, Hooks: &hooks[187], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5447, Operand: 63, Hooks: &hooks[187], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5447, Operand: 63, Hooks: &hooks[187], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5447, Operand: 63, Hooks: &hooks[187], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5447, Operand: 63, Hooks: &hooks[187], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5447, Operand: 63, Hooks: &hooks[187], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5447, Operand: 63, Hooks: &hooks[187], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5448, Operand: 63, Hooks: &hooks[187], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5449, Operand: 63, Hooks: &hooks[187], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0x1fe00fffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5450, Operand: 31, Hooks: &hooks[188], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5451, Operand: 63, Hooks: &hooks[187], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5452, Operand: 63, Hooks: &hooks[187], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5453, Operand: 63, Hooks: &hooks[187], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5452, Operand: 63, Hooks: &hooks[187], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5453, Operand: 63, Hooks: &hooks[187], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5454, Operand: 63, Hooks: &hooks[187], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5455, Operand: 63, Hooks: &hooks[187], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[659], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5455, Operand: 63, Hooks: &hooks[187], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 13, Checks: list5285},
-	{Mask: [3]uint64{0x4800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5456, Operand: 127, Hooks: &hooks[230], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5457},
-	{Mask: [3]uint64{0x4800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5458, Operand: 127, Hooks: &hooks[230], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5457},
-	{Mask: [3]uint64{0x4800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5458, Operand: 127, Hooks: &hooks[230], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5457},
-	{Mask: [3]uint64{0x4800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5458, Operand: 127, Hooks: &hooks[230], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5457},
-	{Mask: [3]uint64{0x4800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5458, Operand: 127, Hooks: &hooks[230], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5457},
-	{Mask: [3]uint64{0x4800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5458, Operand: 127, Hooks: &hooks[230], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5457},
-	{Mask: [3]uint64{0x4800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5458, Operand: 127, Hooks: &hooks[230], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5457},
-	{Mask: [3]uint64{0x4800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5458, Operand: 127, Hooks: &hooks[230], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5457},
-	{Mask: [3]uint64{0x4800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5459, Operand: 127, Hooks: &hooks[230], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5457},
-	{Mask: [3]uint64{0x4800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5460, Operand: 127, Hooks: &hooks[230], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5457},
-	{Mask: [3]uint64{0x800fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5461, Operand: 255, Hooks: &hooks[230], OpY: 1936, NameY: 2482, Own: 1, Takes: 1, Form: 14, Remarks: 0x760000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5457},
-	{Mask: [3]uint64{0x7800fffff000, 0xffff00}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5462, Operand: 95, Hooks: &hooks[231], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5457},
-	{Mask: [3]uint64{0x4800fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5463, Operand: 255, Hooks: &hooks[230], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5464},
-	{Mask: [3]uint64{0x7800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5465, Operand: 127, Hooks: &hooks[230], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5457},
-	{Mask: [3]uint64{0x7800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5466, Operand: 127, Hooks: &hooks[230], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5457},
-	{Mask: [3]uint64{0x7800fffff000}, Size: 12, Traits: 128, Family: 5, Bus: 2, Operands: list5467, Operand: 127, Modifier: 1, Modifiers: list5309, Hooks: &hooks[230], OpY: 1942, NameY: 2487, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5457},
-	{Mask: [3]uint64{0x7800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5465, Operand: 127, Hooks: &hooks[230], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5457},
-	{Mask: [3]uint64{0x7800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5466, Operand: 127, Hooks: &hooks[230], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5457},
-	{Mask: [3]uint64{0x7800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5468, Operand: 127, Hooks: &hooks[230], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5457},
-	{Mask: [3]uint64{0x7800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5469, Operand: 127, Hooks: &hooks[230], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5457},
-	{Mask: [3]uint64{0x7800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5469, Operand: 127, Hooks: &hooks[230], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5457},
-	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5470, Operand: 63, Hooks: &hooks[230], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5471, Operand: 63, Hooks: &hooks[230], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5471, Operand: 63, Hooks: &hooks[230], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5471, Operand: 63, Hooks: &hooks[230], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5471, Operand: 63, Hooks: &hooks[230], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5471, Operand: 63, Hooks: &hooks[230], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5471, Operand: 63, Hooks: &hooks[230], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5471, Operand: 63, Hooks: &hooks[230], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5472, Operand: 63, Hooks: &hooks[230], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5473, Operand: 63, Hooks: &hooks[230], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff000e00fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5474, Operand: 191, Hooks: &hooks[230], OpY: 1936, NameY: 2482, Own: 1, Takes: 1, Form: 14, Remarks: 0x700000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007e00fffff000, 0xffff00}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5475, Operand: 31, Hooks: &hooks[231], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004e00fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5476, Operand: 191, Hooks: &hooks[230], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5305},
-	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5477, Operand: 63, Hooks: &hooks[230], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5478, Operand: 63, Hooks: &hooks[230], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007e00fffff000}, Size: 12, Traits: 128, Family: 5, Bus: 2, Operands: list5479, Operand: 63, Modifier: 1, Modifiers: list5309, Hooks: &hooks[230], OpY: 1942, NameY: 2487, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5477, Operand: 63, Hooks: &hooks[230], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5478, Operand: 63, Hooks: &hooks[230], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5480, Operand: 63, Hooks: &hooks[230], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5481, Operand: 63, Hooks: &hooks[230], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5481, Operand: 63, Hooks: &hooks[230], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5482, Operand: 63, Hooks: &hooks[230], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5483, Operand: 63, Hooks: &hooks[230], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5483, Operand: 63, Hooks: &hooks[230], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5483, Operand: 63, Hooks: &hooks[230], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5483, Operand: 63, Hooks: &hooks[230], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5483, Operand: 63, Hooks: &hooks[230], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5483, Operand: 63, Hooks: &hooks[230], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5483, Operand: 63, Hooks: &hooks[230], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5484, Operand: 63, Hooks: &hooks[230], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5485, Operand: 63, Hooks: &hooks[230], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff000e00fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5486, Operand: 191, Hooks: &hooks[230], OpY: 1936, NameY: 2482, Own: 1, Takes: 1, Form: 14, Remarks: 0x700000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007e00fffff000, 0xffff00}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5487, Operand: 31, Hooks: &hooks[231], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004e00fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5488, Operand: 191, Hooks: &hooks[230], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5305},
-	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5489, Operand: 63, Hooks: &hooks[230], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5490, Operand: 63, Hooks: &hooks[230], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007e00fffff000}, Size: 12, Traits: 128, Family: 5, Bus: 2, Operands: list5491, Operand: 63, Modifier: 1, Modifiers: list5309, Hooks: &hooks[230], OpY: 1942, NameY: 2487, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5489, Operand: 63, Hooks: &hooks[230], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5490, Operand: 63, Hooks: &hooks[230], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5492, Operand: 63, Hooks: &hooks[230], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5493, Operand: 63, Hooks: &hooks[230], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5493, Operand: 63, Hooks: &hooks[230], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5494, Operand: 63, Hooks: &hooks[230], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5495, Operand: 63, Hooks: &hooks[230], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5495, Operand: 63, Hooks: &hooks[230], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5495, Operand: 63, Hooks: &hooks[230], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5495, Operand: 63, Hooks: &hooks[230], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5495, Operand: 63, Hooks: &hooks[230], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5495, Operand: 63, Hooks: &hooks[230], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5495, Operand: 63, Hooks: &hooks[230], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5496, Operand: 63, Hooks: &hooks[230], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5497, Operand: 63, Hooks: &hooks[230], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff000e00fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5498, Operand: 191, Hooks: &hooks[230], OpY: 1936, NameY: 2482, Own: 1, Takes: 1, Form: 14, Remarks: 0x700000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007e00fffff000, 0xffff00}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5499, Operand: 31, Hooks: &hooks[231], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff004e00fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5500, Operand: 191, Hooks: &hooks[230], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5305},
-	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5501, Operand: 63, Hooks: &hooks[230], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5502, Operand: 63, Hooks: &hooks[230], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007e00fffff000}, Size: 12, Traits: 128, Family: 5, Bus: 2, Operands: list5503, Operand: 63, Modifier: 1, Modifiers: list5309, Hooks: &hooks[230], OpY: 1942, NameY: 2487, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5501, Operand: 63, Hooks: &hooks[230], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5502, Operand: 63, Hooks: &hooks[230], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5504, Operand: 63, Hooks: &hooks[230], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5505, Operand: 63, Hooks: &hooks[230], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5505, Operand: 63, Hooks: &hooks[230], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5298},
-	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5506, Operand: 127, Hooks: &hooks[230], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5507},
-	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5508, Operand: 127, Hooks: &hooks[230], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5507},
-	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5508, Operand: 127, Hooks: &hooks[230], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5507},
-	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5508, Operand: 127, Hooks: &hooks[230], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5507},
-	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5508, Operand: 127, Hooks: &hooks[230], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5507},
-	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5508, Operand: 127, Hooks: &hooks[230], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5507},
-	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5508, Operand: 127, Hooks: &hooks[230], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5507},
-	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5508, Operand: 127, Hooks: &hooks[230], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5507},
-	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5509, Operand: 127, Hooks: &hooks[230], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5507},
-	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5510, Operand: 127, Hooks: &hooks[230], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5507},
-	{Mask: [3]uint64{0xfffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5511, Operand: 255, Hooks: &hooks[230], OpY: 1936, NameY: 2482, Own: 1, Takes: 1, Form: 14, Remarks: 0x7e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5507},
-	{Mask: [3]uint64{0x7000fffff000, 0xffff00}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5512, Operand: 95, Hooks: &hooks[231], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 14, Remarks: 0xe0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5507},
-	{Mask: [3]uint64{0x4000fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5513, Operand: 255, Hooks: &hooks[230], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5514},
-	{Mask: [3]uint64{0x7000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5515, Operand: 127, Hooks: &hooks[230], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 14, Remarks: 0xe0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5507},
-	{Mask: [3]uint64{0x7000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5516, Operand: 127, Hooks: &hooks[230], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 14, Remarks: 0xe0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5507},
-	{Mask: [3]uint64{0x7000fffff000}, Size: 12, Traits: 128, Family: 5, Bus: 2, Operands: list5517, Operand: 127, Modifier: 1, Modifiers: list5309, Hooks: &hooks[230], OpY: 1942, NameY: 2487, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5507},
-	{Mask: [3]uint64{0x7000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5515, Operand: 127, Hooks: &hooks[230], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 14, Remarks: 0xe0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5507},
-	{Mask: [3]uint64{0x7000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5516, Operand: 127, Hooks: &hooks[230], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 14, Remarks: 0xe0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5507},
-	{Mask: [3]uint64{0x7000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5518, Operand: 127, Hooks: &hooks[230], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 14, Remarks: 0xe0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5507},
-	{Mask: [3]uint64{0x7000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5519, Operand: 127, Hooks: &hooks[230], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 14, Remarks: 0xe0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5507},
-	{Mask: [3]uint64{0x7000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5519, Operand: 127, Hooks: &hooks[230], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 14, Remarks: 0xe0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5507},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5520, Operand: 63, Hooks: &hooks[230], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5521},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5522, Operand: 63, Hooks: &hooks[230], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5521},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5522, Operand: 63, Hooks: &hooks[230], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5521},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5522, Operand: 63, Hooks: &hooks[230], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5521},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5522, Operand: 63, Hooks: &hooks[230], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5521},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5522, Operand: 63, Hooks: &hooks[230], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5521},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5522, Operand: 63, Hooks: &hooks[230], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5521},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5522, Operand: 63, Hooks: &hooks[230], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5521},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5523, Operand: 63, Hooks: &hooks[230], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5521},
-	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5524, Operand: 63, Hooks: &hooks[230], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5521},
-	{Mask: [3]uint64{0xff000800fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5525, Operand: 191, Hooks: &hooks[230], OpY: 1936, NameY: 2482, Own: 1, Takes: 1, Form: 14, Remarks: 0x760000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5521},
-	{Mask: [3]uint64{0xff007800fffff000, 0xffff00}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5526, Operand: 31, Hooks: &hooks[231], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5521},
-	{Mask: [3]uint64{0xff004800fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5527, Operand: 191, Hooks: &hooks[230], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5528},
-	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5529, Operand: 63, Hooks: &hooks[230], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5521},
-	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5530, Operand: 63, Hooks: &hooks[230], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5521},
-	{Mask: [3]uint64{0xff007800fffff000}, Size: 12, Traits: 128, Family: 5, Bus: 2, Operands: list5531, Operand: 63, Modifier: 1, Modifiers: list5309, Hooks: &hooks[230], OpY: 1942, NameY: 2487, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5521},
-	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5529, Operand: 63, Hooks: &hooks[230], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5521},
-	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5530, Operand: 63, Hooks: &hooks[230], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5521},
-	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5532, Operand: 63, Hooks: &hooks[230], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5521},
-	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5533, Operand: 63, Hooks: &hooks[230], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5521},
-	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5533, Operand: 63, Hooks: &hooks[230], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5521},
-	{Mask: [3]uint64{0x18000000fffff800}, Screen: &screens[660], Plan: &plans[2457], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5534, Operand: 15, Modifiers: list4119, Own: 2, Takes: 2, Form: 46, Remarks: 0xe000000000000700, Checks: list5535},
-	{Mask: [3]uint64{0x18000000fffff800}, Screen: &screens[660], Plan: &plans[2458], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5536, Operand: 15, Modifiers: list4119, Own: 2, Takes: 2, Form: 46, Remarks: 0xe000000000000700, Checks: list5535},
-	{Mask: [3]uint64{0x18000000fffff800}, Screen: &screens[660], Plan: &plans[2459], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5537, Operand: 15, Modifiers: list4119, Own: 2, Takes: 2, Form: 46, Remarks: 0xe000000000000700, Checks: list5535},
-	{Mask: [3]uint64{0x18000000fffff800}, Screen: &screens[660], Plan: &plans[2460], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5538, Operand: 15, Modifiers: list4119, Own: 2, Takes: 2, Form: 46, Remarks: 0xe000000000000700, Checks: list5535},
-	{Mask: [3]uint64{0x98000000ffff7f00}, Screen: &screens[660], Plan: &plans[2461], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5539, Operand: 15, Modifier: 1, Modifiers: list4403, Own: 2, Takes: 2, Form: 46, Remarks: 0x6000000000008000, Checks: list5535},
-	{Mask: [3]uint64{0x98000000ffff7f00}, Screen: &screens[661], Plan: &plans[2462], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5540, Operand: 15, Modifier: 1, Modifiers: list4403, Own: 2, Takes: 2, Form: 46, Remarks: 0x6000000000008000, Checks: list5541},
-	{Mask: [3]uint64{0x78000000fffffb00}, Screen: &screens[660], Plan: &plans[2463], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5542, Operand: 15, Modifiers: list4387, Own: 2, Takes: 2, Form: 46, Remarks: 0x8000000000000400, Checks: list5535},
-	{Mask: [3]uint64{0x98000000fffff400}, Screen: &screens[662], Plan: &plans[2464], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5543, Operand: 15, Modifier: 16, Modifiers: list4411, Own: 2, Takes: 2, Form: 46, Remarks: 0x6000000000000b00, Checks: list5544},
-	{Mask: [3]uint64{0x98000000fffff400}, Screen: &screens[662], Plan: &plans[2465], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5545, Operand: 15, Modifier: 16, Modifiers: list4411, Own: 2, Takes: 2, Form: 46, Remarks: 0x6000000000000b00, Checks: list5544},
-	{Mask: [3]uint64{0x98000000fffff400}, Screen: &screens[662], Plan: &plans[2466], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5546, Operand: 15, Modifier: 16, Modifiers: list4411, Own: 2, Takes: 2, Form: 46, Remarks: 0x6000000000000b00, Checks: list5544},
-	{Mask: [3]uint64{0x98000000fffff400}, Screen: &screens[662], Plan: &plans[2467], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5547, Operand: 15, Modifier: 16, Modifiers: list4411, Own: 2, Takes: 2, Form: 46, Remarks: 0x6000000000000b00, Checks: list5544},
-	{Mask: [3]uint64{0x98000000ffff7700}, Screen: &screens[662], Plan: &plans[2468], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5548, Operand: 15, Modifier: 17, Modifiers: list4425, Own: 2, Takes: 2, Form: 46, Remarks: 0x6000000000008800, Checks: list5544},
-	{Mask: [3]uint64{0x98000000ffff7700}, Screen: &screens[663], Plan: &plans[2469], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5549, Operand: 15, Modifier: 17, Modifiers: list4425, Own: 2, Takes: 2, Form: 46, Remarks: 0x6000000000008800, Checks: list5550},
-	{Mask: [3]uint64{0x98000000ffff7f00}, Screen: &screens[662], Plan: &plans[2468], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5548, Operand: 15, Modifier: 1, Modifiers: list4403, Own: 2, Takes: 2, Form: 46, Remarks: 0x6000000000008000, Checks: list5544},
-	{Mask: [3]uint64{0xf8000000fffff700}, Screen: &screens[662], Plan: &plans[2470], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5551, Operand: 15, Modifier: 16, Modifiers: list4435, Own: 2, Takes: 2, Form: 46, Remarks: 0x800, Checks: list5544},
-	{Mask: [3]uint64{0x18000000ffff9b00}, Screen: &screens[660], Plan: &plans[2471], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5552, Operand: 15, Modifier: 0x180, Modifiers: list5553, Own: 2, Takes: 2, Form: 46, Remarks: 0xe000000000006400, Checks: list5535},
-	{Mask: [3]uint64{0x18000000ffff9800}, Screen: &screens[660], Plan: &plans[2472], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5554, Operand: 15, Modifier: 0x180, Modifiers: list5555, Own: 2, Takes: 2, Form: 46, Remarks: 0xe000000000006700, Checks: list5535},
-	{Mask: [3]uint64{0x18000000ffff9800}, Screen: &screens[660], Plan: &plans[2473], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5556, Operand: 15, Modifier: 0x180, Modifiers: list5555, Own: 2, Takes: 2, Form: 46, Remarks: 0xe000000000006700, Checks: list5535},
-	{Mask: [3]uint64{0x18000000ffff9800}, Screen: &screens[660], Plan: &plans[2474], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5557, Operand: 15, Modifier: 0x180, Modifiers: list5555, Own: 2, Takes: 2, Form: 46, Remarks: 0xe000000000006700, Checks: list5535},
-	{Mask: [3]uint64{0x18000000ffff9800}, Screen: &screens[660], Plan: &plans[2475], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5558, Operand: 15, Modifier: 0x180, Modifiers: list5555, Own: 2, Takes: 2, Form: 46, Remarks: 0xe000000000006700, Checks: list5535},
-	{Mask: [3]uint64{0x18000000ffff9800}, Screen: &screens[660], Plan: &plans[2476], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5559, Operand: 15, Modifier: 0x180, Modifiers: list5555, Own: 2, Takes: 2, Form: 46, Remarks: 0xe000000000006700, Checks: list5535},
-	{Mask: [3]uint64{0x78000000ffff9b00}, Screen: &screens[660], Plan: &plans[2477], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5560, Operand: 15, Modifier: 0x180, Modifiers: list5561, Own: 2, Takes: 2, Form: 46, Remarks: 0x8000000000006400, Checks: list5535},
-	{Mask: [3]uint64{0x78000000ffff9b00}, Screen: &screens[660], Plan: &plans[2478], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5562, Operand: 15, Modifier: 0x180, Modifiers: list5561, Own: 2, Takes: 2, Form: 46, Remarks: 0x8000000000006400, Checks: list5535},
-	{Mask: [3]uint64{0x98000000ffff1f00}, Screen: &screens[660], Plan: &plans[2479], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5563, Operand: 15, Modifier: 0x181, Modifiers: list5564, Own: 2, Takes: 2, Form: 46, Remarks: 0x600000000000e000, Checks: list5535},
-	{Mask: [3]uint64{0x78000000ffff9b00}, Screen: &screens[660], Plan: &plans[2480], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5565, Operand: 15, Modifier: 0x180, Modifiers: list5561, Own: 2, Takes: 2, Form: 46, Remarks: 0x8000000000006400, Checks: list5535},
-	{Mask: [3]uint64{0x78000000ffff9b00}, Screen: &screens[660], Plan: &plans[2481], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5566, Operand: 15, Modifier: 0x180, Modifiers: list5561, Own: 2, Takes: 2, Form: 46, Remarks: 0x8000000000006400, Checks: list5535},
-	{Mask: [3]uint64{0x98000000ffff9400}, Screen: &screens[662], Plan: &plans[2482], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5567, Operand: 15, Modifier: 0x190, Modifiers: list5568, Own: 2, Takes: 2, Form: 46, Remarks: 0x6000000000006b00, Checks: list5544},
-	{Mask: [3]uint64{0x98000000ffff9400}, Screen: &screens[662], Plan: &plans[2483], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5569, Operand: 15, Modifier: 0x190, Modifiers: list5568, Own: 2, Takes: 2, Form: 46, Remarks: 0x6000000000006b00, Checks: list5544},
-	{Mask: [3]uint64{0x98000000ffff9400}, Screen: &screens[662], Plan: &plans[2484], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5570, Operand: 15, Modifier: 0x190, Modifiers: list5568, Own: 2, Takes: 2, Form: 46, Remarks: 0x6000000000006b00, Checks: list5544},
-	{Mask: [3]uint64{0x98000000ffff9400}, Screen: &screens[662], Plan: &plans[2485], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5571, Operand: 15, Modifier: 0x190, Modifiers: list5568, Own: 2, Takes: 2, Form: 46, Remarks: 0x6000000000006b00, Checks: list5544},
-	{Mask: [3]uint64{0xf8000000ffff9700}, Screen: &screens[664], Plan: &plans[2486], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5572, Operand: 15, Modifier: 0x190, Modifiers: list5573, Own: 2, Takes: 2, Form: 46, Remarks: 0x6800, Checks: list5574},
-	{Mask: [3]uint64{0xf8000000ffff9700}, Screen: &screens[664], Plan: &plans[2487], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5575, Operand: 15, Modifier: 0x190, Modifiers: list5573, Own: 2, Takes: 2, Form: 46, Remarks: 0x6800, Checks: list5574},
-	{Mask: [3]uint64{0x98000000ffff1700}, Screen: &screens[664], Plan: &plans[2488], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5576, Operand: 15, Modifier: 0x191, Modifiers: list5577, Own: 2, Takes: 2, Form: 46, Remarks: 0x600000000000e800, Checks: list5574},
-	{Mask: [3]uint64{0x60000000ffff8300}, Screen: &screens[665], Size: 8, Traits: 87, Family: 13, Bus: 2, Operands: list5578, Operand: 15, Modifier: 96, Modifiers: list5579, Own: 2, Takes: 2, Form: 47, Remarks: 0x9800000000007c00, Checks: list5580},
-	{Mask: [3]uint64{0x78000000fffffb00}, Screen: &screens[660], Plan: &plans[2489], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5581, Operand: 15, Modifiers: list4387, Own: 2, Takes: 2, Form: 46, Remarks: 0x8000000000000400, Checks: list5535},
-	{Mask: [3]uint64{0x97fc0000ffff9400, 0x60000000ffff8300}, Size: 16, Traits: 23, Family: 12, Bus: 2, Operands: list5582, Operand: 63, Modifier: 0x3fc, Modifiers: list5583, Own: 2, Takes: 2, Form: 49, Template: [3]uint64{0, 0xcc330000}, Ignored: [3]uint64{255}, Checks: list5584},
-	{Mask: [3]uint64{0x97fc0000ffff9400, 0x60000000ffff8300}, Size: 16, Traits: 23, Family: 12, Bus: 2, Operands: list5585, Operand: 63, Modifier: 0x3fc, Modifiers: list5583, Own: 2, Takes: 2, Form: 49, Template: [3]uint64{0, 0xcc330000}, Ignored: [3]uint64{255}, Checks: list5586},
-	{Mask: [3]uint64{0x97fc0000ffff9400, 0x78000000fffffb00}, Size: 16, Traits: 2, Family: 12, Bus: 2, Operands: list5587, Operand: 63, Modifier: 0x3f0, Modifiers: list5588, Own: 2, Takes: 2, Form: 49, Template: [3]uint64{0, 0x18000000cc884000}, Ignored: [3]uint64{255}, Checks: list5589},
-	{Mask: [3]uint64{0x97fc0000ffff9400, 0x78000000fffffb00}, Size: 16, Traits: 2, Family: 12, Bus: 2, Operands: list5590, Operand: 63, Modifier: 0x3f0, Modifiers: list5588, Own: 2, Takes: 2, Form: 49, Template: [3]uint64{0, 0x18000000cc884000}, Ignored: [3]uint64{255}, Checks: list5591},
-	{Mask: [3]uint64{0x97fc0000ffff94ff}, Screen: &screens[666], Plan: &plans[2490], Size: 8, Traits: 66, Family: 13, Bus: 2, Operands: list5592, Operand: 6, Modifier: 0x1f80, Modifiers: list5593, Own: 2, Takes: 2, Form: 48, Remarks: 0x6800000000006b00, Checks: list5594},
-	{Mask: [3]uint64{0x97fc0000ffff94ff}, Screen: &screens[667], Plan: &plans[2491], Size: 8, Traits: 66, Family: 13, Bus: 2, Operands: list5595, Operand: 6, Modifier: 0x1f80, Modifiers: list5593, Own: 2, Takes: 2, Form: 48, Remarks: 0x6800000000006b00, Checks: list5596},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[650], Plan: &plans[2436], Size: 4, Traits: 64, Family: 24, Bus: 2, Operands: list5250, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list5198},
+	{Mask: [3]uint64{0xf8000000ffff8700}, Screen: &screens[652], Plan: &plans[2447], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5251, Operand: 6, Own: 2, Takes: 2, Shows: 2, Form: 88, Ignored: [3]uint64{0x7fc0000000078ff}, Checks: list5233},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[650], Plan: &plans[2438], Size: 4, Traits: 64, Family: 24, Bus: 2, Operands: list5252, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list5198},
+	{Mask: [3]uint64{0xf8000000ffff8700}, Screen: &screens[652], Plan: &plans[2448], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5253, Operand: 6, Own: 2, Takes: 2, Shows: 2, Form: 88, Ignored: [3]uint64{0x7fc0000000078ff}, Checks: list5233},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[611], Size: 4, Traits: 96, Family: 24, Bus: 2, Operands: list5254, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list4730},
+	{Mask: [3]uint64{0x98000000ffff8400}, Screen: &screens[649], Plan: &plans[2449], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5255, Operand: 7, Modifiers: list3903, Own: 2, Takes: 2, Shows: 2, Form: 88, Remarks: 0x6000000000001b00, Ignored: [3]uint64{0x7fc000000006000}, Checks: list5186},
+	{Mask: [3]uint64{0xfffe01ff}, Screen: &screens[457], Size: 8, Traits: 32, Family: 28, Bus: 2, Operands: list5256, Operand: 6, Modifier: 31, Modifiers: list3459, Own: 8, Takes: 8, Form: 84, Ignored: [3]uint64{0x2000000000000}, Checks: list2880},
+	{Mask: [3]uint64{0xfffe01fc}, Screen: &screens[458], Size: 8, Traits: 32, Family: 29, Bus: 2, Operands: list5257, Operand: 6, Modifier: 3, Modifiers: list2881, Own: 8, Takes: 8, Form: 87, Checks: list2882},
+	{Mask: [3]uint64{0x980001ffffff8400}, Size: 12, Family: 30, Bus: 2, Operands: list5258, Operand: 13, Modifier: 0x3e0, Modifiers: list3908, Own: 16, Takes: 16, Shows: 16, Form: 90, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0x7fc000000006000, 0xf20000}, Checks: list5190},
+	{Mask: [3]uint64{0x980001fcffff8400}, Size: 12, Family: 31, Bus: 2, Operands: list5258, Operand: 13, Modifier: 96, Modifiers: list3912, Own: 16, Takes: 16, Shows: 16, Form: 92, Ignored: [3]uint64{0x7fc000000006000}, Checks: list5191},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[611], Plan: &plans[2450], Size: 4, Traits: 96, Family: 24, Bus: 2, Operands: list5259, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list4730},
+	{Mask: [3]uint64{0xd8000000ffff8600}, Screen: &screens[649], Plan: &plans[2451], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5260, Operand: 7, Own: 2, Takes: 2, Shows: 2, Form: 88, Remarks: 0x2000000000000100, Ignored: [3]uint64{0x7fc000000007800}, Checks: list5186},
+	{Mask: [3]uint64{0xc00000fffe01ff}, Screen: &screens[457], Size: 8, Traits: 32, Family: 28, Bus: 2, Operands: list5261, Operand: 6, Modifier: 31, Modifiers: list3459, Own: 8, Takes: 8, Form: 84, Ignored: [3]uint64{0x2000000000000}, Checks: list2880},
+	{Mask: [3]uint64{0xfffe01fc}, Screen: &screens[458], Size: 8, Traits: 32, Family: 29, Bus: 2, Operands: list5262, Operand: 6, Modifier: 3, Modifiers: list2881, Own: 8, Takes: 8, Form: 87, Checks: list2882},
+	{Mask: [3]uint64{0xd80001ffffff8600}, Size: 12, Family: 30, Bus: 2, Operands: list5263, Operand: 13, Modifier: 0x3e0, Modifiers: list3468, Own: 16, Takes: 16, Shows: 16, Form: 90, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0x7fc000000007800, 0xf20000}, Checks: list5190},
+	{Mask: [3]uint64{0xd80001fcffff8600}, Size: 12, Family: 31, Bus: 2, Operands: list5263, Operand: 13, Modifier: 96, Modifiers: list3469, Own: 16, Takes: 16, Shows: 16, Form: 92, Ignored: [3]uint64{0x7fc000000007800}, Checks: list5191},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[619], Plan: &plans[2452], Size: 4, Traits: 96, Family: 24, Bus: 2, Operands: list5264, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list4796},
+	{Mask: [3]uint64{0xd8000000ffff8600}, Screen: &screens[653], Plan: &plans[2453], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5265, Operand: 7, Own: 2, Takes: 2, Shows: 2, Form: 88, Remarks: 0x2000000000000100, Ignored: [3]uint64{0x7fc000000007800}, Checks: list5266},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[611], Size: 4, Traits: 64, Family: 24, Bus: 2, Operands: list5267, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list4730},
+	{Mask: [3]uint64{0x98000000ffff8400}, Screen: &screens[624], Plan: &plans[2454], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5268, Operand: 6, Modifiers: list3969, Own: 2, Takes: 2, Shows: 2, Form: 88, Remarks: 0x6000000000001b00, Ignored: [3]uint64{0x7fc0000000060ff}, Checks: list4894},
+	{Mask: [3]uint64{0xfffe01ff}, Screen: &screens[457], Size: 8, Family: 28, Bus: 2, Operands: list5269, Operand: 6, Modifier: 31, Modifiers: list3459, Own: 8, Takes: 8, Form: 84, Ignored: [3]uint64{0x2000000000000}, Checks: list2880},
+	{Mask: [3]uint64{0xfffe01fc}, Screen: &screens[458], Size: 8, Family: 29, Bus: 2, Operands: list5270, Operand: 6, Modifier: 3, Modifiers: list2881, Own: 8, Takes: 8, Form: 87, Checks: list2882},
+	{Mask: [3]uint64{0x980001ffffff8400}, Size: 12, Family: 30, Bus: 2, Operands: list5271, Operand: 12, Modifier: 0x3e0, Modifiers: list3908, Own: 16, Takes: 16, Shows: 16, Form: 90, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0x7fc0000000060ff, 0xf20000}, Checks: list4896},
+	{Mask: [3]uint64{0x980001fcffff8400}, Size: 12, Family: 31, Bus: 2, Operands: list5271, Operand: 12, Modifier: 96, Modifiers: list3912, Own: 16, Takes: 16, Shows: 16, Form: 92, Ignored: [3]uint64{0x7fc0000000060ff}, Checks: list4897},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[611], Plan: &plans[2450], Size: 4, Traits: 64, Family: 24, Bus: 2, Operands: list5272, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list4730},
+	{Mask: [3]uint64{0x98000000ffff8400}, Screen: &screens[624], Plan: &plans[2455], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5273, Operand: 6, Own: 2, Takes: 2, Shows: 2, Form: 88, Remarks: 0x2000000000000100, Ignored: [3]uint64{0x47fc000000007aff}, Checks: list4894},
+	{Mask: [3]uint64{0xfffe01ff}, Screen: &screens[457], Size: 8, Family: 28, Bus: 2, Operands: list5274, Operand: 6, Modifier: 31, Modifiers: list3459, Own: 8, Takes: 8, Form: 84, Ignored: [3]uint64{0xc2000000000000}, Checks: list2880},
+	{Mask: [3]uint64{0xfffe01fc}, Screen: &screens[458], Size: 8, Family: 29, Bus: 2, Operands: list5275, Operand: 6, Modifier: 3, Modifiers: list2881, Own: 8, Takes: 8, Form: 87, Checks: list2882},
+	{Mask: [3]uint64{0x980001ffffff8400}, Size: 12, Family: 30, Bus: 2, Operands: list5276, Operand: 12, Modifier: 0x3e0, Modifiers: list3468, Own: 16, Takes: 16, Shows: 16, Form: 90, Template: [3]uint64{0, 0xff000000}, Ignored: [3]uint64{0x47fc000000007aff, 0xf20000}, Checks: list4896},
+	{Mask: [3]uint64{0x980001fcffff8400}, Size: 12, Family: 31, Bus: 2, Operands: list5276, Operand: 12, Modifier: 96, Modifiers: list3469, Own: 16, Takes: 16, Shows: 16, Form: 92, Ignored: [3]uint64{0x47fc000000007aff}, Checks: list4897},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[619], Plan: &plans[2452], Size: 4, Traits: 64, Family: 24, Bus: 2, Operands: list5277, Operand: 3, Own: 1, Takes: 1, Shows: 1, Form: 77, Checks: list4796},
+	{Mask: [3]uint64{0x98000000ffff8400}, Screen: &screens[654], Plan: &plans[2456], Size: 8, Traits: 64, Family: 25, Bus: 2, Operands: list5278, Operand: 6, Own: 2, Takes: 2, Shows: 2, Form: 88, Remarks: 0x2000000000000100, Ignored: [3]uint64{0x47fc000000007aff}, Checks: list5279},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5280, Operand: 63, Hooks: &hooks[187], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5282, Operand: 191, Hooks: &hooks[187], OpY: 1925, NameY: 2498, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5283, Operand: 191, Hooks: &hooks[187], OpY: 1926, NameY: 2499, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5284, Operand: 63, Hooks: &hooks[187], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5284, Operand: 63, Hooks: &hooks[187], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5284, Operand: 63, Hooks: &hooks[187], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5284, Operand: 63, Hooks: &hooks[187], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5284, Operand: 63, Hooks: &hooks[187], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5284, Operand: 63, Hooks: &hooks[187], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5284, Operand: 63, Hooks: &hooks[187], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5285, Operand: 63, Hooks: &hooks[187], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5286, Operand: 63, Hooks: &hooks[187], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0x1fe00fffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5287, Operand: 31, Hooks: &hooks[188], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5288, Operand: 63, Hooks: &hooks[187], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5289, Operand: 63, Hooks: &hooks[187], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5290, Operand: 63, Hooks: &hooks[187], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5289, Operand: 63, Hooks: &hooks[187], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5290, Operand: 63, Hooks: &hooks[187], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5291, Operand: 63, Hooks: &hooks[187], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5292, Operand: 63, Hooks: &hooks[187], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5292, Operand: 63, Hooks: &hooks[187], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5293, Operand: 63, Hooks: &hooks[230], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5295, Operand: 63, Hooks: &hooks[230], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5295, Operand: 63, Hooks: &hooks[230], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5295, Operand: 63, Hooks: &hooks[230], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5295, Operand: 63, Hooks: &hooks[230], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5295, Operand: 63, Hooks: &hooks[230], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5295, Operand: 63, Hooks: &hooks[230], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5295, Operand: 63, Hooks: &hooks[230], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5296, Operand: 63, Hooks: &hooks[230], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5297, Operand: 63, Hooks: &hooks[230], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff000800fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5298, Operand: 191, Hooks: &hooks[230], OpY: 1936, NameY: 2482, Own: 1, Takes: 1, Form: 14, Remarks: 0x760000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007800fffff000, 0xffff00}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5299, Operand: 31, Hooks: &hooks[231], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5300, Operand: 191, Hooks: &hooks[230], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5301},
+	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5302, Operand: 63, Hooks: &hooks[230], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5303, Operand: 63, Hooks: &hooks[230], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007800fffff000}, Size: 12, Traits: 128, Family: 5, Bus: 2, Operands: list5304, Operand: 63, Modifier: 1, Modifiers: list5305, Hooks: &hooks[230], OpY: 1942, NameY: 2487, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5302, Operand: 63, Hooks: &hooks[230], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5303, Operand: 63, Hooks: &hooks[230], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5306, Operand: 63, Hooks: &hooks[230], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5307, Operand: 63, Hooks: &hooks[230], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5307, Operand: 63, Hooks: &hooks[230], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5308, Operand: 127, Hooks: &hooks[187], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5309, Operand: 255, Hooks: &hooks[187], OpY: 1925, NameY: 2498, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5310, Operand: 255, Hooks: &hooks[187], OpY: 1926, NameY: 2499, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5311, Operand: 127, Hooks: &hooks[187], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5311, Operand: 127, Hooks: &hooks[187], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5311, Operand: 127, Hooks: &hooks[187], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5311, Operand: 127, Hooks: &hooks[187], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5311, Operand: 127, Hooks: &hooks[187], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5311, Operand: 127, Hooks: &hooks[187], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5311, Operand: 127, Hooks: &hooks[187], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5312, Operand: 127, Hooks: &hooks[187], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5313, Operand: 127, Hooks: &hooks[187], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0x1fe00fffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5314, Operand: 95, Hooks: &hooks[188], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5315, Operand: 127, Hooks: &hooks[187], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5316, Operand: 127, Hooks: &hooks[187], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5317, Operand: 127, Hooks: &hooks[187], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5316, Operand: 127, Hooks: &hooks[187], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5317, Operand: 127, Hooks: &hooks[187], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5318, Operand: 127, Hooks: &hooks[187], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5319, Operand: 127, Hooks: &hooks[187], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5319, Operand: 127, Hooks: &hooks[187], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5320, Operand: 127, Hooks: &hooks[187], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5321, Operand: 255, Hooks: &hooks[187], OpY: 1925, NameY: 2498, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5322, Operand: 255, Hooks: &hooks[187], OpY: 1926, NameY: 2499, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5323, Operand: 127, Hooks: &hooks[187], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5323, Operand: 127, Hooks: &hooks[187], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5323, Operand: 127, Hooks: &hooks[187], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5323, Operand: 127, Hooks: &hooks[187], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5323, Operand: 127, Hooks: &hooks[187], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5323, Operand: 127, Hooks: &hooks[187], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5323, Operand: 127, Hooks: &hooks[187], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5324, Operand: 127, Hooks: &hooks[187], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5325, Operand: 127, Hooks: &hooks[187], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0x1fe00fffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5326, Operand: 95, Hooks: &hooks[188], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5327, Operand: 127, Hooks: &hooks[187], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5328, Operand: 127, Hooks: &hooks[187], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5329, Operand: 127, Hooks: &hooks[187], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5328, Operand: 127, Hooks: &hooks[187], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5329, Operand: 127, Hooks: &hooks[187], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5330, Operand: 127, Hooks: &hooks[187], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5331, Operand: 127, Hooks: &hooks[187], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5331, Operand: 127, Hooks: &hooks[187], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5332, Operand: 63, Hooks: &hooks[187], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5333, Operand: 191, Hooks: &hooks[187], OpY: 1925, NameY: 2498, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5334, Operand: 191, Hooks: &hooks[187], OpY: 1926, NameY: 2499, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5335, Operand: 63, Hooks: &hooks[187], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5335, Operand: 63, Hooks: &hooks[187], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5335, Operand: 63, Hooks: &hooks[187], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5335, Operand: 63, Hooks: &hooks[187], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5335, Operand: 63, Hooks: &hooks[187], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5335, Operand: 63, Hooks: &hooks[187], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5335, Operand: 63, Hooks: &hooks[187], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5336, Operand: 63, Hooks: &hooks[187], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5337, Operand: 63, Hooks: &hooks[187], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0x1fe00fffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5338, Operand: 31, Hooks: &hooks[188], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5339, Operand: 63, Hooks: &hooks[187], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5340, Operand: 63, Hooks: &hooks[187], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5341, Operand: 63, Hooks: &hooks[187], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5340, Operand: 63, Hooks: &hooks[187], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5341, Operand: 63, Hooks: &hooks[187], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5342, Operand: 63, Hooks: &hooks[187], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5343, Operand: 63, Hooks: &hooks[187], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5343, Operand: 63, Hooks: &hooks[187], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5344, Operand: 63, Hooks: &hooks[230], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5345, Operand: 63, Hooks: &hooks[230], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5345, Operand: 63, Hooks: &hooks[230], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5345, Operand: 63, Hooks: &hooks[230], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5345, Operand: 63, Hooks: &hooks[230], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5345, Operand: 63, Hooks: &hooks[230], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5345, Operand: 63, Hooks: &hooks[230], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5345, Operand: 63, Hooks: &hooks[230], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5346, Operand: 63, Hooks: &hooks[230], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5347, Operand: 63, Hooks: &hooks[230], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff000800fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5348, Operand: 191, Hooks: &hooks[230], OpY: 1936, NameY: 2482, Own: 1, Takes: 1, Form: 14, Remarks: 0x760000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007800fffff000, 0xffff00}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5349, Operand: 31, Hooks: &hooks[231], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5350, Operand: 191, Hooks: &hooks[230], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5301},
+	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5351, Operand: 63, Hooks: &hooks[230], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5352, Operand: 63, Hooks: &hooks[230], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007800fffff000}, Size: 12, Traits: 128, Family: 5, Bus: 2, Operands: list5353, Operand: 63, Modifier: 1, Modifiers: list5305, Hooks: &hooks[230], OpY: 1942, NameY: 2487, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5351, Operand: 63, Hooks: &hooks[230], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5352, Operand: 63, Hooks: &hooks[230], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5354, Operand: 63, Hooks: &hooks[230], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5355, Operand: 63, Hooks: &hooks[230], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5355, Operand: 63, Hooks: &hooks[230], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5356, Operand: 63, Hooks: &hooks[187], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5357, Operand: 191, Hooks: &hooks[187], OpY: 1925, NameY: 2498, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5358, Operand: 191, Hooks: &hooks[187], OpY: 1926, NameY: 2499, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5359, Operand: 63, Hooks: &hooks[187], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5359, Operand: 63, Hooks: &hooks[187], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5359, Operand: 63, Hooks: &hooks[187], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5359, Operand: 63, Hooks: &hooks[187], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5359, Operand: 63, Hooks: &hooks[187], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5359, Operand: 63, Hooks: &hooks[187], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5359, Operand: 63, Hooks: &hooks[187], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5360, Operand: 63, Hooks: &hooks[187], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5361, Operand: 63, Hooks: &hooks[187], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0x1fe00fffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5362, Operand: 31, Hooks: &hooks[188], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5363, Operand: 63, Hooks: &hooks[187], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5364, Operand: 63, Hooks: &hooks[187], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5365, Operand: 63, Hooks: &hooks[187], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5364, Operand: 63, Hooks: &hooks[187], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5365, Operand: 63, Hooks: &hooks[187], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5366, Operand: 63, Hooks: &hooks[187], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5367, Operand: 63, Hooks: &hooks[187], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5367, Operand: 63, Hooks: &hooks[187], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5368, Operand: 63, Hooks: &hooks[230], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5369, Operand: 63, Hooks: &hooks[230], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5369, Operand: 63, Hooks: &hooks[230], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5369, Operand: 63, Hooks: &hooks[230], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5369, Operand: 63, Hooks: &hooks[230], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5369, Operand: 63, Hooks: &hooks[230], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5369, Operand: 63, Hooks: &hooks[230], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5369, Operand: 63, Hooks: &hooks[230], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5370, Operand: 63, Hooks: &hooks[230], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5371, Operand: 63, Hooks: &hooks[230], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff000800fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5372, Operand: 191, Hooks: &hooks[230], OpY: 1936, NameY: 2482, Own: 1, Takes: 1, Form: 14, Remarks: 0x760000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007800fffff000, 0xffff00}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5373, Operand: 31, Hooks: &hooks[231], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5374, Operand: 191, Hooks: &hooks[230], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5301},
+	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5375, Operand: 63, Hooks: &hooks[230], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5376, Operand: 63, Hooks: &hooks[230], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007800fffff000}, Size: 12, Traits: 128, Family: 5, Bus: 2, Operands: list5377, Operand: 63, Modifier: 1, Modifiers: list5305, Hooks: &hooks[230], OpY: 1942, NameY: 2487, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5375, Operand: 63, Hooks: &hooks[230], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5376, Operand: 63, Hooks: &hooks[230], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5378, Operand: 63, Hooks: &hooks[230], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5379, Operand: 63, Hooks: &hooks[230], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5379, Operand: 63, Hooks: &hooks[230], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5380, Operand: 63, Hooks: &hooks[230], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5381, Operand: 63, Hooks: &hooks[230], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5381, Operand: 63, Hooks: &hooks[230], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5381, Operand: 63, Hooks: &hooks[230], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5381, Operand: 63, Hooks: &hooks[230], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5381, Operand: 63, Hooks: &hooks[230], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5381, Operand: 63, Hooks: &hooks[230], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5381, Operand: 63, Hooks: &hooks[230], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5382, Operand: 63, Hooks: &hooks[230], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5383, Operand: 63, Hooks: &hooks[230], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff000800fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5384, Operand: 191, Hooks: &hooks[230], OpY: 1936, NameY: 2482, Own: 1, Takes: 1, Form: 14, Remarks: 0x760000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007800fffff000, 0xffff00}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5385, Operand: 31, Hooks: &hooks[231], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004800fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5386, Operand: 191, Hooks: &hooks[230], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5301},
+	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5387, Operand: 63, Hooks: &hooks[230], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5388, Operand: 63, Hooks: &hooks[230], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007800fffff000}, Size: 12, Traits: 128, Family: 5, Bus: 2, Operands: list5389, Operand: 63, Modifier: 1, Modifiers: list5305, Hooks: &hooks[230], OpY: 1942, NameY: 2487, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5387, Operand: 63, Hooks: &hooks[230], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5388, Operand: 63, Hooks: &hooks[230], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5390, Operand: 63, Hooks: &hooks[230], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5391, Operand: 63, Hooks: &hooks[230], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5391, Operand: 63, Hooks: &hooks[230], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5392, Operand: 63, Hooks: &hooks[187], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5393, Operand: 191, Hooks: &hooks[187], OpY: 1925, NameY: 2498, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5394, Operand: 191, Hooks: &hooks[187], OpY: 1926, NameY: 2499, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5395, Operand: 63, Hooks: &hooks[187], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5395, Operand: 63, Hooks: &hooks[187], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5395, Operand: 63, Hooks: &hooks[187], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5395, Operand: 63, Hooks: &hooks[187], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5395, Operand: 63, Hooks: &hooks[187], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5395, Operand: 63, Hooks: &hooks[187], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5395, Operand: 63, Hooks: &hooks[187], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5396, Operand: 63, Hooks: &hooks[187], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5397, Operand: 63, Hooks: &hooks[187], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0x1fe00fffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5398, Operand: 31, Hooks: &hooks[188], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5399, Operand: 63, Hooks: &hooks[187], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5400, Operand: 63, Hooks: &hooks[187], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5401, Operand: 63, Hooks: &hooks[187], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5400, Operand: 63, Hooks: &hooks[187], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5401, Operand: 63, Hooks: &hooks[187], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5402, Operand: 63, Hooks: &hooks[187], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5403, Operand: 63, Hooks: &hooks[187], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5403, Operand: 63, Hooks: &hooks[187], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5404, Operand: 127, Hooks: &hooks[230], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5405, Operand: 127, Hooks: &hooks[230], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5405, Operand: 127, Hooks: &hooks[230], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5405, Operand: 127, Hooks: &hooks[230], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5405, Operand: 127, Hooks: &hooks[230], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5405, Operand: 127, Hooks: &hooks[230], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5405, Operand: 127, Hooks: &hooks[230], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5405, Operand: 127, Hooks: &hooks[230], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5406, Operand: 127, Hooks: &hooks[230], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5407, Operand: 127, Hooks: &hooks[230], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xfffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5408, Operand: 255, Hooks: &hooks[230], OpY: 1936, NameY: 2482, Own: 1, Takes: 1, Form: 14, Remarks: 0x7e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0x7000fffff000, 0xffff00}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5409, Operand: 95, Hooks: &hooks[231], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 14, Remarks: 0xe0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0x4000fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5410, Operand: 255, Hooks: &hooks[230], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5301},
+	{Mask: [3]uint64{0x7000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5411, Operand: 127, Hooks: &hooks[230], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 14, Remarks: 0xe0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0x7000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5412, Operand: 127, Hooks: &hooks[230], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 14, Remarks: 0xe0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0x7000fffff000}, Size: 12, Traits: 128, Family: 5, Bus: 2, Operands: list5413, Operand: 127, Modifier: 1, Modifiers: list5305, Hooks: &hooks[230], OpY: 1942, NameY: 2487, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0x7000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5411, Operand: 127, Hooks: &hooks[230], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 14, Remarks: 0xe0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0x7000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5412, Operand: 127, Hooks: &hooks[230], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 14, Remarks: 0xe0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0x7000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5414, Operand: 127, Hooks: &hooks[230], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 14, Remarks: 0xe0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0x7000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5415, Operand: 127, Hooks: &hooks[230], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 14, Remarks: 0xe0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0x7000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5415, Operand: 127, Hooks: &hooks[230], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 14, Remarks: 0xe0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5416, Operand: 59, Hooks: &hooks[188], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5417, Operand: 187, Hooks: &hooks[188], OpY: 1925, NameY: 2498, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, Operands: list5418, Operand: 187, Hooks: &hooks[188], OpY: 1926, NameY: 2499, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5419, Operand: 59, Hooks: &hooks[188], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5419, Operand: 59, Hooks: &hooks[188], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5419, Operand: 59, Hooks: &hooks[188], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5419, Operand: 59, Hooks: &hooks[188], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5419, Operand: 59, Hooks: &hooks[188], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5419, Operand: 59, Hooks: &hooks[188], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5419, Operand: 59, Hooks: &hooks[188], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5420, Operand: 59, Hooks: &hooks[188], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5421, Operand: 59, Hooks: &hooks[188], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0x1fe00fffffe00}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5422, Operand: 27, Hooks: &hooks[188], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5423, Operand: 59, Hooks: &hooks[188], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5424, Operand: 59, Hooks: &hooks[188], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5425, Operand: 59, Hooks: &hooks[188], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5424, Operand: 59, Hooks: &hooks[188], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5425, Operand: 59, Hooks: &hooks[188], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5426, Operand: 59, Hooks: &hooks[188], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5427, Operand: 59, Hooks: &hooks[188], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffffe00}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, Operands: list5427, Operand: 59, Hooks: &hooks[188], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xffff4e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5428, Operand: 59, Hooks: &hooks[231], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xffff4e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5429, Operand: 59, Hooks: &hooks[231], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xffff4e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5429, Operand: 59, Hooks: &hooks[231], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xffff4e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5429, Operand: 59, Hooks: &hooks[231], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xffff4e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5429, Operand: 59, Hooks: &hooks[231], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xffff4e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5429, Operand: 59, Hooks: &hooks[231], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xffff4e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5429, Operand: 59, Hooks: &hooks[231], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xffff4e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5429, Operand: 59, Hooks: &hooks[231], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xffff4e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5430, Operand: 59, Hooks: &hooks[231], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xffff4e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5431, Operand: 59, Hooks: &hooks[231], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xffff0e00fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5432, Operand: 187, Hooks: &hooks[231], OpY: 1936, NameY: 2482, Own: 1, Takes: 1, Form: 14, Remarks: 0x700000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xffff7e00fffff000, 0xffff00}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5433, Operand: 27, Hooks: &hooks[231], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xffff4e00fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5434, Operand: 187, Hooks: &hooks[231], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5301},
+	{Mask: [3]uint64{0xffff7e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5435, Operand: 59, Hooks: &hooks[231], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xffff7e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5436, Operand: 59, Hooks: &hooks[231], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xffff7e00fffff000}, Size: 12, Traits: 128, Family: 5, Bus: 2, Operands: list5437, Operand: 59, Modifier: 1, Modifiers: list5305, Hooks: &hooks[231], OpY: 1942, NameY: 2487, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xffff7e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5435, Operand: 59, Hooks: &hooks[231], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xffff7e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5436, Operand: 59, Hooks: &hooks[231], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xffff7e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5438, Operand: 59, Hooks: &hooks[231], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xffff7e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5439, Operand: 59, Hooks: &hooks[231], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xffff7e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5439, Operand: 59, Hooks: &hooks[231], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5440, Operand: 63, Hooks: &hooks[187], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5441, Operand: 191, Hooks: &hooks[187], OpY: 1925, NameY: 2498, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Constant: 4, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5442, Operand: 191, Hooks: &hooks[187], OpY: 1926, NameY: 2499, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5443, Operand: 63, Hooks: &hooks[187], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5443, Operand: 63, Hooks: &hooks[187], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5443, Operand: 63, Hooks: &hooks[187], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5443, Operand: 63, Hooks: &hooks[187], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5443, Operand: 63, Hooks: &hooks[187], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5443, Operand: 63, Hooks: &hooks[187], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5443, Operand: 63, Hooks: &hooks[187], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5444, Operand: 63, Hooks: &hooks[187], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5445, Operand: 63, Hooks: &hooks[187], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0x1fe00fffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5446, Operand: 31, Hooks: &hooks[188], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5447, Operand: 63, Hooks: &hooks[187], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5448, Operand: 63, Hooks: &hooks[187], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5449, Operand: 63, Hooks: &hooks[187], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5448, Operand: 63, Hooks: &hooks[187], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5449, Operand: 63, Hooks: &hooks[187], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5450, Operand: 63, Hooks: &hooks[187], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5451, Operand: 63, Hooks: &hooks[187], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0xfffe0000}, Screen: &screens[655], Size: 8, Traits: 205, Family: 4, Bus: 2, BusCode: 106, BusRegs: 2, BusTaken: 1, Operands: list5451, Operand: 63, Hooks: &hooks[187], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 13, Checks: list5281},
+	{Mask: [3]uint64{0x4800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5452, Operand: 127, Hooks: &hooks[230], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5453},
+	{Mask: [3]uint64{0x4800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5454, Operand: 127, Hooks: &hooks[230], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5453},
+	{Mask: [3]uint64{0x4800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5454, Operand: 127, Hooks: &hooks[230], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5453},
+	{Mask: [3]uint64{0x4800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5454, Operand: 127, Hooks: &hooks[230], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5453},
+	{Mask: [3]uint64{0x4800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5454, Operand: 127, Hooks: &hooks[230], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5453},
+	{Mask: [3]uint64{0x4800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5454, Operand: 127, Hooks: &hooks[230], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5453},
+	{Mask: [3]uint64{0x4800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5454, Operand: 127, Hooks: &hooks[230], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5453},
+	{Mask: [3]uint64{0x4800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5454, Operand: 127, Hooks: &hooks[230], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5453},
+	{Mask: [3]uint64{0x4800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5455, Operand: 127, Hooks: &hooks[230], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5453},
+	{Mask: [3]uint64{0x4800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5456, Operand: 127, Hooks: &hooks[230], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5453},
+	{Mask: [3]uint64{0x800fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5457, Operand: 255, Hooks: &hooks[230], OpY: 1936, NameY: 2482, Own: 1, Takes: 1, Form: 14, Remarks: 0x760000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5453},
+	{Mask: [3]uint64{0x7800fffff000, 0xffff00}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5458, Operand: 95, Hooks: &hooks[231], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5453},
+	{Mask: [3]uint64{0x4800fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5459, Operand: 255, Hooks: &hooks[230], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5460},
+	{Mask: [3]uint64{0x7800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5461, Operand: 127, Hooks: &hooks[230], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5453},
+	{Mask: [3]uint64{0x7800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5462, Operand: 127, Hooks: &hooks[230], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5453},
+	{Mask: [3]uint64{0x7800fffff000}, Size: 12, Traits: 128, Family: 5, Bus: 2, Operands: list5463, Operand: 127, Modifier: 1, Modifiers: list5305, Hooks: &hooks[230], OpY: 1942, NameY: 2487, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5453},
+	{Mask: [3]uint64{0x7800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5461, Operand: 127, Hooks: &hooks[230], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5453},
+	{Mask: [3]uint64{0x7800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5462, Operand: 127, Hooks: &hooks[230], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5453},
+	{Mask: [3]uint64{0x7800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5464, Operand: 127, Hooks: &hooks[230], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5453},
+	{Mask: [3]uint64{0x7800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5465, Operand: 127, Hooks: &hooks[230], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5453},
+	{Mask: [3]uint64{0x7800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5465, Operand: 127, Hooks: &hooks[230], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5453},
+	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5466, Operand: 63, Hooks: &hooks[230], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5467, Operand: 63, Hooks: &hooks[230], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5467, Operand: 63, Hooks: &hooks[230], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5467, Operand: 63, Hooks: &hooks[230], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5467, Operand: 63, Hooks: &hooks[230], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5467, Operand: 63, Hooks: &hooks[230], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5467, Operand: 63, Hooks: &hooks[230], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5467, Operand: 63, Hooks: &hooks[230], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5468, Operand: 63, Hooks: &hooks[230], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5469, Operand: 63, Hooks: &hooks[230], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff000e00fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5470, Operand: 191, Hooks: &hooks[230], OpY: 1936, NameY: 2482, Own: 1, Takes: 1, Form: 14, Remarks: 0x700000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007e00fffff000, 0xffff00}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5471, Operand: 31, Hooks: &hooks[231], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004e00fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5472, Operand: 191, Hooks: &hooks[230], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5301},
+	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5473, Operand: 63, Hooks: &hooks[230], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5474, Operand: 63, Hooks: &hooks[230], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007e00fffff000}, Size: 12, Traits: 128, Family: 5, Bus: 2, Operands: list5475, Operand: 63, Modifier: 1, Modifiers: list5305, Hooks: &hooks[230], OpY: 1942, NameY: 2487, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5473, Operand: 63, Hooks: &hooks[230], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5474, Operand: 63, Hooks: &hooks[230], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5476, Operand: 63, Hooks: &hooks[230], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5477, Operand: 63, Hooks: &hooks[230], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5477, Operand: 63, Hooks: &hooks[230], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5478, Operand: 63, Hooks: &hooks[230], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5479, Operand: 63, Hooks: &hooks[230], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5479, Operand: 63, Hooks: &hooks[230], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5479, Operand: 63, Hooks: &hooks[230], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5479, Operand: 63, Hooks: &hooks[230], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5479, Operand: 63, Hooks: &hooks[230], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5479, Operand: 63, Hooks: &hooks[230], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5479, Operand: 63, Hooks: &hooks[230], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5480, Operand: 63, Hooks: &hooks[230], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5481, Operand: 63, Hooks: &hooks[230], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff000e00fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5482, Operand: 191, Hooks: &hooks[230], OpY: 1936, NameY: 2482, Own: 1, Takes: 1, Form: 14, Remarks: 0x700000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007e00fffff000, 0xffff00}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5483, Operand: 31, Hooks: &hooks[231], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004e00fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5484, Operand: 191, Hooks: &hooks[230], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5301},
+	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5485, Operand: 63, Hooks: &hooks[230], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5486, Operand: 63, Hooks: &hooks[230], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007e00fffff000}, Size: 12, Traits: 128, Family: 5, Bus: 2, Operands: list5487, Operand: 63, Modifier: 1, Modifiers: list5305, Hooks: &hooks[230], OpY: 1942, NameY: 2487, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5485, Operand: 63, Hooks: &hooks[230], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5486, Operand: 63, Hooks: &hooks[230], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5488, Operand: 63, Hooks: &hooks[230], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5489, Operand: 63, Hooks: &hooks[230], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5489, Operand: 63, Hooks: &hooks[230], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5490, Operand: 63, Hooks: &hooks[230], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5491, Operand: 63, Hooks: &hooks[230], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5491, Operand: 63, Hooks: &hooks[230], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5491, Operand: 63, Hooks: &hooks[230], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5491, Operand: 63, Hooks: &hooks[230], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5491, Operand: 63, Hooks: &hooks[230], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5491, Operand: 63, Hooks: &hooks[230], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5491, Operand: 63, Hooks: &hooks[230], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5492, Operand: 63, Hooks: &hooks[230], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5493, Operand: 63, Hooks: &hooks[230], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff000e00fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5494, Operand: 191, Hooks: &hooks[230], OpY: 1936, NameY: 2482, Own: 1, Takes: 1, Form: 14, Remarks: 0x700000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007e00fffff000, 0xffff00}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5495, Operand: 31, Hooks: &hooks[231], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff004e00fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5496, Operand: 191, Hooks: &hooks[230], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 14, Remarks: 0x300000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5301},
+	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5497, Operand: 63, Hooks: &hooks[230], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5498, Operand: 63, Hooks: &hooks[230], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007e00fffff000}, Size: 12, Traits: 128, Family: 5, Bus: 2, Operands: list5499, Operand: 63, Modifier: 1, Modifiers: list5305, Hooks: &hooks[230], OpY: 1942, NameY: 2487, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5497, Operand: 63, Hooks: &hooks[230], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5498, Operand: 63, Hooks: &hooks[230], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5500, Operand: 63, Hooks: &hooks[230], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5501, Operand: 63, Hooks: &hooks[230], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0xff007e00fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5501, Operand: 63, Hooks: &hooks[230], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5294},
+	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5502, Operand: 127, Hooks: &hooks[230], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5503},
+	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5504, Operand: 127, Hooks: &hooks[230], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5503},
+	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5504, Operand: 127, Hooks: &hooks[230], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5503},
+	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5504, Operand: 127, Hooks: &hooks[230], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5503},
+	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5504, Operand: 127, Hooks: &hooks[230], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5503},
+	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5504, Operand: 127, Hooks: &hooks[230], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5503},
+	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5504, Operand: 127, Hooks: &hooks[230], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5503},
+	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5504, Operand: 127, Hooks: &hooks[230], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5503},
+	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5505, Operand: 127, Hooks: &hooks[230], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5503},
+	{Mask: [3]uint64{0x4000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5506, Operand: 127, Hooks: &hooks[230], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5503},
+	{Mask: [3]uint64{0xfffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5507, Operand: 255, Hooks: &hooks[230], OpY: 1936, NameY: 2482, Own: 1, Takes: 1, Form: 14, Remarks: 0x7e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5503},
+	{Mask: [3]uint64{0x7000fffff000, 0xffff00}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5508, Operand: 95, Hooks: &hooks[231], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 14, Remarks: 0xe0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5503},
+	{Mask: [3]uint64{0x4000fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5509, Operand: 255, Hooks: &hooks[230], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 14, Remarks: 0x3e0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5510},
+	{Mask: [3]uint64{0x7000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5511, Operand: 127, Hooks: &hooks[230], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 14, Remarks: 0xe0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5503},
+	{Mask: [3]uint64{0x7000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5512, Operand: 127, Hooks: &hooks[230], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 14, Remarks: 0xe0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5503},
+	{Mask: [3]uint64{0x7000fffff000}, Size: 12, Traits: 128, Family: 5, Bus: 2, Operands: list5513, Operand: 127, Modifier: 1, Modifiers: list5305, Hooks: &hooks[230], OpY: 1942, NameY: 2487, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5503},
+	{Mask: [3]uint64{0x7000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5511, Operand: 127, Hooks: &hooks[230], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 14, Remarks: 0xe0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5503},
+	{Mask: [3]uint64{0x7000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5512, Operand: 127, Hooks: &hooks[230], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 14, Remarks: 0xe0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5503},
+	{Mask: [3]uint64{0x7000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5514, Operand: 127, Hooks: &hooks[230], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 14, Remarks: 0xe0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5503},
+	{Mask: [3]uint64{0x7000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5515, Operand: 127, Hooks: &hooks[230], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 14, Remarks: 0xe0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5503},
+	{Mask: [3]uint64{0x7000fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5515, Operand: 127, Hooks: &hooks[230], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 14, Remarks: 0xe0000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5503},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5516, Operand: 63, Hooks: &hooks[230], OpY: 1924, NameY: 2472, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5517},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5518, Operand: 63, Hooks: &hooks[230], OpY: 1927, NameY: 2473, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5517},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5518, Operand: 63, Hooks: &hooks[230], OpY: 1928, NameY: 2474, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5517},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5518, Operand: 63, Hooks: &hooks[230], OpY: 1929, NameY: 2475, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5517},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5518, Operand: 63, Hooks: &hooks[230], OpY: 1930, NameY: 2476, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5517},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5518, Operand: 63, Hooks: &hooks[230], OpY: 1931, NameY: 2477, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5517},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5518, Operand: 63, Hooks: &hooks[230], OpY: 1932, NameY: 2478, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5517},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5518, Operand: 63, Hooks: &hooks[230], OpY: 1933, NameY: 2479, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5517},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5519, Operand: 63, Hooks: &hooks[230], OpY: 1934, NameY: 2480, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5517},
+	{Mask: [3]uint64{0xff004800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5520, Operand: 63, Hooks: &hooks[230], OpY: 1935, NameY: 2481, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5517},
+	{Mask: [3]uint64{0xff000800fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5521, Operand: 191, Hooks: &hooks[230], OpY: 1936, NameY: 2482, Own: 1, Takes: 1, Form: 14, Remarks: 0x760000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5517},
+	{Mask: [3]uint64{0xff007800fffff000, 0xffff00}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5522, Operand: 31, Hooks: &hooks[231], OpY: 1937, NameY: 2483, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5517},
+	{Mask: [3]uint64{0xff004800fffff000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5523, Operand: 191, Hooks: &hooks[230], OpY: 1938, NameY: 2484, Own: 1, Takes: 1, Form: 14, Remarks: 0x360000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5524},
+	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5525, Operand: 63, Hooks: &hooks[230], OpY: 1939, NameY: 2485, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5517},
+	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5526, Operand: 63, Hooks: &hooks[230], OpY: 1940, NameY: 2486, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5517},
+	{Mask: [3]uint64{0xff007800fffff000}, Size: 12, Traits: 128, Family: 5, Bus: 2, Operands: list5527, Operand: 63, Modifier: 1, Modifiers: list5305, Hooks: &hooks[230], OpY: 1942, NameY: 2487, Own: 1, Takes: 1, Form: 14, Ignored: [3]uint64{0x800000000e00}, Checks: list5517},
+	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5525, Operand: 63, Hooks: &hooks[230], OpY: 1943, NameY: 2488, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5517},
+	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5526, Operand: 63, Hooks: &hooks[230], OpY: 1944, NameY: 2489, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5517},
+	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5528, Operand: 63, Hooks: &hooks[230], OpY: 1945, NameY: 2490, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5517},
+	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5529, Operand: 63, Hooks: &hooks[230], OpY: 1946, NameY: 2491, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5517},
+	{Mask: [3]uint64{0xff007800fffff000, 0xff0000}, Size: 12, Traits: 192, Family: 5, Bus: 2, Operands: list5529, Operand: 63, Hooks: &hooks[230], OpY: 1947, NameY: 2492, Own: 1, Takes: 1, Form: 14, Remarks: 0x60000000000, Ignored: [3]uint64{0x800000000e00}, Checks: list5517},
+	{Mask: [3]uint64{0x18000000fffff800}, Screen: &screens[656], Plan: &plans[2457], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5530, Operand: 15, Modifiers: list4119, Own: 2, Takes: 2, Form: 46, Remarks: 0xe000000000000700, Checks: list5531},
+	{Mask: [3]uint64{0x18000000fffff800}, Screen: &screens[656], Plan: &plans[2458], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5532, Operand: 15, Modifiers: list4119, Own: 2, Takes: 2, Form: 46, Remarks: 0xe000000000000700, Checks: list5531},
+	{Mask: [3]uint64{0x18000000fffff800}, Screen: &screens[656], Plan: &plans[2459], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5533, Operand: 15, Modifiers: list4119, Own: 2, Takes: 2, Form: 46, Remarks: 0xe000000000000700, Checks: list5531},
+	{Mask: [3]uint64{0x18000000fffff800}, Screen: &screens[656], Plan: &plans[2460], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5534, Operand: 15, Modifiers: list4119, Own: 2, Takes: 2, Form: 46, Remarks: 0xe000000000000700, Checks: list5531},
+	{Mask: [3]uint64{0x98000000ffff7f00}, Screen: &screens[656], Plan: &plans[2461], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5535, Operand: 15, Modifier: 1, Modifiers: list4403, Own: 2, Takes: 2, Form: 46, Remarks: 0x6000000000008000, Checks: list5531},
+	{Mask: [3]uint64{0x98000000ffff7f00}, Screen: &screens[657], Plan: &plans[2462], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5536, Operand: 15, Modifier: 1, Modifiers: list4403, Own: 2, Takes: 2, Form: 46, Remarks: 0x6000000000008000, Checks: list5537},
+	{Mask: [3]uint64{0x78000000fffffb00}, Screen: &screens[656], Plan: &plans[2463], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5538, Operand: 15, Modifiers: list4387, Own: 2, Takes: 2, Form: 46, Remarks: 0x8000000000000400, Checks: list5531},
+	{Mask: [3]uint64{0x98000000fffff400}, Screen: &screens[658], Plan: &plans[2464], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5539, Operand: 15, Modifier: 16, Modifiers: list4411, Own: 2, Takes: 2, Form: 46, Remarks: 0x6000000000000b00, Checks: list5540},
+	{Mask: [3]uint64{0x98000000fffff400}, Screen: &screens[658], Plan: &plans[2465], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5541, Operand: 15, Modifier: 16, Modifiers: list4411, Own: 2, Takes: 2, Form: 46, Remarks: 0x6000000000000b00, Checks: list5540},
+	{Mask: [3]uint64{0x98000000fffff400}, Screen: &screens[658], Plan: &plans[2466], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5542, Operand: 15, Modifier: 16, Modifiers: list4411, Own: 2, Takes: 2, Form: 46, Remarks: 0x6000000000000b00, Checks: list5540},
+	{Mask: [3]uint64{0x98000000fffff400}, Screen: &screens[658], Plan: &plans[2467], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5543, Operand: 15, Modifier: 16, Modifiers: list4411, Own: 2, Takes: 2, Form: 46, Remarks: 0x6000000000000b00, Checks: list5540},
+	{Mask: [3]uint64{0x98000000ffff7700}, Screen: &screens[658], Plan: &plans[2468], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5544, Operand: 15, Modifier: 17, Modifiers: list4425, Own: 2, Takes: 2, Form: 46, Remarks: 0x6000000000008800, Checks: list5540},
+	{Mask: [3]uint64{0x98000000ffff7700}, Screen: &screens[659], Plan: &plans[2469], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5545, Operand: 15, Modifier: 17, Modifiers: list4425, Own: 2, Takes: 2, Form: 46, Remarks: 0x6000000000008800, Checks: list5546},
+	{Mask: [3]uint64{0x98000000ffff7f00}, Screen: &screens[658], Plan: &plans[2468], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5544, Operand: 15, Modifier: 1, Modifiers: list4403, Own: 2, Takes: 2, Form: 46, Remarks: 0x6000000000008000, Checks: list5540},
+	{Mask: [3]uint64{0xf8000000fffff700}, Screen: &screens[658], Plan: &plans[2470], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5547, Operand: 15, Modifier: 16, Modifiers: list4435, Own: 2, Takes: 2, Form: 46, Remarks: 0x800, Checks: list5540},
+	{Mask: [3]uint64{0x18000000ffff9b00}, Screen: &screens[656], Plan: &plans[2471], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5548, Operand: 15, Modifier: 0x180, Modifiers: list5549, Own: 2, Takes: 2, Form: 46, Remarks: 0xe000000000006400, Checks: list5531},
+	{Mask: [3]uint64{0x18000000ffff9800}, Screen: &screens[656], Plan: &plans[2472], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5550, Operand: 15, Modifier: 0x180, Modifiers: list5551, Own: 2, Takes: 2, Form: 46, Remarks: 0xe000000000006700, Checks: list5531},
+	{Mask: [3]uint64{0x18000000ffff9800}, Screen: &screens[656], Plan: &plans[2473], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5552, Operand: 15, Modifier: 0x180, Modifiers: list5551, Own: 2, Takes: 2, Form: 46, Remarks: 0xe000000000006700, Checks: list5531},
+	{Mask: [3]uint64{0x18000000ffff9800}, Screen: &screens[656], Plan: &plans[2474], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5553, Operand: 15, Modifier: 0x180, Modifiers: list5551, Own: 2, Takes: 2, Form: 46, Remarks: 0xe000000000006700, Checks: list5531},
+	{Mask: [3]uint64{0x18000000ffff9800}, Screen: &screens[656], Plan: &plans[2475], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5554, Operand: 15, Modifier: 0x180, Modifiers: list5551, Own: 2, Takes: 2, Form: 46, Remarks: 0xe000000000006700, Checks: list5531},
+	{Mask: [3]uint64{0x18000000ffff9800}, Screen: &screens[656], Plan: &plans[2476], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5555, Operand: 15, Modifier: 0x180, Modifiers: list5551, Own: 2, Takes: 2, Form: 46, Remarks: 0xe000000000006700, Checks: list5531},
+	{Mask: [3]uint64{0x78000000ffff9b00}, Screen: &screens[656], Plan: &plans[2477], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5556, Operand: 15, Modifier: 0x180, Modifiers: list5557, Own: 2, Takes: 2, Form: 46, Remarks: 0x8000000000006400, Checks: list5531},
+	{Mask: [3]uint64{0x78000000ffff9b00}, Screen: &screens[656], Plan: &plans[2478], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5558, Operand: 15, Modifier: 0x180, Modifiers: list5557, Own: 2, Takes: 2, Form: 46, Remarks: 0x8000000000006400, Checks: list5531},
+	{Mask: [3]uint64{0x98000000ffff1f00}, Screen: &screens[656], Plan: &plans[2479], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5559, Operand: 15, Modifier: 0x181, Modifiers: list5560, Own: 2, Takes: 2, Form: 46, Remarks: 0x600000000000e000, Checks: list5531},
+	{Mask: [3]uint64{0x78000000ffff9b00}, Screen: &screens[656], Plan: &plans[2480], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5561, Operand: 15, Modifier: 0x180, Modifiers: list5557, Own: 2, Takes: 2, Form: 46, Remarks: 0x8000000000006400, Checks: list5531},
+	{Mask: [3]uint64{0x78000000ffff9b00}, Screen: &screens[656], Plan: &plans[2481], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5562, Operand: 15, Modifier: 0x180, Modifiers: list5557, Own: 2, Takes: 2, Form: 46, Remarks: 0x8000000000006400, Checks: list5531},
+	{Mask: [3]uint64{0x98000000ffff9400}, Screen: &screens[658], Plan: &plans[2482], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5563, Operand: 15, Modifier: 0x190, Modifiers: list5564, Own: 2, Takes: 2, Form: 46, Remarks: 0x6000000000006b00, Checks: list5540},
+	{Mask: [3]uint64{0x98000000ffff9400}, Screen: &screens[658], Plan: &plans[2483], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5565, Operand: 15, Modifier: 0x190, Modifiers: list5564, Own: 2, Takes: 2, Form: 46, Remarks: 0x6000000000006b00, Checks: list5540},
+	{Mask: [3]uint64{0x98000000ffff9400}, Screen: &screens[658], Plan: &plans[2484], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5566, Operand: 15, Modifier: 0x190, Modifiers: list5564, Own: 2, Takes: 2, Form: 46, Remarks: 0x6000000000006b00, Checks: list5540},
+	{Mask: [3]uint64{0x98000000ffff9400}, Screen: &screens[658], Plan: &plans[2485], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5567, Operand: 15, Modifier: 0x190, Modifiers: list5564, Own: 2, Takes: 2, Form: 46, Remarks: 0x6000000000006b00, Checks: list5540},
+	{Mask: [3]uint64{0xf8000000ffff9700}, Screen: &screens[660], Plan: &plans[2486], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5568, Operand: 15, Modifier: 0x190, Modifiers: list5569, Own: 2, Takes: 2, Form: 46, Remarks: 0x6800, Checks: list5570},
+	{Mask: [3]uint64{0xf8000000ffff9700}, Screen: &screens[660], Plan: &plans[2487], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5571, Operand: 15, Modifier: 0x190, Modifiers: list5569, Own: 2, Takes: 2, Form: 46, Remarks: 0x6800, Checks: list5570},
+	{Mask: [3]uint64{0x98000000ffff1700}, Screen: &screens[660], Plan: &plans[2488], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5572, Operand: 15, Modifier: 0x191, Modifiers: list5573, Own: 2, Takes: 2, Form: 46, Remarks: 0x600000000000e800, Checks: list5570},
+	{Mask: [3]uint64{0x60000000ffff8300}, Screen: &screens[661], Size: 8, Traits: 87, Family: 13, Bus: 2, Operands: list5574, Operand: 15, Modifier: 96, Modifiers: list5575, Own: 2, Takes: 2, Form: 47, Remarks: 0x9800000000007c00, Checks: list5576},
+	{Mask: [3]uint64{0x78000000fffffb00}, Screen: &screens[656], Plan: &plans[2489], Size: 8, Traits: 64, Family: 13, Bus: 2, Operands: list5577, Operand: 15, Modifiers: list4387, Own: 2, Takes: 2, Form: 46, Remarks: 0x8000000000000400, Checks: list5531},
+	{Mask: [3]uint64{0x97fc0000ffff9400, 0x60000000ffff8300}, Size: 16, Traits: 23, Family: 12, Bus: 2, Operands: list5578, Operand: 63, Modifier: 0x3fc, Modifiers: list5579, Own: 2, Takes: 2, Form: 49, Template: [3]uint64{0, 0xcc330000}, Ignored: [3]uint64{255}, Checks: list5580},
+	{Mask: [3]uint64{0x97fc0000ffff9400, 0x60000000ffff8300}, Size: 16, Traits: 23, Family: 12, Bus: 2, Operands: list5581, Operand: 63, Modifier: 0x3fc, Modifiers: list5579, Own: 2, Takes: 2, Form: 49, Template: [3]uint64{0, 0xcc330000}, Ignored: [3]uint64{255}, Checks: list5582},
+	{Mask: [3]uint64{0x97fc0000ffff9400, 0x78000000fffffb00}, Size: 16, Traits: 2, Family: 12, Bus: 2, Operands: list5583, Operand: 63, Modifier: 0x3f0, Modifiers: list5584, Own: 2, Takes: 2, Form: 49, Template: [3]uint64{0, 0x18000000cc884000}, Ignored: [3]uint64{255}, Checks: list5585},
+	{Mask: [3]uint64{0x97fc0000ffff9400, 0x78000000fffffb00}, Size: 16, Traits: 2, Family: 12, Bus: 2, Operands: list5586, Operand: 63, Modifier: 0x3f0, Modifiers: list5584, Own: 2, Takes: 2, Form: 49, Template: [3]uint64{0, 0x18000000cc884000}, Ignored: [3]uint64{255}, Checks: list5587},
+	{Mask: [3]uint64{0x97fc0000ffff94ff}, Screen: &screens[662], Plan: &plans[2490], Size: 8, Traits: 66, Family: 13, Bus: 2, Operands: list5588, Operand: 6, Modifier: 0x1f80, Modifiers: list5589, Own: 2, Takes: 2, Form: 48, Remarks: 0x6800000000006b00, Checks: list5590},
+	{Mask: [3]uint64{0x97fc0000ffff94ff}, Screen: &screens[663], Plan: &plans[2491], Size: 8, Traits: 66, Family: 13, Bus: 2, Operands: list5591, Operand: 6, Modifier: 0x1f80, Modifiers: list5589, Own: 2, Takes: 2, Form: 48, Remarks: 0x6800000000006b00, Checks: list5592},
 }
 
 var plans = [2492]layout.Plan{
@@ -17492,27 +17492,27 @@ var list4651 = []*layout.Operand{&operands[2156], &operands[2003], &operands[215
 var list4652 = []*layout.Operand{&operands[2003], &operands[2157], &operands[2008]}
 var list4653 = []*layout.Operand{&operands[2165], &operands[2007], &operands[2157], &operands[2008]}
 var list4654 = []*layout.Operand{&operands[2166], &operands[2167]}
-var list4655 = []layout.Check{{Values: &codeSets[207], Field: layout.Field{Width: 8}, Literals: 1}}
+var list4655 = []layout.Check{{Values: &codeSets[207], Field: layout.Field{Width: 8}, Literals: 2}}
 var list4656 = []*layout.Operand{&operands[2168], &operands[2169]}
-var list4657 = []layout.Check{{Values: &codeSets[178], Field: layout.Field{Pos: 16, Width: 7}}, {Values: &codeSets[208], Field: layout.Field{Width: 8}, Literals: 2}}
+var list4657 = []layout.Check{{Values: &codeSets[178], Field: layout.Field{Pos: 16, Width: 7}}, {Values: &codeSets[209], Field: layout.Field{Width: 8}, Literals: 2}}
 var list4658 = []*layout.Operand{&operands[2170], &operands[2167]}
 var list4659 = []*layout.Operand{&operands[2171], &operands[2169]}
 var list4660 = []*layout.Operand{&operands[2166], &operands[2172]}
-var list4661 = []layout.Check{{Values: &codeSets[209], Field: layout.Field{Width: 8}}}
+var list4661 = []layout.Check{{Values: &codeSets[210], Field: layout.Field{Width: 8}}}
 var list4662 = []*layout.Operand{&operands[2168], &operands[2173]}
-var list4663 = []layout.Check{{Values: &codeSets[178], Field: layout.Field{Pos: 16, Width: 7}}, {Values: &codeSets[211], Field: layout.Field{Width: 8}}}
+var list4663 = []layout.Check{{Values: &codeSets[178], Field: layout.Field{Pos: 16, Width: 7}}, {Values: &codeSets[212], Field: layout.Field{Width: 8}}}
 var list4664 = []*layout.Operand{&operands[2174], &operands[2167]}
 var list4665 = []*layout.Operand{&operands[2174], &operands[2169]}
-var list4666 = []layout.Check{{Values: &codeSets[208], Field: layout.Field{Width: 8}, Literals: 2}}
+var list4666 = []layout.Check{{Values: &codeSets[209], Field: layout.Field{Width: 8}, Literals: 2}}
 var list4667 = []*layout.Operand{&operands[2170], &operands[2175]}
 var list4668 = []*layout.Operand{&operands[2171], &operands[2175]}
-var list4669 = []layout.Check{{Values: &codeSets[178], Field: layout.Field{Pos: 16, Width: 7}}, {Values: &codeSets[207], Field: layout.Field{Width: 8}, Literals: 1}}
+var list4669 = []layout.Check{{Values: &codeSets[178], Field: layout.Field{Pos: 16, Width: 7}}, {Values: &codeSets[207], Field: layout.Field{Width: 8}, Literals: 2}}
 var list4670 = []*layout.Operand{&operands[2168], &operands[2167]}
 var list4671 = []*layout.Operand{&operands[2174], &operands[2176]}
 var list4672 = []*layout.Operand{&operands[2174], &operands[2177]}
 var list4673 = []*layout.Operand{&operands[2168]}
 var list4674 = []*layout.Operand{&operands[2173]}
-var list4675 = []layout.Check{{Values: &codeSets[211], Field: layout.Field{Width: 8}}}
+var list4675 = []layout.Check{{Values: &codeSets[212], Field: layout.Field{Width: 8}}}
 var list4676 = []*layout.Operand{&operands[2177]}
 var list4677 = []*layout.Operand{&operands[2178], &operands[2179]}
 var list4678 = []*layout.Operand{&operands[2180], &operands[2167]}
@@ -17523,28 +17523,28 @@ var list4682 = []*layout.Operand{&operands[2181], &operands[2179]}
 var list4683 = []*layout.Operand{&operands[2180], &operands[2179]}
 var list4684 = []*layout.Operand{&operands[2178], &operands[2167]}
 var list4685 = []*layout.Operand{&operands[2182]}
-var list4686 = []layout.Check{{Values: &codeSets[212], Field: layout.Field{Width: 8}}}
+var list4686 = []layout.Check{{Values: &codeSets[213], Field: layout.Field{Width: 8}}}
 var list4687 = []*layout.Operand{&operands[2166], &operands[2182]}
 var list4688 = []*layout.Operand{&operands[2166], &operands[1620]}
 var list4689 = []*layout.Operand{&operands[2168], &operands[1620]}
 var list4690 = []*layout.Operand{&operands[2183]}
 var list4691 = []*layout.Operand{&operands[2175]}
 var list4692 = []*layout.Operand{&operands[2181], &operands[2175], &operands[2184]}
-var list4693 = []layout.Check{{Values: &codeSets[207], Field: layout.Field{Width: 8}, Literals: 1}, {Values: &codeSets[207], Field: layout.Field{Pos: 8, Width: 8}, Literals: 1}}
+var list4693 = []layout.Check{{Values: &codeSets[207], Field: layout.Field{Width: 8}, Literals: 2}, {Values: &codeSets[207], Field: layout.Field{Pos: 8, Width: 8}, Literals: 2}}
 var list4694 = []*layout.Operand{&operands[2174], &operands[2176], &operands[2185]}
 var list4695 = []*layout.Operand{&operands[2183], &operands[2186], &operands[2187]}
-var list4696 = []layout.Check{{Values: &codeSets[178], Field: layout.Field{Pos: 16, Width: 7}}, {Values: &codeSets[208], Field: layout.Field{Width: 8}, Literals: 2}, {Values: &codeSets[208], Field: layout.Field{Pos: 8, Width: 8}, Literals: 2}}
+var list4696 = []layout.Check{{Values: &codeSets[178], Field: layout.Field{Pos: 16, Width: 7}}, {Values: &codeSets[209], Field: layout.Field{Width: 8}, Literals: 2}, {Values: &codeSets[209], Field: layout.Field{Pos: 8, Width: 8}, Literals: 2}}
 var list4697 = []*layout.Operand{&operands[2166], &operands[2167], &operands[2188]}
 var list4698 = []*layout.Operand{&operands[2168], &operands[2169], &operands[2189]}
 var list4699 = []*layout.Operand{&operands[2166], &operands[2167], &operands[2184]}
 var list4700 = []*layout.Operand{&operands[2168], &operands[2169], &operands[2184]}
-var list4701 = []layout.Check{{Values: &codeSets[178], Field: layout.Field{Pos: 16, Width: 7}}, {Values: &codeSets[208], Field: layout.Field{Width: 8}, Literals: 2}, {Values: &codeSets[207], Field: layout.Field{Pos: 8, Width: 8}, Literals: 1}}
+var list4701 = []layout.Check{{Values: &codeSets[178], Field: layout.Field{Pos: 16, Width: 7}}, {Values: &codeSets[209], Field: layout.Field{Width: 8}, Literals: 2}, {Values: &codeSets[207], Field: layout.Field{Pos: 8, Width: 8}, Literals: 2}}
 var list4702 = []*layout.Operand{&operands[2174], &operands[2176], &operands[2184]}
 var list4703 = []*layout.Operand{&operands[2190], &operands[2177], &operands[2184]}
 var list4704 = []*layout.Operand{&operands[2183], &operands[2186], &operands[2184]}
 var list4705 = []*layout.Operand{&operands[2166], &operands[2175], &operands[2184]}
 var list4706 = []*layout.Operand{&operands[2168], &operands[2175], &operands[2184]}
-var list4707 = []layout.Check{{Values: &codeSets[178], Field: layout.Field{Pos: 16, Width: 7}}, {Values: &codeSets[207], Field: layout.Field{Width: 8}, Literals: 1}, {Values: &codeSets[207], Field: layout.Field{Pos: 8, Width: 8}, Literals: 1}}
+var list4707 = []layout.Check{{Values: &codeSets[178], Field: layout.Field{Pos: 16, Width: 7}}, {Values: &codeSets[207], Field: layout.Field{Width: 8}, Literals: 2}, {Values: &codeSets[207], Field: layout.Field{Pos: 8, Width: 8}, Literals: 2}}
 var list4708 = []*layout.Operand{&operands[2178], &operands[2179], &operands[2191]}
 var list4709 = []*layout.Operand{&operands[2180], &operands[2192], &operands[2193]}
 var list4710 = []*layout.Operand{&operands[2194], &operands[2179], &operands[2191]}
@@ -17555,10 +17555,10 @@ var list4714 = []*layout.Operand{&operands[2196], &operands[2179], &operands[219
 var list4715 = []*layout.Operand{&operands[2197], &operands[2198]}
 var list4716 = []*layout.Operand{&operands[2199], &operands[2200]}
 var list4717 = []*layout.Operand{&operands[2201], &operands[2202]}
-var list4718 = []layout.Check{{Values: &codeSets[208], Field: layout.Field{Width: 8}, Literals: 2}, {Values: &codeSets[208], Field: layout.Field{Pos: 8, Width: 8}, Literals: 2}}
+var list4718 = []layout.Check{{Values: &codeSets[209], Field: layout.Field{Width: 8}, Literals: 2}, {Values: &codeSets[209], Field: layout.Field{Pos: 8, Width: 8}, Literals: 2}}
 var list4719 = []*layout.Operand{&operands[2203], &operands[2200]}
 var list4720 = []*layout.Operand{&operands[2204], &operands[2200]}
-var list4721 = []layout.Check{{Values: &codeSets[208], Field: layout.Field{Width: 8}, Literals: 2}, {Values: &codeSets[207], Field: layout.Field{Pos: 8, Width: 8}, Literals: 1}}
+var list4721 = []layout.Check{{Values: &codeSets[209], Field: layout.Field{Width: 8}, Literals: 2}, {Values: &codeSets[207], Field: layout.Field{Pos: 8, Width: 8}, Literals: 2}}
 var list4722 = []*layout.Operand{&operands[2205], &operands[2206]}
 var list4723 = []*layout.Operand{&operands[2207], &operands[2208]}
 var list4724 = []*layout.Operand{&operands[2209], &operands[110]}
@@ -17567,18 +17567,18 @@ var list4726 = []*layout.Operand{&operands[2211], &operands[116]}
 var list4727 = []*layout.Operand{&operands[116], &operands[2212]}
 var list4728 = []*layout.Operand{&operands[2213], &operands[120]}
 var list4729 = []*layout.Operand{&operands[2214], &operands[2215]}
-var list4730 = []layout.Check{{Values: &codeSets[214], Field: layout.Field{Width: 9}, Literals: 1}}
+var list4730 = []layout.Check{{Values: &codeSets[216], Field: layout.Field{Width: 9}, Literals: 2}}
 var list4731 = []*layout.Operand{&operands[2216], &operands[2217]}
-var list4732 = []layout.Check{{Values: &codeSets[214], Field: layout.Field{Pos: 32, Width: 9}, Literals: 1}}
+var list4732 = []layout.Check{{Values: &codeSets[216], Field: layout.Field{Pos: 32, Width: 9}, Literals: 2}}
 var list4733 = []*layout.Operand{&operands[2214], &operands[2218]}
 var list4734 = []*layout.Operand{&operands[2216], &operands[2219]}
 var list4735 = []*layout.Operand{&operands[894], &operands[2220]}
 var list4736 = []*layout.Operand{&operands[897], &operands[2221]}
 var list4737 = []*layout.Operand{&operands[897], &operands[2222]}
 var list4738 = []*layout.Operand{&operands[902], &operands[2223]}
-var list4739 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Pos: 17, Width: 8}}, {Values: &codeSets[216], Field: layout.Field{Width: 9}, Literals: 2}}
+var list4739 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Pos: 17, Width: 8}}, {Values: &codeSets[219], Field: layout.Field{Width: 9}, Literals: 2}}
 var list4740 = []*layout.Operand{&operands[904], &operands[2224]}
-var list4741 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[216], Field: layout.Field{Pos: 32, Width: 9}, Literals: 2}}
+var list4741 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[219], Field: layout.Field{Pos: 32, Width: 9}, Literals: 2}}
 var list4742 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Pos: 17, Width: 8}}, {Values: &codeSets[93], Field: layout.Field{Pos: 32, Width: 8}}, {Values: &codeSets[163], Field: layout.Field{Pos: 40, Width: 9}}}
 var list4743 = []*layout.Operand{&operands[904], &operands[2225]}
 var list4744 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[93], Field: layout.Field{Pos: 64, Width: 8}}, {Values: &codeSets[163], Field: layout.Field{Pos: 72, Width: 9}}}
@@ -17587,7 +17587,7 @@ var list4746 = []*layout.Operand{&operands[897], &operands[2227]}
 var list4747 = []*layout.Operand{&operands[2228], &operands[2229]}
 var list4748 = []*layout.Modifier{&modifiers[290], &modifiers[127]}
 var list4749 = []*layout.Operand{&operands[2230], &operands[2226]}
-var list4750 = []layout.Check{{Values: &codeSets[218], Field: layout.Field{Pos: 17, Width: 8}}, {Values: &codeSets[1], Field: layout.Field{Width: 9}}}
+var list4750 = []layout.Check{{Values: &codeSets[221], Field: layout.Field{Pos: 17, Width: 8}}, {Values: &codeSets[1], Field: layout.Field{Width: 9}}}
 var list4751 = []*layout.Operand{&operands[2231], &operands[2220]}
 var list4752 = []*layout.Operand{&operands[2232], &operands[2221]}
 var list4753 = []*layout.Modifier{&modifiers[291], &modifiers[270]}
@@ -17606,9 +17606,9 @@ var list4765 = []*layout.Operand{&operands[1055], &operands[2217]}
 var list4766 = []*layout.Operand{&operands[2233], &operands[2218]}
 var list4767 = []*layout.Operand{&operands[1055], &operands[2219]}
 var list4768 = []*layout.Operand{&operands[918], &operands[2234]}
-var list4769 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Pos: 17, Width: 8}}, {Values: &codeSets[214], Field: layout.Field{Width: 9}, Literals: 1}}
+var list4769 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Pos: 17, Width: 8}}, {Values: &codeSets[216], Field: layout.Field{Width: 9}, Literals: 2}}
 var list4770 = []*layout.Operand{&operands[920], &operands[2235]}
-var list4771 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[214], Field: layout.Field{Pos: 32, Width: 9}, Literals: 1}}
+var list4771 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[216], Field: layout.Field{Pos: 32, Width: 9}, Literals: 2}}
 var list4772 = []*layout.Operand{&operands[2231], &operands[2236]}
 var list4773 = []*layout.Operand{&operands[2232], &operands[2237]}
 var list4774 = []*layout.Operand{&operands[2231], &operands[932]}
@@ -17633,9 +17633,9 @@ var list4792 = []*layout.Operand{&operands[915], &operands[2255]}
 var list4793 = []*layout.Operand{&operands[915], &operands[2256]}
 var list4794 = []*layout.Operand{&operands[916], &operands[2257]}
 var list4795 = []*layout.Operand{&operands[915], &operands[2258]}
-var list4796 = []layout.Check{{Values: &codeSets[216], Field: layout.Field{Width: 9}, Literals: 2}}
+var list4796 = []layout.Check{{Values: &codeSets[219], Field: layout.Field{Width: 9}, Literals: 2}}
 var list4797 = []*layout.Operand{&operands[916], &operands[2259]}
-var list4798 = []layout.Check{{Values: &codeSets[216], Field: layout.Field{Pos: 32, Width: 9}, Literals: 2}}
+var list4798 = []layout.Check{{Values: &codeSets[219], Field: layout.Field{Pos: 32, Width: 9}, Literals: 2}}
 var list4799 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Pos: 32, Width: 8}}, {Values: &codeSets[163], Field: layout.Field{Pos: 40, Width: 9}}}
 var list4800 = []*layout.Operand{&operands[916], &operands[2260]}
 var list4801 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Pos: 64, Width: 8}}, {Values: &codeSets[163], Field: layout.Field{Pos: 72, Width: 9}}}
@@ -17724,17 +17724,17 @@ var list4883 = []*layout.Operand{&operands[980], &operands[2221]}
 var list4884 = []*layout.Operand{&operands[980], &operands[2222]}
 var list4885 = []*layout.Operand{&operands[894], &operands[2276], &operands[999], &operands[1465]}
 var list4886 = []*layout.Operand{&operands[897], &operands[2277], &operands[2278], &operands[2279]}
-var list4887 = []layout.Check{{Values: &codeSets[214], Field: layout.Field{Pos: 32, Width: 9}, Literals: 1}, {Values: &codeSets[214], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}, {Values: &codeSets[209], Field: layout.Field{Pos: 50, Width: 9}}}
+var list4887 = []layout.Check{{Values: &codeSets[216], Field: layout.Field{Pos: 32, Width: 9}, Literals: 2}, {Values: &codeSets[216], Field: layout.Field{Pos: 41, Width: 9}, Literals: 2}, {Values: &codeSets[210], Field: layout.Field{Pos: 50, Width: 9}}}
 var list4888 = []*layout.Operand{&operands[894], &operands[1010], &operands[1011], &operands[1465]}
 var list4889 = []*layout.Operand{&operands[894], &operands[901], &operands[1105], &operands[1465]}
 var list4890 = []*layout.Operand{&operands[897], &operands[2280], &operands[2281], &operands[2282]}
-var list4891 = []layout.Check{{Values: &codeSets[214], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}, {Values: &codeSets[209], Field: layout.Field{Pos: 50, Width: 9}}, {Values: &codeSets[163], Field: layout.Field{Pos: 72, Width: 9}}}
-var list4892 = []layout.Check{{Values: &codeSets[164], Field: layout.Field{Pos: 32, Width: 2}, Selects: true}, {Values: &codeSets[214], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}, {Values: &codeSets[209], Field: layout.Field{Pos: 50, Width: 9}}}
+var list4891 = []layout.Check{{Values: &codeSets[217], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}, {Values: &codeSets[210], Field: layout.Field{Pos: 50, Width: 9}}, {Values: &codeSets[163], Field: layout.Field{Pos: 72, Width: 9}}}
+var list4892 = []layout.Check{{Values: &codeSets[164], Field: layout.Field{Pos: 32, Width: 2}, Selects: true}, {Values: &codeSets[217], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}, {Values: &codeSets[210], Field: layout.Field{Pos: 50, Width: 9}}}
 var list4893 = []*layout.Operand{&operands[986], &operands[2283], &operands[2284], &operands[2285]}
-var list4894 = []layout.Check{{Values: &codeSets[214], Field: layout.Field{Pos: 32, Width: 9}, Literals: 1}, {Values: &codeSets[214], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}}
+var list4894 = []layout.Check{{Values: &codeSets[216], Field: layout.Field{Pos: 32, Width: 9}, Literals: 2}, {Values: &codeSets[216], Field: layout.Field{Pos: 41, Width: 9}, Literals: 2}}
 var list4895 = []*layout.Operand{&operands[986], &operands[2283], &operands[2266], &operands[2286]}
-var list4896 = []layout.Check{{Values: &codeSets[214], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}, {Values: &codeSets[163], Field: layout.Field{Pos: 72, Width: 9}}}
-var list4897 = []layout.Check{{Values: &codeSets[164], Field: layout.Field{Pos: 32, Width: 2}, Selects: true}, {Values: &codeSets[214], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}}
+var list4896 = []layout.Check{{Values: &codeSets[217], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}, {Values: &codeSets[163], Field: layout.Field{Pos: 72, Width: 9}}}
+var list4897 = []layout.Check{{Values: &codeSets[164], Field: layout.Field{Pos: 32, Width: 2}, Selects: true}, {Values: &codeSets[217], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}}
 var list4898 = []*layout.Operand{&operands[985], &operands[1476], &operands[2264], &operands[1013], &operands[1465]}
 var list4899 = []*layout.Operand{&operands[986], &operands[2283], &operands[2284], &operands[2285], &operands[2282]}
 var list4900 = []*layout.Operand{&operands[985], &operands[1476], &operands[976], &operands[1021], &operands[1465]}
@@ -17745,13 +17745,13 @@ var list4904 = []*layout.Operand{&operands[985], &operands[2264], &operands[1013
 var list4905 = []*layout.Operand{&operands[986], &operands[2265], &operands[2289]}
 var list4906 = []*layout.Operand{&operands[986], &operands[2266], &operands[2286]}
 var list4907 = []*layout.Operand{&operands[2290], &operands[2291], &operands[2292]}
-var list4908 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Pos: 17, Width: 8}}, {Values: &codeSets[216], Field: layout.Field{Width: 9}, Literals: 2}, {Values: &codeSets[93], Field: layout.Field{Pos: 9, Width: 8}}}
+var list4908 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Pos: 17, Width: 8}}, {Values: &codeSets[219], Field: layout.Field{Width: 9}, Literals: 2}, {Values: &codeSets[93], Field: layout.Field{Pos: 9, Width: 8}}}
 var list4909 = []*layout.Operand{&operands[1212], &operands[2293], &operands[2294]}
-var list4910 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[216], Field: layout.Field{Pos: 32, Width: 9}, Literals: 2}, {Values: &codeSets[216], Field: layout.Field{Pos: 41, Width: 9}, Literals: 2}}
+var list4910 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[219], Field: layout.Field{Pos: 32, Width: 9}, Literals: 2}, {Values: &codeSets[219], Field: layout.Field{Pos: 41, Width: 9}, Literals: 2}}
 var list4911 = []*layout.Operand{&operands[2290], &operands[2295], &operands[2296]}
 var list4912 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Pos: 17, Width: 8}}, {Values: &codeSets[93], Field: layout.Field{Pos: 32, Width: 8}}, {Values: &codeSets[93], Field: layout.Field{Pos: 9, Width: 8}}, {Values: &codeSets[163], Field: layout.Field{Pos: 40, Width: 9}}}
 var list4913 = []*layout.Operand{&operands[1212], &operands[2297], &operands[2298]}
-var list4914 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[93], Field: layout.Field{Pos: 64, Width: 8}}, {Values: &codeSets[217], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}, {Values: &codeSets[163], Field: layout.Field{Pos: 72, Width: 9}}}
+var list4914 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[93], Field: layout.Field{Pos: 64, Width: 8}}, {Values: &codeSets[220], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}, {Values: &codeSets[163], Field: layout.Field{Pos: 72, Width: 9}}}
 var list4915 = []*layout.Operand{&operands[979], &operands[2261], &operands[1037]}
 var list4916 = []*layout.Operand{&operands[980], &operands[2262], &operands[2299]}
 var list4917 = []*layout.Operand{&operands[980], &operands[2263], &operands[2300]}
@@ -17809,26 +17809,26 @@ var list4968 = []*layout.Operand{&operands[894], &operands[2264], &operands[1102
 var list4969 = []*layout.Operand{&operands[897], &operands[2265], &operands[2326]}
 var list4970 = []*layout.Operand{&operands[897], &operands[2266], &operands[2327]}
 var list4971 = []*layout.Operand{&operands[910], &operands[2227], &operands[2330], &operands[2331]}
-var list4972 = []layout.Check{{Values: &codeSets[1], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[207], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}, {Values: &codeSets[207], Field: layout.Field{Pos: 50, Width: 9}, Literals: 1}}
+var list4972 = []layout.Check{{Values: &codeSets[1], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[207], Field: layout.Field{Pos: 41, Width: 9}, Literals: 2}, {Values: &codeSets[207], Field: layout.Field{Pos: 50, Width: 9}, Literals: 2}}
 var list4973 = []*layout.Operand{&operands[910], &operands[2227], &operands[2332]}
 var list4974 = []*layout.Operand{&operands[897], &operands[2227], &operands[2330], &operands[2331]}
 var list4975 = []*layout.Operand{&operands[897], &operands[2227], &operands[2330]}
-var list4976 = []layout.Check{{Values: &codeSets[1], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[207], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}}
+var list4976 = []layout.Check{{Values: &codeSets[1], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[207], Field: layout.Field{Pos: 41, Width: 9}, Literals: 2}}
 var list4977 = []*layout.Operand{&operands[2333], &operands[2227], &operands[2334]}
-var list4978 = []layout.Check{{Values: &codeSets[218], Field: layout.Field{Width: 8}}, {Values: &codeSets[1], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[207], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}}
+var list4978 = []layout.Check{{Values: &codeSets[221], Field: layout.Field{Width: 8}}, {Values: &codeSets[1], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[207], Field: layout.Field{Pos: 41, Width: 9}, Literals: 2}}
 var list4979 = []*layout.Operand{&operands[910], &operands[2335], &operands[2334]}
-var list4980 = []layout.Check{{Values: &codeSets[207], Field: layout.Field{Pos: 32, Width: 9}, Literals: 1}, {Values: &codeSets[207], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}}
+var list4980 = []layout.Check{{Values: &codeSets[207], Field: layout.Field{Pos: 32, Width: 9}, Literals: 2}, {Values: &codeSets[207], Field: layout.Field{Pos: 41, Width: 9}, Literals: 2}}
 var list4981 = []*layout.Operand{&operands[2336], &operands[2337]}
-var list4982 = []layout.Check{{Values: &codeSets[222], Field: layout.Field{Width: 8}}, {Values: &codeSets[207], Field: layout.Field{Pos: 32, Width: 9}, Literals: 1}}
+var list4982 = []layout.Check{{Values: &codeSets[225], Field: layout.Field{Width: 8}}, {Values: &codeSets[207], Field: layout.Field{Pos: 32, Width: 9}, Literals: 2}}
 var list4983 = []*layout.Operand{&operands[2338], &operands[2339]}
 var list4984 = []*layout.Operand{&operands[2340], &operands[2341], &operands[2326]}
 var list4985 = []*layout.Modifier{&modifiers[292]}
-var list4986 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[92], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[214], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}}
+var list4986 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[92], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[216], Field: layout.Field{Pos: 41, Width: 9}, Literals: 2}}
 var list4987 = []*layout.Operand{&operands[2342], &operands[2341], &operands[2326]}
 var list4988 = []*layout.Operand{&operands[2343], &operands[2341], &operands[2326]}
 var list4989 = []*layout.Operand{&operands[2344], &operands[2345], &operands[2326]}
 var list4990 = []*layout.Operand{&operands[2344], &operands[2227], &operands[2326]}
-var list4991 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[1], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[214], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}}
+var list4991 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[1], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[216], Field: layout.Field{Pos: 41, Width: 9}, Literals: 2}}
 var list4992 = []*layout.Operand{&operands[2346], &operands[2345], &operands[2326]}
 var list4993 = []*layout.Operand{&operands[2346], &operands[2227], &operands[2326]}
 var list4994 = []*layout.Operand{&operands[2347], &operands[2345], &operands[2326]}
@@ -17840,23 +17840,23 @@ var list4999 = []*layout.Operand{&operands[904], &operands[2353], &operands[2350
 var list5000 = []*layout.Operand{&operands[904], &operands[2354], &operands[2350]}
 var list5001 = []*layout.Operand{&operands[904], &operands[2355], &operands[2350]}
 var list5002 = []*layout.Operand{&operands[897], &operands[2353], &operands[2350]}
-var list5003 = []layout.Check{{Values: &codeSets[92], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[214], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}}
+var list5003 = []layout.Check{{Values: &codeSets[92], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[216], Field: layout.Field{Pos: 41, Width: 9}, Literals: 2}}
 var list5004 = []*layout.Operand{&operands[897], &operands[2354], &operands[2350]}
 var list5005 = []*layout.Operand{&operands[897], &operands[2355], &operands[2350]}
 var list5006 = []*layout.Operand{&operands[2348], &operands[2349], &operands[2289], &operands[2356]}
-var list5007 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[92], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[214], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}, {Values: &codeSets[214], Field: layout.Field{Pos: 50, Width: 9}, Literals: 1}}
+var list5007 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[92], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[216], Field: layout.Field{Pos: 41, Width: 9}, Literals: 2}, {Values: &codeSets[216], Field: layout.Field{Pos: 50, Width: 9}, Literals: 2}}
 var list5008 = []*layout.Operand{&operands[2348], &operands[2351], &operands[2289], &operands[2356]}
 var list5009 = []*layout.Operand{&operands[2348], &operands[2352], &operands[2289], &operands[2356]}
 var list5010 = []*layout.Operand{&operands[904], &operands[2353], &operands[2289], &operands[2356]}
 var list5011 = []*layout.Operand{&operands[904], &operands[2354], &operands[2289], &operands[2356]}
 var list5012 = []*layout.Operand{&operands[904], &operands[2355], &operands[2289], &operands[2356]}
 var list5013 = []*layout.Operand{&operands[897], &operands[2353], &operands[2289], &operands[2356]}
-var list5014 = []layout.Check{{Values: &codeSets[92], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[214], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}, {Values: &codeSets[214], Field: layout.Field{Pos: 50, Width: 9}, Literals: 1}}
+var list5014 = []layout.Check{{Values: &codeSets[92], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[216], Field: layout.Field{Pos: 41, Width: 9}, Literals: 2}, {Values: &codeSets[216], Field: layout.Field{Pos: 50, Width: 9}, Literals: 2}}
 var list5015 = []*layout.Operand{&operands[897], &operands[2354], &operands[2289], &operands[2356]}
 var list5016 = []*layout.Operand{&operands[897], &operands[2355], &operands[2289], &operands[2356]}
 var list5017 = []*layout.Operand{&operands[2216], &operands[2357]}
 var list5018 = []*layout.Modifier{&modifiers[198], &modifiers[207], &modifiers[70]}
-var list5019 = []layout.Check{{Values: &codeSets[225], Field: layout.Field{Pos: 32, Width: 9}, Literals: 1}}
+var list5019 = []layout.Check{{Values: &codeSets[228], Field: layout.Field{Pos: 32, Width: 9}, Literals: 2}}
 var list5020 = []*layout.Operand{&operands[2216], &operands[2358]}
 var list5021 = []*layout.Modifier{&modifiers[198], &modifiers[207], &modifiers[70], &modifiers[200], &modifiers[201], &modifiers[202], &modifiers[203], &modifiers[204]}
 var list5022 = []*layout.Modifier{&modifiers[198], &modifiers[207], &modifiers[70], &modifiers[205], &modifiers[206]}
@@ -17876,10 +17876,10 @@ var list5035 = []*layout.Modifier{&modifiers[271], &modifiers[70]}
 var list5036 = []*layout.Modifier{&modifiers[271], &modifiers[70], &modifiers[200], &modifiers[201], &modifiers[202], &modifiers[203], &modifiers[204]}
 var list5037 = []*layout.Modifier{&modifiers[271], &modifiers[70], &modifiers[205], &modifiers[206]}
 var list5038 = []*layout.Operand{&operands[1141], &operands[2237], &operands[2306], &operands[2359]}
-var list5039 = []layout.Check{{Values: &codeSets[214], Field: layout.Field{Pos: 32, Width: 9}, Literals: 1}, {Values: &codeSets[214], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}, {Values: &codeSets[214], Field: layout.Field{Pos: 50, Width: 9}, Literals: 1}}
+var list5039 = []layout.Check{{Values: &codeSets[216], Field: layout.Field{Pos: 32, Width: 9}, Literals: 2}, {Values: &codeSets[216], Field: layout.Field{Pos: 41, Width: 9}, Literals: 2}, {Values: &codeSets[216], Field: layout.Field{Pos: 50, Width: 9}, Literals: 2}}
 var list5040 = []*layout.Operand{&operands[1141], &operands[2239], &operands[2308], &operands[2360]}
-var list5041 = []layout.Check{{Values: &codeSets[214], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}, {Values: &codeSets[214], Field: layout.Field{Pos: 50, Width: 9}, Literals: 1}, {Values: &codeSets[163], Field: layout.Field{Pos: 72, Width: 9}}}
-var list5042 = []layout.Check{{Values: &codeSets[164], Field: layout.Field{Pos: 32, Width: 2}, Selects: true}, {Values: &codeSets[214], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}, {Values: &codeSets[214], Field: layout.Field{Pos: 50, Width: 9}, Literals: 1}}
+var list5041 = []layout.Check{{Values: &codeSets[217], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}, {Values: &codeSets[217], Field: layout.Field{Pos: 50, Width: 9}, Literals: 1}, {Values: &codeSets[163], Field: layout.Field{Pos: 72, Width: 9}}}
+var list5042 = []layout.Check{{Values: &codeSets[164], Field: layout.Field{Pos: 32, Width: 2}, Selects: true}, {Values: &codeSets[217], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}, {Values: &codeSets[217], Field: layout.Field{Pos: 50, Width: 9}, Literals: 1}}
 var list5043 = []*layout.Operand{&operands[1055], &operands[2237], &operands[2306], &operands[2359]}
 var list5044 = []*layout.Operand{&operands[1055], &operands[2239], &operands[2308], &operands[2360]}
 var list5045 = []*layout.Operand{&operands[1158], &operands[2262], &operands[2299], &operands[2359]}
@@ -17908,26 +17908,26 @@ var list5067 = []*layout.Operand{&operands[2232], &operands[2254], &operands[230
 var list5068 = []*layout.Operand{&operands[2232], &operands[2257], &operands[2305], &operands[2364]}
 var list5069 = []*layout.Operand{&operands[916], &operands[2237], &operands[2306], &operands[2365]}
 var list5070 = []*layout.Operand{&operands[978], &operands[2259], &operands[2317], &operands[2366]}
-var list5071 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[216], Field: layout.Field{Pos: 32, Width: 9}, Literals: 2}, {Values: &codeSets[216], Field: layout.Field{Pos: 41, Width: 9}, Literals: 2}, {Values: &codeSets[216], Field: layout.Field{Pos: 50, Width: 9}, Literals: 2}}
+var list5071 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[219], Field: layout.Field{Pos: 32, Width: 9}, Literals: 2}, {Values: &codeSets[219], Field: layout.Field{Pos: 41, Width: 9}, Literals: 2}, {Values: &codeSets[219], Field: layout.Field{Pos: 50, Width: 9}, Literals: 2}}
 var list5072 = []*layout.Operand{&operands[978], &operands[2260], &operands[2318], &operands[2367]}
-var list5073 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[93], Field: layout.Field{Pos: 64, Width: 8}}, {Values: &codeSets[217], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}, {Values: &codeSets[217], Field: layout.Field{Pos: 50, Width: 9}, Literals: 1}, {Values: &codeSets[163], Field: layout.Field{Pos: 72, Width: 9}}}
+var list5073 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[93], Field: layout.Field{Pos: 64, Width: 8}}, {Values: &codeSets[220], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}, {Values: &codeSets[220], Field: layout.Field{Pos: 50, Width: 9}, Literals: 1}, {Values: &codeSets[163], Field: layout.Field{Pos: 72, Width: 9}}}
 var list5074 = []*layout.Operand{&operands[916], &operands[2283], &operands[2368], &operands[2369], &operands[2370]}
 var list5075 = []*layout.Operand{&operands[978], &operands[2283], &operands[2371], &operands[2372], &operands[2373]}
 var list5076 = []*layout.Operand{&operands[978], &operands[2283], &operands[2374], &operands[2375], &operands[2376]}
 var list5077 = []*layout.Operand{&operands[916], &operands[2237], &operands[2299]}
 var list5078 = []*layout.Operand{&operands[916], &operands[2239], &operands[2300]}
 var list5079 = []*layout.Operand{&operands[978], &operands[2259], &operands[2299]}
-var list5080 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[216], Field: layout.Field{Pos: 32, Width: 9}, Literals: 2}, {Values: &codeSets[214], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}}
+var list5080 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[219], Field: layout.Field{Pos: 32, Width: 9}, Literals: 2}, {Values: &codeSets[216], Field: layout.Field{Pos: 41, Width: 9}, Literals: 2}}
 var list5081 = []*layout.Operand{&operands[978], &operands[2260], &operands[2300]}
-var list5082 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[93], Field: layout.Field{Pos: 64, Width: 8}}, {Values: &codeSets[214], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}, {Values: &codeSets[163], Field: layout.Field{Pos: 72, Width: 9}}}
+var list5082 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[93], Field: layout.Field{Pos: 64, Width: 8}}, {Values: &codeSets[217], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}, {Values: &codeSets[163], Field: layout.Field{Pos: 72, Width: 9}}}
 var list5083 = []*layout.Operand{&operands[978], &operands[2259], &operands[2289]}
 var list5084 = []*layout.Operand{&operands[916], &operands[2239], &operands[2308], &operands[2377]}
 var list5085 = []*layout.Operand{&operands[897], &operands[2221], &operands[2326], &operands[2361]}
 var list5086 = []*layout.Operand{&operands[897], &operands[2222], &operands[2327], &operands[2362]}
 var list5087 = []*layout.Operand{&operands[904], &operands[2224], &operands[2326], &operands[2378]}
-var list5088 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[216], Field: layout.Field{Pos: 32, Width: 9}, Literals: 2}, {Values: &codeSets[214], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}, {Values: &codeSets[216], Field: layout.Field{Pos: 50, Width: 9}, Literals: 2}}
+var list5088 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[219], Field: layout.Field{Pos: 32, Width: 9}, Literals: 2}, {Values: &codeSets[216], Field: layout.Field{Pos: 41, Width: 9}, Literals: 2}, {Values: &codeSets[219], Field: layout.Field{Pos: 50, Width: 9}, Literals: 2}}
 var list5089 = []*layout.Operand{&operands[2379], &operands[2224], &operands[2326], &operands[2380]}
-var list5090 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[216], Field: layout.Field{Pos: 32, Width: 9}, Literals: 2}, {Values: &codeSets[214], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}, {Values: &codeSets[92], Field: layout.Field{Pos: 50, Width: 9}}}
+var list5090 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[219], Field: layout.Field{Pos: 32, Width: 9}, Literals: 2}, {Values: &codeSets[216], Field: layout.Field{Pos: 41, Width: 9}, Literals: 2}, {Values: &codeSets[92], Field: layout.Field{Pos: 50, Width: 9}}}
 var list5091 = []*layout.Operand{&operands[986], &operands[2221], &operands[2326], &operands[2359]}
 var list5092 = []*layout.Operand{&operands[986], &operands[2222], &operands[2327], &operands[2360]}
 var list5093 = []*layout.Operand{&operands[986], &operands[2265], &operands[2289], &operands[2359]}
@@ -17946,13 +17946,13 @@ var list5105 = []*layout.Operand{&operands[2270], &operands[2245], &operands[228
 var list5106 = []*layout.Operand{&operands[2270], &operands[2247], &operands[2288], &operands[2390]}
 var list5107 = []*layout.Operand{&operands[1212], &operands[2293], &operands[2289], &operands[2391]}
 var list5108 = []*layout.Operand{&operands[1212], &operands[2297], &operands[2286], &operands[2392]}
-var list5109 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[93], Field: layout.Field{Pos: 64, Width: 8}}, {Values: &codeSets[214], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}, {Values: &codeSets[217], Field: layout.Field{Pos: 50, Width: 9}, Literals: 1}, {Values: &codeSets[163], Field: layout.Field{Pos: 72, Width: 9}}}
+var list5109 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[93], Field: layout.Field{Pos: 64, Width: 8}}, {Values: &codeSets[217], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}, {Values: &codeSets[220], Field: layout.Field{Pos: 50, Width: 9}, Literals: 1}, {Values: &codeSets[163], Field: layout.Field{Pos: 72, Width: 9}}}
 var list5110 = []*layout.Operand{&operands[980], &operands[2241], &operands[2313], &operands[2381]}
 var list5111 = []*layout.Operand{&operands[980], &operands[2243], &operands[2314], &operands[2382]}
 var list5112 = []*layout.Operand{&operands[1218], &operands[2283], &operands[2393], &operands[2394], &operands[2395]}
-var list5113 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[214], Field: layout.Field{Pos: 32, Width: 9}, Literals: 1}, {Values: &codeSets[214], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}, {Values: &codeSets[216], Field: layout.Field{Pos: 50, Width: 9}, Literals: 2}}
+var list5113 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[216], Field: layout.Field{Pos: 32, Width: 9}, Literals: 2}, {Values: &codeSets[216], Field: layout.Field{Pos: 41, Width: 9}, Literals: 2}, {Values: &codeSets[219], Field: layout.Field{Pos: 50, Width: 9}, Literals: 2}}
 var list5114 = []*layout.Operand{&operands[1218], &operands[2283], &operands[2263], &operands[2300], &operands[2396]}
-var list5115 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[214], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}, {Values: &codeSets[217], Field: layout.Field{Pos: 50, Width: 9}, Literals: 1}, {Values: &codeSets[163], Field: layout.Field{Pos: 72, Width: 9}}}
+var list5115 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[217], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}, {Values: &codeSets[220], Field: layout.Field{Pos: 50, Width: 9}, Literals: 1}, {Values: &codeSets[163], Field: layout.Field{Pos: 72, Width: 9}}}
 var list5116 = []*layout.Operand{&operands[1218], &operands[2262], &operands[2299], &operands[2397]}
 var list5117 = []*layout.Operand{&operands[1218], &operands[2263], &operands[2300], &operands[2396]}
 var list5118 = []*layout.Operand{&operands[1212], &operands[2265], &operands[2289], &operands[2391]}
@@ -17962,11 +17962,11 @@ var list5121 = []*layout.Operand{&operands[986], &operands[2247], &operands[2288
 var list5122 = []*layout.Operand{&operands[1212], &operands[2283], &operands[2284], &operands[2285], &operands[2398]}
 var list5123 = []*layout.Operand{&operands[1212], &operands[2283], &operands[2266], &operands[2286], &operands[2392]}
 var list5124 = []*layout.Operand{&operands[1218], &operands[2265], &operands[2384]}
-var list5125 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[214], Field: layout.Field{Pos: 32, Width: 9}, Literals: 1}, {Values: &codeSets[216], Field: layout.Field{Pos: 41, Width: 9}, Literals: 2}}
+var list5125 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[216], Field: layout.Field{Pos: 32, Width: 9}, Literals: 2}, {Values: &codeSets[219], Field: layout.Field{Pos: 41, Width: 9}, Literals: 2}}
 var list5126 = []*layout.Operand{&operands[1218], &operands[2266], &operands[2386]}
-var list5127 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[217], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}, {Values: &codeSets[163], Field: layout.Field{Pos: 72, Width: 9}}}
+var list5127 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[220], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}, {Values: &codeSets[163], Field: layout.Field{Pos: 72, Width: 9}}}
 var list5128 = []*layout.Operand{&operands[902], &operands[2264], &operands[2399]}
-var list5129 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Pos: 17, Width: 8}}, {Values: &codeSets[214], Field: layout.Field{Width: 9}, Literals: 1}, {Values: &codeSets[93], Field: layout.Field{Pos: 9, Width: 8}}}
+var list5129 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Pos: 17, Width: 8}}, {Values: &codeSets[216], Field: layout.Field{Width: 9}, Literals: 2}, {Values: &codeSets[93], Field: layout.Field{Pos: 9, Width: 8}}}
 var list5130 = []*layout.Operand{&operands[904], &operands[2265], &operands[2400]}
 var list5131 = []*layout.Operand{&operands[902], &operands[976], &operands[2401]}
 var list5132 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Pos: 17, Width: 8}}, {Values: &codeSets[93], Field: layout.Field{Pos: 9, Width: 8}}, {Values: &codeSets[163], Field: layout.Field{Pos: 40, Width: 9}}}
@@ -17992,466 +17992,462 @@ var list5151 = []*layout.Operand{&operands[2216], &operands[2407], &operands[240
 var list5152 = []*layout.Operand{&operands[897], &operands[2221], &operands[2289], &operands[2361]}
 var list5153 = []*layout.Operand{&operands[897], &operands[2222], &operands[2286], &operands[2362]}
 var list5154 = []*layout.Operand{&operands[904], &operands[2221], &operands[2326], &operands[2409]}
-var list5155 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[214], Field: layout.Field{Pos: 32, Width: 9}, Literals: 1}, {Values: &codeSets[214], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}, {Values: &codeSets[217], Field: layout.Field{Pos: 50, Width: 9}, Literals: 1}}
-var list5156 = []*layout.Operand{&operands[2348], &operands[2221], &operands[2400], &operands[2409]}
-var list5157 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[214], Field: layout.Field{Pos: 32, Width: 9}, Literals: 1}, {Values: &codeSets[216], Field: layout.Field{Pos: 41, Width: 9}, Literals: 2}, {Values: &codeSets[217], Field: layout.Field{Pos: 50, Width: 9}, Literals: 1}}
-var list5158 = []*layout.Operand{&operands[2379], &operands[2224], &operands[2400], &operands[2409]}
-var list5159 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[216], Field: layout.Field{Pos: 32, Width: 9}, Literals: 2}, {Values: &codeSets[216], Field: layout.Field{Pos: 41, Width: 9}, Literals: 2}, {Values: &codeSets[217], Field: layout.Field{Pos: 50, Width: 9}, Literals: 1}}
-var list5160 = []*layout.Operand{&operands[1161], &operands[2410], &operands[2411], &operands[2412]}
-var list5161 = []*layout.Operand{&operands[1162], &operands[2413], &operands[2414]}
-var list5162 = []*layout.Operand{&operands[1161], &operands[2410], &operands[2411]}
-var list5163 = []*layout.Operand{&operands[1161], &operands[2413], &operands[2411]}
-var list5164 = []*layout.Operand{&operands[1162], &operands[2413], &operands[2414], &operands[2415]}
-var list5165 = []*layout.Operand{&operands[1161], &operands[2416], &operands[2417], &operands[2418]}
-var list5166 = []*layout.Modifier{&modifiers[139], &modifiers[140], &modifiers[70]}
-var list5167 = []*layout.Operand{&operands[1162], &operands[2419], &operands[2420], &operands[2421]}
-var list5168 = []*layout.Operand{&operands[1055], &operands[2422], &operands[2423], &operands[2424]}
-var list5169 = []*layout.Operand{&operands[1055], &operands[2422], &operands[2423]}
-var list5170 = []*layout.Operand{&operands[1141], &operands[2425], &operands[2426], &operands[2427]}
-var list5171 = []*layout.Operand{&operands[1141], &operands[2425], &operands[2426]}
-var list5172 = []*layout.Operand{&operands[920], &operands[2428], &operands[2429], &operands[2430]}
-var list5173 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[217], Field: layout.Field{Pos: 32, Width: 9}, Literals: 1}, {Values: &codeSets[217], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}, {Values: &codeSets[217], Field: layout.Field{Pos: 50, Width: 9}, Literals: 1}}
-var list5174 = []*layout.Operand{&operands[920], &operands[2428], &operands[2429]}
-var list5175 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[217], Field: layout.Field{Pos: 32, Width: 9}, Literals: 1}, {Values: &codeSets[217], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}}
-var list5176 = []*layout.Operand{&operands[916], &operands[2431], &operands[2432], &operands[2433]}
-var list5177 = []*layout.Operand{&operands[916], &operands[2434], &operands[2435], &operands[2436]}
-var list5178 = []layout.Check{{Values: &codeSets[1], Field: layout.Field{Pos: 41, Width: 9}}, {Values: &codeSets[220], Field: layout.Field{Pos: 50, Width: 9}}, {Values: &codeSets[163], Field: layout.Field{Pos: 72, Width: 9}}}
-var list5179 = []layout.Check{{Values: &codeSets[164], Field: layout.Field{Pos: 32, Width: 2}, Selects: true}, {Values: &codeSets[1], Field: layout.Field{Pos: 41, Width: 9}}, {Values: &codeSets[220], Field: layout.Field{Pos: 50, Width: 9}}}
-var list5180 = []*layout.Operand{&operands[1116], &operands[2431], &operands[2432], &operands[2433]}
-var list5181 = []*layout.Operand{&operands[1116], &operands[2434], &operands[2435], &operands[2436]}
-var list5182 = []*layout.Operand{&operands[916], &operands[2437], &operands[2438], &operands[2439]}
-var list5183 = []*layout.Operand{&operands[916], &operands[2440], &operands[2441], &operands[2442]}
-var list5184 = []*layout.Operand{&operands[2443], &operands[2437], &operands[2438], &operands[2439]}
-var list5185 = []*layout.Operand{&operands[2443], &operands[2440], &operands[2441], &operands[2442]}
-var list5186 = []*layout.Operand{&operands[980], &operands[2444], &operands[2445], &operands[2446]}
-var list5187 = []*layout.Operand{&operands[986], &operands[2447], &operands[2448], &operands[2449]}
-var list5188 = []*layout.Operand{&operands[1564], &operands[2450], &operands[2451]}
-var list5189 = []*layout.Operand{&operands[2452], &operands[2254], &operands[2302]}
-var list5190 = []layout.Check{{Values: &codeSets[209], Field: layout.Field{Width: 8}}, {Values: &codeSets[214], Field: layout.Field{Pos: 32, Width: 9}, Literals: 1}, {Values: &codeSets[214], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}}
-var list5191 = []*layout.Operand{&operands[1564], &operands[2255], &operands[2303]}
-var list5192 = []*layout.Operand{&operands[1564], &operands[2256], &operands[2304]}
-var list5193 = []*layout.Operand{&operands[2452], &operands[2257], &operands[2305]}
-var list5194 = []layout.Check{{Values: &codeSets[209], Field: layout.Field{Width: 8}}, {Values: &codeSets[214], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}, {Values: &codeSets[163], Field: layout.Field{Pos: 72, Width: 9}}}
-var list5195 = []layout.Check{{Values: &codeSets[164], Field: layout.Field{Pos: 32, Width: 2}, Selects: true}, {Values: &codeSets[209], Field: layout.Field{Width: 8}}, {Values: &codeSets[214], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}}
-var list5196 = []*layout.Operand{&operands[1564], &operands[2453], &operands[1296]}
-var list5197 = []*layout.Operand{&operands[2452], &operands[2237], &operands[2306]}
-var list5198 = []*layout.Operand{&operands[1564], &operands[932], &operands[1054]}
-var list5199 = []*layout.Operand{&operands[1564], &operands[2238], &operands[2307]}
-var list5200 = []*layout.Operand{&operands[2452], &operands[2239], &operands[2308]}
-var list5201 = []*layout.Operand{&operands[1564], &operands[2454], &operands[1299]}
-var list5202 = []layout.Check{{Values: &codeSets[216], Field: layout.Field{Width: 9}, Literals: 2}, {Values: &codeSets[93], Field: layout.Field{Pos: 9, Width: 8}}}
-var list5203 = []*layout.Operand{&operands[2452], &operands[2259], &operands[2317]}
-var list5204 = []layout.Check{{Values: &codeSets[209], Field: layout.Field{Width: 8}}, {Values: &codeSets[216], Field: layout.Field{Pos: 32, Width: 9}, Literals: 2}, {Values: &codeSets[216], Field: layout.Field{Pos: 41, Width: 9}, Literals: 2}}
-var list5205 = []*layout.Operand{&operands[1564], &operands[2455], &operands[2456]}
-var list5206 = []*layout.Operand{&operands[2452], &operands[2241], &operands[2313]}
-var list5207 = []*layout.Operand{&operands[1564], &operands[2242], &operands[2457]}
-var list5208 = []*layout.Operand{&operands[2452], &operands[2243], &operands[2314]}
-var list5209 = []*layout.Operand{&operands[1564], &operands[2458], &operands[2459]}
-var list5210 = []*layout.Operand{&operands[2452], &operands[2245], &operands[2287]}
-var list5211 = []*layout.Operand{&operands[1564], &operands[2246], &operands[2460]}
-var list5212 = []*layout.Operand{&operands[2452], &operands[2247], &operands[2288]}
-var list5213 = []*layout.Operand{&operands[1564], &operands[2461], &operands[1308]}
-var list5214 = []*layout.Operand{&operands[2452], &operands[2262], &operands[2299]}
-var list5215 = []*layout.Operand{&operands[1564], &operands[969], &operands[1042]}
-var list5216 = []*layout.Operand{&operands[2452], &operands[2263], &operands[2300]}
-var list5217 = []*layout.Operand{&operands[1564], &operands[2462], &operands[1311]}
-var list5218 = []*layout.Operand{&operands[2452], &operands[2265], &operands[2289]}
-var list5219 = []*layout.Operand{&operands[1564], &operands[976], &operands[1021]}
-var list5220 = []*layout.Operand{&operands[2452], &operands[2266], &operands[2286]}
-var list5221 = []*layout.Operand{&operands[1564], &operands[2463], &operands[1314]}
-var list5222 = []*layout.Operand{&operands[2452], &operands[2383], &operands[2384]}
-var list5223 = []*layout.Operand{&operands[1564], &operands[2464], &operands[1319]}
-var list5224 = []*layout.Operand{&operands[2452], &operands[2293], &operands[2294]}
-var list5225 = []*layout.Operand{&operands[2450], &operands[2451]}
-var list5226 = []*layout.Operand{&operands[2254], &operands[2302]}
-var list5227 = []*layout.Operand{&operands[2255], &operands[2303]}
-var list5228 = []*layout.Operand{&operands[2256], &operands[2304]}
-var list5229 = []*layout.Operand{&operands[2257], &operands[2305]}
-var list5230 = []*layout.Operand{&operands[2453], &operands[1296]}
-var list5231 = []*layout.Operand{&operands[2237], &operands[2306]}
-var list5232 = []*layout.Operand{&operands[932], &operands[1054]}
-var list5233 = []*layout.Operand{&operands[2238], &operands[2307]}
-var list5234 = []*layout.Operand{&operands[2239], &operands[2308]}
-var list5235 = []*layout.Operand{&operands[2454], &operands[1299]}
-var list5236 = []*layout.Operand{&operands[2259], &operands[2317]}
-var list5237 = []layout.Check{{Values: &codeSets[216], Field: layout.Field{Pos: 32, Width: 9}, Literals: 2}, {Values: &codeSets[216], Field: layout.Field{Pos: 41, Width: 9}, Literals: 2}}
-var list5238 = []*layout.Operand{&operands[2455], &operands[2456]}
-var list5239 = []*layout.Operand{&operands[2241], &operands[2313]}
-var list5240 = []*layout.Operand{&operands[2242], &operands[2457]}
-var list5241 = []*layout.Operand{&operands[2243], &operands[2314]}
-var list5242 = []*layout.Operand{&operands[2458], &operands[2459]}
-var list5243 = []*layout.Operand{&operands[2245], &operands[2287]}
-var list5244 = []*layout.Operand{&operands[2246], &operands[2460]}
-var list5245 = []*layout.Operand{&operands[2247], &operands[2288]}
-var list5246 = []*layout.Operand{&operands[2461], &operands[1308]}
-var list5247 = []*layout.Operand{&operands[2262], &operands[2299]}
-var list5248 = []*layout.Operand{&operands[969], &operands[1042]}
-var list5249 = []*layout.Operand{&operands[2263], &operands[2300]}
-var list5250 = []*layout.Operand{&operands[2462], &operands[1311]}
-var list5251 = []*layout.Operand{&operands[2265], &operands[2289]}
-var list5252 = []*layout.Operand{&operands[976], &operands[1021]}
-var list5253 = []*layout.Operand{&operands[2266], &operands[2286]}
-var list5254 = []*layout.Operand{&operands[2463], &operands[1314]}
-var list5255 = []*layout.Operand{&operands[2383], &operands[2384]}
-var list5256 = []*layout.Operand{&operands[2464], &operands[1319]}
-var list5257 = []*layout.Operand{&operands[2293], &operands[2294]}
-var list5258 = []*layout.Operand{&operands[1564], &operands[2450], &operands[2465]}
-var list5259 = []*layout.Operand{&operands[2452], &operands[2254], &operands[2466]}
-var list5260 = []*layout.Operand{&operands[1564], &operands[2255], &operands[2467]}
-var list5261 = []*layout.Operand{&operands[1564], &operands[2256], &operands[2468]}
-var list5262 = []*layout.Operand{&operands[2452], &operands[2257], &operands[2469]}
-var list5263 = []*layout.Operand{&operands[1564], &operands[2453], &operands[1328]}
-var list5264 = []*layout.Operand{&operands[2452], &operands[2237], &operands[2326]}
-var list5265 = []*layout.Operand{&operands[1564], &operands[932], &operands[1105]}
-var list5266 = []*layout.Operand{&operands[1564], &operands[2238], &operands[1105]}
-var list5267 = []*layout.Operand{&operands[2452], &operands[2239], &operands[2327]}
-var list5268 = []*layout.Operand{&operands[1564], &operands[2454], &operands[1328]}
-var list5269 = []*layout.Operand{&operands[2452], &operands[2259], &operands[2326]}
-var list5270 = []layout.Check{{Values: &codeSets[209], Field: layout.Field{Width: 8}}, {Values: &codeSets[216], Field: layout.Field{Pos: 32, Width: 9}, Literals: 2}, {Values: &codeSets[214], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}}
-var list5271 = []*layout.Operand{&operands[2450], &operands[2465]}
-var list5272 = []*layout.Operand{&operands[2254], &operands[2466]}
-var list5273 = []*layout.Operand{&operands[2255], &operands[2467]}
-var list5274 = []*layout.Operand{&operands[2256], &operands[2468]}
-var list5275 = []*layout.Operand{&operands[2257], &operands[2469]}
-var list5276 = []*layout.Operand{&operands[2453], &operands[1328]}
-var list5277 = []*layout.Operand{&operands[2237], &operands[2326]}
-var list5278 = []*layout.Operand{&operands[932], &operands[1105]}
-var list5279 = []*layout.Operand{&operands[2238], &operands[1105]}
-var list5280 = []*layout.Operand{&operands[2239], &operands[2327]}
-var list5281 = []*layout.Operand{&operands[2454], &operands[1328]}
-var list5282 = []*layout.Operand{&operands[2259], &operands[2326]}
-var list5283 = []layout.Check{{Values: &codeSets[216], Field: layout.Field{Pos: 32, Width: 9}, Literals: 2}, {Values: &codeSets[214], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}}
-var list5284 = []*layout.Operand{&operands[2470], &operands[2471], &operands[2472], &operands[1857], &operands[2473], &operands[2474], &operands[2475]}
-var list5285 = []layout.Check{{Values: &codeSets[214], Field: layout.Field{Width: 9}, Literals: 1}, {Values: &codeSets[214], Field: layout.Field{Pos: 32, Width: 9}, Literals: 1}}
-var list5286 = []*layout.Operand{&operands[2470], &operands[2471], &operands[2472], &operands[1857], &operands[2476], &operands[2474], &operands[2475], &operands[1862]}
-var list5287 = []*layout.Operand{&operands[2470], &operands[2471], &operands[2472], &operands[1857], &operands[2476], &operands[2474], &operands[1862], &operands[2475]}
-var list5288 = []*layout.Operand{&operands[2470], &operands[2471], &operands[2472], &operands[1857], &operands[2476], &operands[2474], &operands[2475]}
-var list5289 = []*layout.Operand{&operands[2470], &operands[2471], &operands[2472], &operands[1857], &operands[2473], &operands[2477], &operands[2478]}
-var list5290 = []*layout.Operand{&operands[2470], &operands[2471], &operands[2472], &operands[1857], &operands[2473], &operands[2479], &operands[2480]}
-var list5291 = []*layout.Operand{&operands[2470], &operands[2471], &operands[2472], &operands[1857], &operands[2481], &operands[2482]}
-var list5292 = []*layout.Operand{&operands[2470], &operands[2471], &operands[2472], &operands[1857], &operands[2481], &operands[2482], &operands[2483]}
-var list5293 = []*layout.Operand{&operands[2470], &operands[2471], &operands[2472], &operands[1857], &operands[2484], &operands[2485], &operands[2486]}
-var list5294 = []*layout.Operand{&operands[2470], &operands[2471], &operands[2472], &operands[1857], &operands[2481], &operands[2485], &operands[2483]}
-var list5295 = []*layout.Operand{&operands[2470], &operands[2471], &operands[2472], &operands[1857], &operands[2487], &operands[2485], &operands[2488]}
-var list5296 = []*layout.Operand{&operands[2470], &operands[2471], &operands[2472], &operands[1857], &operands[2487], &operands[2489], &operands[2488]}
-var list5297 = []*layout.Operand{&operands[2490], &operands[2491], &operands[2492], &operands[1857], &operands[2493], &operands[2494], &operands[2495]}
-var list5298 = []layout.Check{{Values: &codeSets[220], Field: layout.Field{Width: 9}}, {Values: &codeSets[220], Field: layout.Field{Pos: 32, Width: 9}}}
-var list5299 = []*layout.Operand{&operands[2490], &operands[2491], &operands[2492], &operands[1857], &operands[2496], &operands[2494], &operands[2495]}
-var list5300 = []*layout.Operand{&operands[2490], &operands[2491], &operands[2492], &operands[1857], &operands[2493], &operands[2497], &operands[2498]}
-var list5301 = []*layout.Operand{&operands[2490], &operands[2491], &operands[2492], &operands[1857], &operands[2493], &operands[2499], &operands[2500]}
-var list5302 = []*layout.Operand{&operands[2490], &operands[2491], &operands[2492], &operands[1857], &operands[2496], &operands[2494], &operands[2495], &operands[2501]}
-var list5303 = []*layout.Operand{&operands[2490], &operands[2491], &operands[2492], &operands[1857], &operands[2502], &operands[2503]}
-var list5304 = []*layout.Operand{&operands[2490], &operands[2491], &operands[2492], &operands[1857], &operands[2502], &operands[2504], &operands[2505], &operands[2506]}
-var list5305 = []layout.Check{{Values: &codeSets[220], Field: layout.Field{Width: 9}}, {Values: &codeSets[220], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[209], Field: layout.Field{Pos: 80, Width: 8}}}
-var list5306 = []*layout.Operand{&operands[2490], &operands[2491], &operands[2492], &operands[1857], &operands[2507], &operands[2508], &operands[2509]}
-var list5307 = []*layout.Operand{&operands[2490], &operands[2491], &operands[2492], &operands[1857], &operands[2502], &operands[2508], &operands[2510]}
-var list5308 = []*layout.Operand{&operands[2490], &operands[2491], &operands[2492], &operands[1857], &operands[2502], &operands[2503], &operands[2510]}
-var list5309 = []*layout.Modifier{&modifiers[294]}
-var list5310 = []*layout.Operand{&operands[2490], &operands[2491], &operands[2492], &operands[1857], &operands[2511], &operands[2508], &operands[2512]}
-var list5311 = []*layout.Operand{&operands[2490], &operands[2491], &operands[2492], &operands[1857], &operands[2511], &operands[2513], &operands[2512]}
-var list5312 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1874], &operands[1857], &operands[2473], &operands[2474], &operands[2475]}
-var list5313 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1874], &operands[1857], &operands[2476], &operands[2474], &operands[2475], &operands[1862]}
-var list5314 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1874], &operands[1857], &operands[2476], &operands[2474], &operands[1862], &operands[2475]}
-var list5315 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1874], &operands[1857], &operands[2476], &operands[2474], &operands[2475]}
-var list5316 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1874], &operands[1857], &operands[2473], &operands[2477], &operands[2478]}
-var list5317 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1874], &operands[1857], &operands[2473], &operands[2479], &operands[2480]}
-var list5318 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1874], &operands[1857], &operands[2481], &operands[2482]}
-var list5319 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1874], &operands[1857], &operands[2481], &operands[2482], &operands[2483]}
-var list5320 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1874], &operands[1857], &operands[2484], &operands[2485], &operands[2486]}
-var list5321 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1874], &operands[1857], &operands[2481], &operands[2485], &operands[2483]}
-var list5322 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1874], &operands[1857], &operands[2487], &operands[2485], &operands[2488]}
-var list5323 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1874], &operands[1857], &operands[2487], &operands[2489], &operands[2488]}
-var list5324 = []*layout.Operand{&operands[2514], &operands[2471], &operands[1874], &operands[2472], &operands[1857], &operands[2473], &operands[2474], &operands[2475]}
-var list5325 = []*layout.Operand{&operands[2514], &operands[2471], &operands[1874], &operands[2472], &operands[1857], &operands[2476], &operands[2474], &operands[2475], &operands[1862]}
-var list5326 = []*layout.Operand{&operands[2514], &operands[2471], &operands[1874], &operands[2472], &operands[1857], &operands[2476], &operands[2474], &operands[1862], &operands[2475]}
-var list5327 = []*layout.Operand{&operands[2514], &operands[2471], &operands[1874], &operands[2472], &operands[1857], &operands[2476], &operands[2474], &operands[2475]}
-var list5328 = []*layout.Operand{&operands[2514], &operands[2471], &operands[1874], &operands[2472], &operands[1857], &operands[2473], &operands[2477], &operands[2478]}
-var list5329 = []*layout.Operand{&operands[2514], &operands[2471], &operands[1874], &operands[2472], &operands[1857], &operands[2473], &operands[2479], &operands[2480]}
-var list5330 = []*layout.Operand{&operands[2514], &operands[2471], &operands[1874], &operands[2472], &operands[1857], &operands[2481], &operands[2482]}
-var list5331 = []*layout.Operand{&operands[2514], &operands[2471], &operands[1874], &operands[2472], &operands[1857], &operands[2481], &operands[2482], &operands[2483]}
-var list5332 = []*layout.Operand{&operands[2514], &operands[2471], &operands[1874], &operands[2472], &operands[1857], &operands[2484], &operands[2485], &operands[2486]}
-var list5333 = []*layout.Operand{&operands[2514], &operands[2471], &operands[1874], &operands[2472], &operands[1857], &operands[2481], &operands[2485], &operands[2483]}
-var list5334 = []*layout.Operand{&operands[2514], &operands[2471], &operands[1874], &operands[2472], &operands[1857], &operands[2487], &operands[2485], &operands[2488]}
-var list5335 = []*layout.Operand{&operands[2514], &operands[2471], &operands[1874], &operands[2472], &operands[1857], &operands[2487], &operands[2489], &operands[2488]}
-var list5336 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1857], &operands[2473], &operands[2474], &operands[2475]}
-var list5337 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1857], &operands[2476], &operands[2474], &operands[2475], &operands[1862]}
-var list5338 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1857], &operands[2476], &operands[2474], &operands[1862], &operands[2475]}
-var list5339 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1857], &operands[2476], &operands[2474], &operands[2475]}
-var list5340 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1857], &operands[2473], &operands[2477], &operands[2478]}
-var list5341 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1857], &operands[2473], &operands[2479], &operands[2480]}
-var list5342 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1857], &operands[2481], &operands[2482]}
-var list5343 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1857], &operands[2481], &operands[2482], &operands[2483]}
-var list5344 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1857], &operands[2484], &operands[2485], &operands[2486]}
-var list5345 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1857], &operands[2481], &operands[2485], &operands[2483]}
-var list5346 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1857], &operands[2487], &operands[2485], &operands[2488]}
-var list5347 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1857], &operands[2487], &operands[2489], &operands[2488]}
-var list5348 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[1857], &operands[2493], &operands[2494], &operands[2495]}
-var list5349 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[1857], &operands[2496], &operands[2494], &operands[2495]}
-var list5350 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[1857], &operands[2493], &operands[2497], &operands[2498]}
-var list5351 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[1857], &operands[2493], &operands[2499], &operands[2500]}
-var list5352 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[1857], &operands[2496], &operands[2494], &operands[2495], &operands[2501]}
-var list5353 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[1857], &operands[2502], &operands[2503]}
-var list5354 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[1857], &operands[2502], &operands[2504], &operands[2505], &operands[2506]}
-var list5355 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[1857], &operands[2507], &operands[2508], &operands[2509]}
-var list5356 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[1857], &operands[2502], &operands[2508], &operands[2510]}
-var list5357 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[1857], &operands[2502], &operands[2503], &operands[2510]}
-var list5358 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[1857], &operands[2511], &operands[2508], &operands[2512]}
-var list5359 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[1857], &operands[2511], &operands[2513], &operands[2512]}
-var list5360 = []*layout.Operand{&operands[2470], &operands[2516], &operands[2517], &operands[1857], &operands[2473], &operands[2474], &operands[2475]}
-var list5361 = []*layout.Operand{&operands[2470], &operands[2516], &operands[2517], &operands[1857], &operands[2476], &operands[2474], &operands[2475], &operands[1862]}
-var list5362 = []*layout.Operand{&operands[2470], &operands[2516], &operands[2517], &operands[1857], &operands[2476], &operands[2474], &operands[1862], &operands[2475]}
-var list5363 = []*layout.Operand{&operands[2470], &operands[2516], &operands[2517], &operands[1857], &operands[2476], &operands[2474], &operands[2475]}
-var list5364 = []*layout.Operand{&operands[2470], &operands[2516], &operands[2517], &operands[1857], &operands[2473], &operands[2477], &operands[2478]}
-var list5365 = []*layout.Operand{&operands[2470], &operands[2516], &operands[2517], &operands[1857], &operands[2473], &operands[2479], &operands[2480]}
-var list5366 = []*layout.Operand{&operands[2470], &operands[2516], &operands[2517], &operands[1857], &operands[2481], &operands[2482]}
-var list5367 = []*layout.Operand{&operands[2470], &operands[2516], &operands[2517], &operands[1857], &operands[2481], &operands[2482], &operands[2483]}
-var list5368 = []*layout.Operand{&operands[2470], &operands[2516], &operands[2517], &operands[1857], &operands[2484], &operands[2485], &operands[2486]}
-var list5369 = []*layout.Operand{&operands[2470], &operands[2516], &operands[2517], &operands[1857], &operands[2481], &operands[2485], &operands[2483]}
-var list5370 = []*layout.Operand{&operands[2470], &operands[2516], &operands[2517], &operands[1857], &operands[2487], &operands[2485], &operands[2488]}
-var list5371 = []*layout.Operand{&operands[2470], &operands[2516], &operands[2517], &operands[1857], &operands[2487], &operands[2489], &operands[2488]}
-var list5372 = []*layout.Operand{&operands[2490], &operands[2518], &operands[2519], &operands[1857], &operands[2493], &operands[2494], &operands[2495]}
-var list5373 = []*layout.Operand{&operands[2490], &operands[2518], &operands[2519], &operands[1857], &operands[2496], &operands[2494], &operands[2495]}
-var list5374 = []*layout.Operand{&operands[2490], &operands[2518], &operands[2519], &operands[1857], &operands[2493], &operands[2497], &operands[2498]}
-var list5375 = []*layout.Operand{&operands[2490], &operands[2518], &operands[2519], &operands[1857], &operands[2493], &operands[2499], &operands[2500]}
-var list5376 = []*layout.Operand{&operands[2490], &operands[2518], &operands[2519], &operands[1857], &operands[2496], &operands[2494], &operands[2495], &operands[2501]}
-var list5377 = []*layout.Operand{&operands[2490], &operands[2518], &operands[2519], &operands[1857], &operands[2502], &operands[2503]}
-var list5378 = []*layout.Operand{&operands[2490], &operands[2518], &operands[2519], &operands[1857], &operands[2502], &operands[2504], &operands[2505], &operands[2506]}
-var list5379 = []*layout.Operand{&operands[2490], &operands[2518], &operands[2519], &operands[1857], &operands[2507], &operands[2508], &operands[2509]}
-var list5380 = []*layout.Operand{&operands[2490], &operands[2518], &operands[2519], &operands[1857], &operands[2502], &operands[2508], &operands[2510]}
-var list5381 = []*layout.Operand{&operands[2490], &operands[2518], &operands[2519], &operands[1857], &operands[2502], &operands[2503], &operands[2510]}
-var list5382 = []*layout.Operand{&operands[2490], &operands[2518], &operands[2519], &operands[1857], &operands[2511], &operands[2508], &operands[2512]}
-var list5383 = []*layout.Operand{&operands[2490], &operands[2518], &operands[2519], &operands[1857], &operands[2511], &operands[2513], &operands[2512]}
-var list5384 = []*layout.Operand{&operands[2490], &operands[2520], &operands[2521], &operands[1857], &operands[2493], &operands[2494], &operands[2495]}
-var list5385 = []*layout.Operand{&operands[2490], &operands[2520], &operands[2521], &operands[1857], &operands[2496], &operands[2494], &operands[2495]}
-var list5386 = []*layout.Operand{&operands[2490], &operands[2520], &operands[2521], &operands[1857], &operands[2493], &operands[2497], &operands[2498]}
-var list5387 = []*layout.Operand{&operands[2490], &operands[2520], &operands[2521], &operands[1857], &operands[2493], &operands[2499], &operands[2500]}
-var list5388 = []*layout.Operand{&operands[2490], &operands[2520], &operands[2521], &operands[1857], &operands[2496], &operands[2494], &operands[2495], &operands[2501]}
-var list5389 = []*layout.Operand{&operands[2490], &operands[2520], &operands[2521], &operands[1857], &operands[2502], &operands[2503]}
-var list5390 = []*layout.Operand{&operands[2490], &operands[2520], &operands[2521], &operands[1857], &operands[2502], &operands[2504], &operands[2505], &operands[2506]}
-var list5391 = []*layout.Operand{&operands[2490], &operands[2520], &operands[2521], &operands[1857], &operands[2507], &operands[2508], &operands[2509]}
-var list5392 = []*layout.Operand{&operands[2490], &operands[2520], &operands[2521], &operands[1857], &operands[2502], &operands[2508], &operands[2510]}
-var list5393 = []*layout.Operand{&operands[2490], &operands[2520], &operands[2521], &operands[1857], &operands[2502], &operands[2503], &operands[2510]}
-var list5394 = []*layout.Operand{&operands[2490], &operands[2520], &operands[2521], &operands[1857], &operands[2511], &operands[2508], &operands[2512]}
-var list5395 = []*layout.Operand{&operands[2490], &operands[2520], &operands[2521], &operands[1857], &operands[2511], &operands[2513], &operands[2512]}
-var list5396 = []*layout.Operand{&operands[2470], &operands[2522], &operands[2523], &operands[1857], &operands[2473], &operands[2474], &operands[2475]}
-var list5397 = []*layout.Operand{&operands[2470], &operands[2522], &operands[2523], &operands[1857], &operands[2476], &operands[2474], &operands[2475], &operands[1862]}
-var list5398 = []*layout.Operand{&operands[2470], &operands[2522], &operands[2523], &operands[1857], &operands[2476], &operands[2474], &operands[1862], &operands[2475]}
-var list5399 = []*layout.Operand{&operands[2470], &operands[2522], &operands[2523], &operands[1857], &operands[2476], &operands[2474], &operands[2475]}
-var list5400 = []*layout.Operand{&operands[2470], &operands[2522], &operands[2523], &operands[1857], &operands[2473], &operands[2477], &operands[2478]}
-var list5401 = []*layout.Operand{&operands[2470], &operands[2522], &operands[2523], &operands[1857], &operands[2473], &operands[2479], &operands[2480]}
-var list5402 = []*layout.Operand{&operands[2470], &operands[2522], &operands[2523], &operands[1857], &operands[2481], &operands[2482]}
-var list5403 = []*layout.Operand{&operands[2470], &operands[2522], &operands[2523], &operands[1857], &operands[2481], &operands[2482], &operands[2483]}
-var list5404 = []*layout.Operand{&operands[2470], &operands[2522], &operands[2523], &operands[1857], &operands[2484], &operands[2485], &operands[2486]}
-var list5405 = []*layout.Operand{&operands[2470], &operands[2522], &operands[2523], &operands[1857], &operands[2481], &operands[2485], &operands[2483]}
-var list5406 = []*layout.Operand{&operands[2470], &operands[2522], &operands[2523], &operands[1857], &operands[2487], &operands[2485], &operands[2488]}
-var list5407 = []*layout.Operand{&operands[2470], &operands[2522], &operands[2523], &operands[1857], &operands[2487], &operands[2489], &operands[2488]}
-var list5408 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[2524], &operands[1857], &operands[2493], &operands[2494], &operands[2495]}
-var list5409 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[2524], &operands[1857], &operands[2496], &operands[2494], &operands[2495]}
-var list5410 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[2524], &operands[1857], &operands[2493], &operands[2497], &operands[2498]}
-var list5411 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[2524], &operands[1857], &operands[2493], &operands[2499], &operands[2500]}
-var list5412 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[2524], &operands[1857], &operands[2496], &operands[2494], &operands[2495], &operands[2501]}
-var list5413 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[2524], &operands[1857], &operands[2502], &operands[2503]}
-var list5414 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[2524], &operands[1857], &operands[2502], &operands[2504], &operands[2505], &operands[2506]}
-var list5415 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[2524], &operands[1857], &operands[2507], &operands[2508], &operands[2509]}
-var list5416 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[2524], &operands[1857], &operands[2502], &operands[2508], &operands[2510]}
-var list5417 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[2524], &operands[1857], &operands[2502], &operands[2503], &operands[2510]}
-var list5418 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[2524], &operands[1857], &operands[2511], &operands[2508], &operands[2512]}
-var list5419 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[2524], &operands[1857], &operands[2511], &operands[2513], &operands[2512]}
-var list5420 = []*layout.Operand{&operands[2525], &operands[2526], &operands[1857], &operands[2473], &operands[2474], &operands[2475]}
-var list5421 = []*layout.Operand{&operands[2525], &operands[2526], &operands[1857], &operands[2476], &operands[2474], &operands[2475], &operands[1862]}
-var list5422 = []*layout.Operand{&operands[2525], &operands[2526], &operands[1857], &operands[2476], &operands[2474], &operands[1862], &operands[2475]}
-var list5423 = []*layout.Operand{&operands[2525], &operands[2526], &operands[1857], &operands[2476], &operands[2474], &operands[2475]}
-var list5424 = []*layout.Operand{&operands[2525], &operands[2526], &operands[1857], &operands[2473], &operands[2477], &operands[2478]}
-var list5425 = []*layout.Operand{&operands[2525], &operands[2526], &operands[1857], &operands[2473], &operands[2479], &operands[2480]}
-var list5426 = []*layout.Operand{&operands[2525], &operands[2526], &operands[1857], &operands[2481], &operands[2482]}
-var list5427 = []*layout.Operand{&operands[2525], &operands[2526], &operands[1857], &operands[2481], &operands[2482], &operands[2483]}
-var list5428 = []*layout.Operand{&operands[2525], &operands[2526], &operands[1857], &operands[2484], &operands[2485], &operands[2486]}
-var list5429 = []*layout.Operand{&operands[2525], &operands[2526], &operands[1857], &operands[2481], &operands[2485], &operands[2483]}
-var list5430 = []*layout.Operand{&operands[2525], &operands[2526], &operands[1857], &operands[2487], &operands[2485], &operands[2488]}
-var list5431 = []*layout.Operand{&operands[2525], &operands[2526], &operands[1857], &operands[2487], &operands[2489], &operands[2488]}
-var list5432 = []*layout.Operand{&operands[2527], &operands[2528], &operands[1857], &operands[2493], &operands[2494], &operands[2495]}
-var list5433 = []*layout.Operand{&operands[2527], &operands[2528], &operands[1857], &operands[2496], &operands[2494], &operands[2495]}
-var list5434 = []*layout.Operand{&operands[2527], &operands[2528], &operands[1857], &operands[2493], &operands[2497], &operands[2498]}
-var list5435 = []*layout.Operand{&operands[2527], &operands[2528], &operands[1857], &operands[2493], &operands[2499], &operands[2500]}
-var list5436 = []*layout.Operand{&operands[2527], &operands[2528], &operands[1857], &operands[2496], &operands[2494], &operands[2495], &operands[2501]}
-var list5437 = []*layout.Operand{&operands[2527], &operands[2528], &operands[1857], &operands[2502], &operands[2503]}
-var list5438 = []*layout.Operand{&operands[2527], &operands[2528], &operands[1857], &operands[2502], &operands[2504], &operands[2505], &operands[2506]}
-var list5439 = []*layout.Operand{&operands[2527], &operands[2528], &operands[1857], &operands[2507], &operands[2508], &operands[2509]}
-var list5440 = []*layout.Operand{&operands[2527], &operands[2528], &operands[1857], &operands[2502], &operands[2508], &operands[2510]}
-var list5441 = []*layout.Operand{&operands[2527], &operands[2528], &operands[1857], &operands[2502], &operands[2503], &operands[2510]}
-var list5442 = []*layout.Operand{&operands[2527], &operands[2528], &operands[1857], &operands[2511], &operands[2508], &operands[2512]}
-var list5443 = []*layout.Operand{&operands[2527], &operands[2528], &operands[1857], &operands[2511], &operands[2513], &operands[2512]}
-var list5444 = []*layout.Operand{&operands[2525], &operands[2526], &operands[2529], &operands[1857], &operands[2473], &operands[2474], &operands[2475]}
-var list5445 = []*layout.Operand{&operands[2525], &operands[2526], &operands[2529], &operands[1857], &operands[2476], &operands[2474], &operands[2475], &operands[1862]}
-var list5446 = []*layout.Operand{&operands[2525], &operands[2526], &operands[2529], &operands[1857], &operands[2476], &operands[2474], &operands[1862], &operands[2475]}
-var list5447 = []*layout.Operand{&operands[2525], &operands[2526], &operands[2529], &operands[1857], &operands[2476], &operands[2474], &operands[2475]}
-var list5448 = []*layout.Operand{&operands[2525], &operands[2526], &operands[2529], &operands[1857], &operands[2473], &operands[2477], &operands[2478]}
-var list5449 = []*layout.Operand{&operands[2525], &operands[2526], &operands[2529], &operands[1857], &operands[2473], &operands[2479], &operands[2480]}
-var list5450 = []*layout.Operand{&operands[2525], &operands[2526], &operands[2529], &operands[1857], &operands[2481], &operands[2482]}
-var list5451 = []*layout.Operand{&operands[2525], &operands[2526], &operands[2529], &operands[1857], &operands[2481], &operands[2482], &operands[2483]}
-var list5452 = []*layout.Operand{&operands[2525], &operands[2526], &operands[2529], &operands[1857], &operands[2484], &operands[2485], &operands[2486]}
-var list5453 = []*layout.Operand{&operands[2525], &operands[2526], &operands[2529], &operands[1857], &operands[2481], &operands[2485], &operands[2483]}
-var list5454 = []*layout.Operand{&operands[2525], &operands[2526], &operands[2529], &operands[1857], &operands[2487], &operands[2485], &operands[2488]}
-var list5455 = []*layout.Operand{&operands[2525], &operands[2526], &operands[2529], &operands[1857], &operands[2487], &operands[2489], &operands[2488]}
-var list5456 = []*layout.Operand{&operands[2527], &operands[2530], &operands[2531], &operands[2532], &operands[1857], &operands[2493], &operands[2494], &operands[2495]}
-var list5457 = []layout.Check{{Values: &codeSets[220], Field: layout.Field{Width: 9}}, {Values: &codeSets[209], Field: layout.Field{Pos: 56, Width: 8}}, {Values: &codeSets[220], Field: layout.Field{Pos: 32, Width: 9}}}
-var list5458 = []*layout.Operand{&operands[2527], &operands[2530], &operands[2531], &operands[2532], &operands[1857], &operands[2496], &operands[2494], &operands[2495]}
-var list5459 = []*layout.Operand{&operands[2527], &operands[2530], &operands[2531], &operands[2532], &operands[1857], &operands[2493], &operands[2497], &operands[2498]}
-var list5460 = []*layout.Operand{&operands[2527], &operands[2530], &operands[2531], &operands[2532], &operands[1857], &operands[2493], &operands[2499], &operands[2500]}
-var list5461 = []*layout.Operand{&operands[2527], &operands[2530], &operands[2531], &operands[2532], &operands[1857], &operands[2496], &operands[2494], &operands[2495], &operands[2501]}
-var list5462 = []*layout.Operand{&operands[2527], &operands[2530], &operands[2531], &operands[2532], &operands[1857], &operands[2502], &operands[2503]}
-var list5463 = []*layout.Operand{&operands[2527], &operands[2530], &operands[2531], &operands[2532], &operands[1857], &operands[2502], &operands[2504], &operands[2505], &operands[2506]}
-var list5464 = []layout.Check{{Values: &codeSets[220], Field: layout.Field{Width: 9}}, {Values: &codeSets[209], Field: layout.Field{Pos: 56, Width: 8}}, {Values: &codeSets[220], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[209], Field: layout.Field{Pos: 80, Width: 8}}}
-var list5465 = []*layout.Operand{&operands[2527], &operands[2530], &operands[2531], &operands[2532], &operands[1857], &operands[2507], &operands[2508], &operands[2509]}
-var list5466 = []*layout.Operand{&operands[2527], &operands[2530], &operands[2531], &operands[2532], &operands[1857], &operands[2502], &operands[2508], &operands[2510]}
-var list5467 = []*layout.Operand{&operands[2527], &operands[2530], &operands[2531], &operands[2532], &operands[1857], &operands[2502], &operands[2503], &operands[2510]}
-var list5468 = []*layout.Operand{&operands[2527], &operands[2530], &operands[2531], &operands[2532], &operands[1857], &operands[2511], &operands[2508], &operands[2512]}
-var list5469 = []*layout.Operand{&operands[2527], &operands[2530], &operands[2531], &operands[2532], &operands[1857], &operands[2511], &operands[2513], &operands[2512]}
-var list5470 = []*layout.Operand{&operands[2533], &operands[2534], &operands[2535], &operands[1857], &operands[2493], &operands[2494], &operands[2495]}
-var list5471 = []*layout.Operand{&operands[2533], &operands[2534], &operands[2535], &operands[1857], &operands[2496], &operands[2494], &operands[2495]}
-var list5472 = []*layout.Operand{&operands[2533], &operands[2534], &operands[2535], &operands[1857], &operands[2493], &operands[2497], &operands[2498]}
-var list5473 = []*layout.Operand{&operands[2533], &operands[2534], &operands[2535], &operands[1857], &operands[2493], &operands[2499], &operands[2500]}
-var list5474 = []*layout.Operand{&operands[2533], &operands[2534], &operands[2535], &operands[1857], &operands[2496], &operands[2494], &operands[2495], &operands[2501]}
-var list5475 = []*layout.Operand{&operands[2533], &operands[2534], &operands[2535], &operands[1857], &operands[2502], &operands[2503]}
-var list5476 = []*layout.Operand{&operands[2533], &operands[2534], &operands[2535], &operands[1857], &operands[2502], &operands[2504], &operands[2505], &operands[2506]}
-var list5477 = []*layout.Operand{&operands[2533], &operands[2534], &operands[2535], &operands[1857], &operands[2507], &operands[2508], &operands[2509]}
-var list5478 = []*layout.Operand{&operands[2533], &operands[2534], &operands[2535], &operands[1857], &operands[2502], &operands[2508], &operands[2510]}
-var list5479 = []*layout.Operand{&operands[2533], &operands[2534], &operands[2535], &operands[1857], &operands[2502], &operands[2503], &operands[2510]}
-var list5480 = []*layout.Operand{&operands[2533], &operands[2534], &operands[2535], &operands[1857], &operands[2511], &operands[2508], &operands[2512]}
-var list5481 = []*layout.Operand{&operands[2533], &operands[2534], &operands[2535], &operands[1857], &operands[2511], &operands[2513], &operands[2512]}
-var list5482 = []*layout.Operand{&operands[2527], &operands[2534], &operands[2536], &operands[1857], &operands[2493], &operands[2494], &operands[2495]}
-var list5483 = []*layout.Operand{&operands[2527], &operands[2534], &operands[2536], &operands[1857], &operands[2496], &operands[2494], &operands[2495]}
-var list5484 = []*layout.Operand{&operands[2527], &operands[2534], &operands[2536], &operands[1857], &operands[2493], &operands[2497], &operands[2498]}
-var list5485 = []*layout.Operand{&operands[2527], &operands[2534], &operands[2536], &operands[1857], &operands[2493], &operands[2499], &operands[2500]}
-var list5486 = []*layout.Operand{&operands[2527], &operands[2534], &operands[2536], &operands[1857], &operands[2496], &operands[2494], &operands[2495], &operands[2501]}
-var list5487 = []*layout.Operand{&operands[2527], &operands[2534], &operands[2536], &operands[1857], &operands[2502], &operands[2503]}
-var list5488 = []*layout.Operand{&operands[2527], &operands[2534], &operands[2536], &operands[1857], &operands[2502], &operands[2504], &operands[2505], &operands[2506]}
-var list5489 = []*layout.Operand{&operands[2527], &operands[2534], &operands[2536], &operands[1857], &operands[2507], &operands[2508], &operands[2509]}
-var list5490 = []*layout.Operand{&operands[2527], &operands[2534], &operands[2536], &operands[1857], &operands[2502], &operands[2508], &operands[2510]}
-var list5491 = []*layout.Operand{&operands[2527], &operands[2534], &operands[2536], &operands[1857], &operands[2502], &operands[2503], &operands[2510]}
-var list5492 = []*layout.Operand{&operands[2527], &operands[2534], &operands[2536], &operands[1857], &operands[2511], &operands[2508], &operands[2512]}
-var list5493 = []*layout.Operand{&operands[2527], &operands[2534], &operands[2536], &operands[1857], &operands[2511], &operands[2513], &operands[2512]}
-var list5494 = []*layout.Operand{&operands[2537], &operands[2534], &operands[2538], &operands[1857], &operands[2493], &operands[2494], &operands[2495]}
-var list5495 = []*layout.Operand{&operands[2537], &operands[2534], &operands[2538], &operands[1857], &operands[2496], &operands[2494], &operands[2495]}
-var list5496 = []*layout.Operand{&operands[2537], &operands[2534], &operands[2538], &operands[1857], &operands[2493], &operands[2497], &operands[2498]}
-var list5497 = []*layout.Operand{&operands[2537], &operands[2534], &operands[2538], &operands[1857], &operands[2493], &operands[2499], &operands[2500]}
-var list5498 = []*layout.Operand{&operands[2537], &operands[2534], &operands[2538], &operands[1857], &operands[2496], &operands[2494], &operands[2495], &operands[2501]}
-var list5499 = []*layout.Operand{&operands[2537], &operands[2534], &operands[2538], &operands[1857], &operands[2502], &operands[2503]}
-var list5500 = []*layout.Operand{&operands[2537], &operands[2534], &operands[2538], &operands[1857], &operands[2502], &operands[2504], &operands[2505], &operands[2506]}
-var list5501 = []*layout.Operand{&operands[2537], &operands[2534], &operands[2538], &operands[1857], &operands[2507], &operands[2508], &operands[2509]}
-var list5502 = []*layout.Operand{&operands[2537], &operands[2534], &operands[2538], &operands[1857], &operands[2502], &operands[2508], &operands[2510]}
-var list5503 = []*layout.Operand{&operands[2537], &operands[2534], &operands[2538], &operands[1857], &operands[2502], &operands[2503], &operands[2510]}
-var list5504 = []*layout.Operand{&operands[2537], &operands[2534], &operands[2538], &operands[1857], &operands[2511], &operands[2508], &operands[2512]}
-var list5505 = []*layout.Operand{&operands[2537], &operands[2534], &operands[2538], &operands[1857], &operands[2511], &operands[2513], &operands[2512]}
-var list5506 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[2542], &operands[1857], &operands[2493], &operands[2494], &operands[2495]}
-var list5507 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Pos: 64, Width: 8}}, {Values: &codeSets[221], Field: layout.Field{Width: 9}}, {Values: &codeSets[93], Field: layout.Field{Pos: 48, Width: 8}}, {Values: &codeSets[93], Field: layout.Field{Pos: 56, Width: 8}}, {Values: &codeSets[220], Field: layout.Field{Pos: 32, Width: 9}}}
-var list5508 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[2542], &operands[1857], &operands[2496], &operands[2494], &operands[2495]}
-var list5509 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[2542], &operands[1857], &operands[2493], &operands[2497], &operands[2498]}
-var list5510 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[2542], &operands[1857], &operands[2493], &operands[2499], &operands[2500]}
-var list5511 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[2542], &operands[1857], &operands[2496], &operands[2494], &operands[2495], &operands[2501]}
-var list5512 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[2542], &operands[1857], &operands[2502], &operands[2503]}
-var list5513 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[2542], &operands[1857], &operands[2502], &operands[2504], &operands[2505], &operands[2506]}
-var list5514 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Pos: 64, Width: 8}}, {Values: &codeSets[221], Field: layout.Field{Width: 9}}, {Values: &codeSets[93], Field: layout.Field{Pos: 48, Width: 8}}, {Values: &codeSets[93], Field: layout.Field{Pos: 56, Width: 8}}, {Values: &codeSets[220], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[209], Field: layout.Field{Pos: 80, Width: 8}}}
-var list5515 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[2542], &operands[1857], &operands[2507], &operands[2508], &operands[2509]}
-var list5516 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[2542], &operands[1857], &operands[2502], &operands[2508], &operands[2510]}
-var list5517 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[2542], &operands[1857], &operands[2502], &operands[2503], &operands[2510]}
-var list5518 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[2542], &operands[1857], &operands[2511], &operands[2508], &operands[2512]}
-var list5519 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[2542], &operands[1857], &operands[2511], &operands[2513], &operands[2512]}
-var list5520 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[1857], &operands[2493], &operands[2494], &operands[2495]}
-var list5521 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Pos: 64, Width: 8}}, {Values: &codeSets[221], Field: layout.Field{Width: 9}}, {Values: &codeSets[93], Field: layout.Field{Pos: 48, Width: 8}}, {Values: &codeSets[220], Field: layout.Field{Pos: 32, Width: 9}}}
-var list5522 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[1857], &operands[2496], &operands[2494], &operands[2495]}
-var list5523 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[1857], &operands[2493], &operands[2497], &operands[2498]}
-var list5524 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[1857], &operands[2493], &operands[2499], &operands[2500]}
-var list5525 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[1857], &operands[2496], &operands[2494], &operands[2495], &operands[2501]}
-var list5526 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[1857], &operands[2502], &operands[2503]}
-var list5527 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[1857], &operands[2502], &operands[2504], &operands[2505], &operands[2506]}
-var list5528 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Pos: 64, Width: 8}}, {Values: &codeSets[221], Field: layout.Field{Width: 9}}, {Values: &codeSets[93], Field: layout.Field{Pos: 48, Width: 8}}, {Values: &codeSets[220], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[209], Field: layout.Field{Pos: 80, Width: 8}}}
-var list5529 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[1857], &operands[2507], &operands[2508], &operands[2509]}
-var list5530 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[1857], &operands[2502], &operands[2508], &operands[2510]}
-var list5531 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[1857], &operands[2502], &operands[2503], &operands[2510]}
-var list5532 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[1857], &operands[2511], &operands[2508], &operands[2512]}
-var list5533 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[1857], &operands[2511], &operands[2513], &operands[2512]}
-var list5534 = []*layout.Operand{&operands[2347], &operands[2543], &operands[2544], &operands[2545]}
-var list5535 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[92], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[92], Field: layout.Field{Pos: 41, Width: 9}}, {Values: &codeSets[227], Field: layout.Field{Pos: 50, Width: 9}}}
-var list5536 = []*layout.Operand{&operands[2347], &operands[2546], &operands[2547], &operands[2545]}
-var list5537 = []*layout.Operand{&operands[2346], &operands[2543], &operands[2544], &operands[2548]}
-var list5538 = []*layout.Operand{&operands[2344], &operands[2546], &operands[2547], &operands[2549]}
-var list5539 = []*layout.Operand{&operands[2550], &operands[2551], &operands[2552], &operands[2553]}
-var list5540 = []*layout.Operand{&operands[2550], &operands[2554], &operands[2555], &operands[2553]}
-var list5541 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[1], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[1], Field: layout.Field{Pos: 41, Width: 9}}, {Values: &codeSets[227], Field: layout.Field{Pos: 50, Width: 9}}}
-var list5542 = []*layout.Operand{&operands[2347], &operands[2345], &operands[2556], &operands[2545]}
-var list5543 = []*layout.Operand{&operands[2557], &operands[2543], &operands[2558], &operands[774]}
-var list5544 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[92], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[92], Field: layout.Field{Pos: 41, Width: 9}}, {Values: &codeSets[1], Field: layout.Field{Pos: 50, Width: 9}}}
-var list5545 = []*layout.Operand{&operands[2557], &operands[2546], &operands[2559], &operands[774]}
-var list5546 = []*layout.Operand{&operands[2560], &operands[2543], &operands[2558], &operands[774]}
-var list5547 = []*layout.Operand{&operands[2561], &operands[2546], &operands[2559], &operands[774]}
-var list5548 = []*layout.Operand{&operands[2562], &operands[2551], &operands[2563], &operands[774]}
-var list5549 = []*layout.Operand{&operands[2562], &operands[2554], &operands[2552], &operands[774]}
-var list5550 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[1], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[92], Field: layout.Field{Pos: 41, Width: 9}}, {Values: &codeSets[1], Field: layout.Field{Pos: 50, Width: 9}}}
-var list5551 = []*layout.Operand{&operands[2557], &operands[2345], &operands[2564], &operands[774]}
-var list5552 = []*layout.Operand{&operands[2347], &operands[2565], &operands[2566], &operands[2545]}
-var list5553 = []*layout.Modifier{&modifiers[295], &modifiers[296], &modifiers[141], &modifiers[273]}
-var list5554 = []*layout.Operand{&operands[2347], &operands[2567], &operands[2558], &operands[2545]}
-var list5555 = []*layout.Modifier{&modifiers[295], &modifiers[296], &modifiers[141], &modifiers[142]}
-var list5556 = []*layout.Operand{&operands[2346], &operands[2567], &operands[2558], &operands[2548]}
-var list5557 = []*layout.Operand{&operands[2347], &operands[2568], &operands[2559], &operands[2545]}
-var list5558 = []*layout.Operand{&operands[2344], &operands[2568], &operands[2559], &operands[2549]}
-var list5559 = []*layout.Operand{&operands[2344], &operands[2568], &operands[2559], &operands[2545]}
-var list5560 = []*layout.Operand{&operands[2347], &operands[2569], &operands[2570], &operands[2545]}
-var list5561 = []*layout.Modifier{&modifiers[295], &modifiers[296], &modifiers[272], &modifiers[273]}
-var list5562 = []*layout.Operand{&operands[2346], &operands[2569], &operands[2570], &operands[2548]}
-var list5563 = []*layout.Operand{&operands[2550], &operands[2571], &operands[2572], &operands[2553]}
-var list5564 = []*layout.Modifier{&modifiers[295], &modifiers[296], &modifiers[274], &modifiers[275], &modifiers[70]}
-var list5565 = []*layout.Operand{&operands[2347], &operands[2573], &operands[2574], &operands[2545]}
-var list5566 = []*layout.Operand{&operands[2346], &operands[2573], &operands[2574], &operands[2548]}
-var list5567 = []*layout.Operand{&operands[2557], &operands[2567], &operands[2575], &operands[774]}
-var list5568 = []*layout.Modifier{&modifiers[276], &modifiers[295], &modifiers[296], &modifiers[274], &modifiers[277]}
-var list5569 = []*layout.Operand{&operands[2557], &operands[2568], &operands[2576], &operands[774]}
-var list5570 = []*layout.Operand{&operands[2560], &operands[2567], &operands[2575], &operands[774]}
-var list5571 = []*layout.Operand{&operands[2561], &operands[2568], &operands[2576], &operands[774]}
-var list5572 = []*layout.Operand{&operands[2557], &operands[2569], &operands[2574], &operands[2577]}
-var list5573 = []*layout.Modifier{&modifiers[276], &modifiers[295], &modifiers[296], &modifiers[279], &modifiers[275]}
-var list5574 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[92], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[92], Field: layout.Field{Pos: 41, Width: 9}}, {Values: &codeSets[92], Field: layout.Field{Pos: 50, Width: 9}}}
-var list5575 = []*layout.Operand{&operands[2560], &operands[2569], &operands[2574], &operands[2577]}
-var list5576 = []*layout.Operand{&operands[2562], &operands[2571], &operands[2578], &operands[2577]}
-var list5577 = []*layout.Modifier{&modifiers[276], &modifiers[295], &modifiers[296], &modifiers[274], &modifiers[275], &modifiers[70]}
-var list5578 = []*layout.Operand{&operands[2347], &operands[2579], &operands[2580], &operands[2545]}
-var list5579 = []*layout.Modifier{&modifiers[297], &modifiers[298], &modifiers[272], &modifiers[273]}
-var list5580 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[227], Field: layout.Field{Pos: 50, Width: 9}}}
-var list5581 = []*layout.Operand{&operands[2343], &operands[2573], &operands[2570], &operands[2581]}
-var list5582 = []*layout.Operand{&operands[2582], &operands[2583], &operands[2584], &operands[2585], &operands[2586], &operands[2587]}
-var list5583 = []*layout.Modifier{&modifiers[299], &modifiers[300], &modifiers[301], &modifiers[302], &modifiers[303], &modifiers[304], &modifiers[305], &modifiers[306], &modifiers[307], &modifiers[308]}
-var list5584 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Pos: 64, Width: 8}}, {Values: &codeSets[227], Field: layout.Field{Pos: 114, Width: 9}}, {Values: &codeSets[220], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[220], Field: layout.Field{Pos: 41, Width: 9}}}
-var list5585 = []*layout.Operand{&operands[2582], &operands[2583], &operands[2584], &operands[2585], &operands[2588], &operands[2589]}
-var list5586 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Pos: 64, Width: 8}}, {Values: &codeSets[227], Field: layout.Field{Pos: 114, Width: 9}}, {Values: &codeSets[221], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[221], Field: layout.Field{Pos: 41, Width: 9}}}
-var list5587 = []*layout.Operand{&operands[2590], &operands[2591], &operands[2592], &operands[2593], &operands[2586], &operands[2587]}
-var list5588 = []*layout.Modifier{&modifiers[301], &modifiers[302], &modifiers[303], &modifiers[304], &modifiers[305], &modifiers[306], &modifiers[307], &modifiers[308]}
-var list5589 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Pos: 64, Width: 8}}, {Values: &codeSets[92], Field: layout.Field{Pos: 96, Width: 9}}, {Values: &codeSets[92], Field: layout.Field{Pos: 105, Width: 9}}, {Values: &codeSets[227], Field: layout.Field{Pos: 114, Width: 9}}, {Values: &codeSets[220], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[220], Field: layout.Field{Pos: 41, Width: 9}}}
-var list5590 = []*layout.Operand{&operands[2590], &operands[2591], &operands[2592], &operands[2593], &operands[2588], &operands[2589]}
-var list5591 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Pos: 64, Width: 8}}, {Values: &codeSets[92], Field: layout.Field{Pos: 96, Width: 9}}, {Values: &codeSets[92], Field: layout.Field{Pos: 105, Width: 9}}, {Values: &codeSets[227], Field: layout.Field{Pos: 114, Width: 9}}, {Values: &codeSets[221], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[221], Field: layout.Field{Pos: 41, Width: 9}}}
-var list5592 = []*layout.Operand{&operands[2594], &operands[2595]}
-var list5593 = []*layout.Modifier{&modifiers[309], &modifiers[310], &modifiers[311], &modifiers[312], &modifiers[295], &modifiers[296]}
-var list5594 = []layout.Check{{Values: &codeSets[220], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[220], Field: layout.Field{Pos: 41, Width: 9}}}
-var list5595 = []*layout.Operand{&operands[2596], &operands[2597]}
-var list5596 = []layout.Check{{Values: &codeSets[221], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[221], Field: layout.Field{Pos: 41, Width: 9}}}
-var list5597 = []layout.Implicit{{ID: 3, Flags: 1}}
-var list5598 = []layout.Implicit{{ID: 3, Flags: 1}, {ID: 15, Regs: 1, Flags: 1}}
-var list5599 = []layout.Implicit{{ID: 3, Flags: 1}, {ID: 5, Regs: 2, Flags: 1}}
-var list5600 = []layout.Implicit{{ID: 3, Flags: 1}, {ID: 5, Regs: 2, Flags: 1}, {ID: 15, Regs: 1, Flags: 1}}
-var list5601 = []layout.Implicit{{ID: 13, Regs: 2, Flags: 1}}
-var list5602 = []layout.Implicit{{ID: 26, Regs: 1, Flags: 1}}
-var list5603 = []layout.Implicit{{ID: 15, Regs: 1, Flags: 1}}
-var list5604 = []layout.Implicit{{ID: 15, Regs: 1, Flags: 3}}
-var list5605 = []layout.Implicit{{ID: 26, Regs: 1, Flags: 2}}
-var list5606 = []layout.Implicit{{ID: 3, Regs: 2, Flags: 3}, {ID: 26, Regs: 1, Flags: 2}}
-var list5607 = []layout.Implicit{{ID: 3, Regs: 1, Flags: 3}, {ID: 26, Regs: 1, Flags: 2}}
-var list5608 = []layout.Implicit{{ID: 16, Regs: 1, Flags: 3}, {ID: 3, Flags: 2}}
-var list5609 = []layout.Implicit{{ID: 26, Regs: 1, Flags: 3}}
-var list5610 = []layout.Implicit{{ID: 3, Flags: 3}, {ID: 16, Regs: 1, Flags: 3}, {ID: 13, Regs: 2, Flags: 1}}
-var list5611 = []layout.Implicit{{ID: 16, Regs: 1, Flags: 2}}
-var list5612 = []layout.Implicit{{ID: 15, Regs: 1, Flags: 3}, {ID: 16, Regs: 1, Flags: 2}}
-var list5613 = []layout.Implicit{{ID: 16, Regs: 1, Flags: 1}}
-var list5614 = []layout.Implicit{{ID: 3, Regs: 2, Flags: 3}}
-var list5615 = []layout.Implicit{{ID: 1, Flags: 1}}
-var list5616 = []layout.Implicit{{ID: 3, Flags: 1}, {ID: 1, Flags: 1}}
-var list5617 = []layout.Implicit{{ID: 3, Flags: 3}}
+var list5155 = []*layout.Operand{&operands[2348], &operands[2221], &operands[2400], &operands[2409]}
+var list5156 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[216], Field: layout.Field{Pos: 32, Width: 9}, Literals: 2}, {Values: &codeSets[219], Field: layout.Field{Pos: 41, Width: 9}, Literals: 2}, {Values: &codeSets[219], Field: layout.Field{Pos: 50, Width: 9}, Literals: 2}}
+var list5157 = []*layout.Operand{&operands[2379], &operands[2224], &operands[2400], &operands[2409]}
+var list5158 = []*layout.Operand{&operands[1161], &operands[2410], &operands[2411], &operands[2412]}
+var list5159 = []*layout.Operand{&operands[1162], &operands[2413], &operands[2414]}
+var list5160 = []*layout.Operand{&operands[1161], &operands[2410], &operands[2411]}
+var list5161 = []*layout.Operand{&operands[1161], &operands[2413], &operands[2411]}
+var list5162 = []*layout.Operand{&operands[1162], &operands[2413], &operands[2414], &operands[2415]}
+var list5163 = []*layout.Operand{&operands[1161], &operands[2416], &operands[2417], &operands[2418]}
+var list5164 = []*layout.Modifier{&modifiers[139], &modifiers[140], &modifiers[70]}
+var list5165 = []*layout.Operand{&operands[1162], &operands[2419], &operands[2420], &operands[2421]}
+var list5166 = []*layout.Operand{&operands[1055], &operands[2422], &operands[2423], &operands[2424]}
+var list5167 = []*layout.Operand{&operands[1055], &operands[2422], &operands[2423]}
+var list5168 = []*layout.Operand{&operands[1141], &operands[2425], &operands[2426], &operands[2427]}
+var list5169 = []*layout.Operand{&operands[1141], &operands[2425], &operands[2426]}
+var list5170 = []*layout.Operand{&operands[920], &operands[2428], &operands[2429], &operands[2430]}
+var list5171 = []*layout.Operand{&operands[920], &operands[2428], &operands[2429]}
+var list5172 = []*layout.Operand{&operands[916], &operands[2431], &operands[2432], &operands[2433]}
+var list5173 = []*layout.Operand{&operands[916], &operands[2434], &operands[2435], &operands[2436]}
+var list5174 = []layout.Check{{Values: &codeSets[1], Field: layout.Field{Pos: 41, Width: 9}}, {Values: &codeSets[223], Field: layout.Field{Pos: 50, Width: 9}}, {Values: &codeSets[163], Field: layout.Field{Pos: 72, Width: 9}}}
+var list5175 = []layout.Check{{Values: &codeSets[164], Field: layout.Field{Pos: 32, Width: 2}, Selects: true}, {Values: &codeSets[1], Field: layout.Field{Pos: 41, Width: 9}}, {Values: &codeSets[223], Field: layout.Field{Pos: 50, Width: 9}}}
+var list5176 = []*layout.Operand{&operands[1116], &operands[2431], &operands[2432], &operands[2433]}
+var list5177 = []*layout.Operand{&operands[1116], &operands[2434], &operands[2435], &operands[2436]}
+var list5178 = []*layout.Operand{&operands[916], &operands[2437], &operands[2438], &operands[2439]}
+var list5179 = []*layout.Operand{&operands[916], &operands[2440], &operands[2441], &operands[2442]}
+var list5180 = []*layout.Operand{&operands[2443], &operands[2437], &operands[2438], &operands[2439]}
+var list5181 = []*layout.Operand{&operands[2443], &operands[2440], &operands[2441], &operands[2442]}
+var list5182 = []*layout.Operand{&operands[980], &operands[2444], &operands[2445], &operands[2446]}
+var list5183 = []*layout.Operand{&operands[986], &operands[2447], &operands[2448], &operands[2449]}
+var list5184 = []*layout.Operand{&operands[1564], &operands[2450], &operands[2451]}
+var list5185 = []*layout.Operand{&operands[2452], &operands[2254], &operands[2302]}
+var list5186 = []layout.Check{{Values: &codeSets[210], Field: layout.Field{Width: 8}}, {Values: &codeSets[216], Field: layout.Field{Pos: 32, Width: 9}, Literals: 2}, {Values: &codeSets[216], Field: layout.Field{Pos: 41, Width: 9}, Literals: 2}}
+var list5187 = []*layout.Operand{&operands[1564], &operands[2255], &operands[2303]}
+var list5188 = []*layout.Operand{&operands[1564], &operands[2256], &operands[2304]}
+var list5189 = []*layout.Operand{&operands[2452], &operands[2257], &operands[2305]}
+var list5190 = []layout.Check{{Values: &codeSets[210], Field: layout.Field{Width: 8}}, {Values: &codeSets[217], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}, {Values: &codeSets[163], Field: layout.Field{Pos: 72, Width: 9}}}
+var list5191 = []layout.Check{{Values: &codeSets[164], Field: layout.Field{Pos: 32, Width: 2}, Selects: true}, {Values: &codeSets[210], Field: layout.Field{Width: 8}}, {Values: &codeSets[217], Field: layout.Field{Pos: 41, Width: 9}, Literals: 1}}
+var list5192 = []*layout.Operand{&operands[1564], &operands[2453], &operands[1296]}
+var list5193 = []*layout.Operand{&operands[2452], &operands[2237], &operands[2306]}
+var list5194 = []*layout.Operand{&operands[1564], &operands[932], &operands[1054]}
+var list5195 = []*layout.Operand{&operands[1564], &operands[2238], &operands[2307]}
+var list5196 = []*layout.Operand{&operands[2452], &operands[2239], &operands[2308]}
+var list5197 = []*layout.Operand{&operands[1564], &operands[2454], &operands[1299]}
+var list5198 = []layout.Check{{Values: &codeSets[219], Field: layout.Field{Width: 9}, Literals: 2}, {Values: &codeSets[93], Field: layout.Field{Pos: 9, Width: 8}}}
+var list5199 = []*layout.Operand{&operands[2452], &operands[2259], &operands[2317]}
+var list5200 = []layout.Check{{Values: &codeSets[210], Field: layout.Field{Width: 8}}, {Values: &codeSets[219], Field: layout.Field{Pos: 32, Width: 9}, Literals: 2}, {Values: &codeSets[219], Field: layout.Field{Pos: 41, Width: 9}, Literals: 2}}
+var list5201 = []*layout.Operand{&operands[1564], &operands[2455], &operands[2456]}
+var list5202 = []*layout.Operand{&operands[2452], &operands[2241], &operands[2313]}
+var list5203 = []*layout.Operand{&operands[1564], &operands[2242], &operands[2457]}
+var list5204 = []*layout.Operand{&operands[2452], &operands[2243], &operands[2314]}
+var list5205 = []*layout.Operand{&operands[1564], &operands[2458], &operands[2459]}
+var list5206 = []*layout.Operand{&operands[2452], &operands[2245], &operands[2287]}
+var list5207 = []*layout.Operand{&operands[1564], &operands[2246], &operands[2460]}
+var list5208 = []*layout.Operand{&operands[2452], &operands[2247], &operands[2288]}
+var list5209 = []*layout.Operand{&operands[1564], &operands[2461], &operands[1308]}
+var list5210 = []*layout.Operand{&operands[2452], &operands[2262], &operands[2299]}
+var list5211 = []*layout.Operand{&operands[1564], &operands[969], &operands[1042]}
+var list5212 = []*layout.Operand{&operands[2452], &operands[2263], &operands[2300]}
+var list5213 = []*layout.Operand{&operands[1564], &operands[2462], &operands[1311]}
+var list5214 = []*layout.Operand{&operands[2452], &operands[2265], &operands[2289]}
+var list5215 = []*layout.Operand{&operands[1564], &operands[976], &operands[1021]}
+var list5216 = []*layout.Operand{&operands[2452], &operands[2266], &operands[2286]}
+var list5217 = []*layout.Operand{&operands[1564], &operands[2463], &operands[1314]}
+var list5218 = []*layout.Operand{&operands[2452], &operands[2383], &operands[2384]}
+var list5219 = []*layout.Operand{&operands[1564], &operands[2464], &operands[1319]}
+var list5220 = []*layout.Operand{&operands[2452], &operands[2293], &operands[2294]}
+var list5221 = []*layout.Operand{&operands[2450], &operands[2451]}
+var list5222 = []*layout.Operand{&operands[2254], &operands[2302]}
+var list5223 = []*layout.Operand{&operands[2255], &operands[2303]}
+var list5224 = []*layout.Operand{&operands[2256], &operands[2304]}
+var list5225 = []*layout.Operand{&operands[2257], &operands[2305]}
+var list5226 = []*layout.Operand{&operands[2453], &operands[1296]}
+var list5227 = []*layout.Operand{&operands[2237], &operands[2306]}
+var list5228 = []*layout.Operand{&operands[932], &operands[1054]}
+var list5229 = []*layout.Operand{&operands[2238], &operands[2307]}
+var list5230 = []*layout.Operand{&operands[2239], &operands[2308]}
+var list5231 = []*layout.Operand{&operands[2454], &operands[1299]}
+var list5232 = []*layout.Operand{&operands[2259], &operands[2317]}
+var list5233 = []layout.Check{{Values: &codeSets[219], Field: layout.Field{Pos: 32, Width: 9}, Literals: 2}, {Values: &codeSets[219], Field: layout.Field{Pos: 41, Width: 9}, Literals: 2}}
+var list5234 = []*layout.Operand{&operands[2455], &operands[2456]}
+var list5235 = []*layout.Operand{&operands[2241], &operands[2313]}
+var list5236 = []*layout.Operand{&operands[2242], &operands[2457]}
+var list5237 = []*layout.Operand{&operands[2243], &operands[2314]}
+var list5238 = []*layout.Operand{&operands[2458], &operands[2459]}
+var list5239 = []*layout.Operand{&operands[2245], &operands[2287]}
+var list5240 = []*layout.Operand{&operands[2246], &operands[2460]}
+var list5241 = []*layout.Operand{&operands[2247], &operands[2288]}
+var list5242 = []*layout.Operand{&operands[2461], &operands[1308]}
+var list5243 = []*layout.Operand{&operands[2262], &operands[2299]}
+var list5244 = []*layout.Operand{&operands[969], &operands[1042]}
+var list5245 = []*layout.Operand{&operands[2263], &operands[2300]}
+var list5246 = []*layout.Operand{&operands[2462], &operands[1311]}
+var list5247 = []*layout.Operand{&operands[2265], &operands[2289]}
+var list5248 = []*layout.Operand{&operands[976], &operands[1021]}
+var list5249 = []*layout.Operand{&operands[2266], &operands[2286]}
+var list5250 = []*layout.Operand{&operands[2463], &operands[1314]}
+var list5251 = []*layout.Operand{&operands[2383], &operands[2384]}
+var list5252 = []*layout.Operand{&operands[2464], &operands[1319]}
+var list5253 = []*layout.Operand{&operands[2293], &operands[2294]}
+var list5254 = []*layout.Operand{&operands[1564], &operands[2450], &operands[2465]}
+var list5255 = []*layout.Operand{&operands[2452], &operands[2254], &operands[2466]}
+var list5256 = []*layout.Operand{&operands[1564], &operands[2255], &operands[2467]}
+var list5257 = []*layout.Operand{&operands[1564], &operands[2256], &operands[2468]}
+var list5258 = []*layout.Operand{&operands[2452], &operands[2257], &operands[2469]}
+var list5259 = []*layout.Operand{&operands[1564], &operands[2453], &operands[1328]}
+var list5260 = []*layout.Operand{&operands[2452], &operands[2237], &operands[2326]}
+var list5261 = []*layout.Operand{&operands[1564], &operands[932], &operands[1105]}
+var list5262 = []*layout.Operand{&operands[1564], &operands[2238], &operands[1105]}
+var list5263 = []*layout.Operand{&operands[2452], &operands[2239], &operands[2327]}
+var list5264 = []*layout.Operand{&operands[1564], &operands[2454], &operands[1328]}
+var list5265 = []*layout.Operand{&operands[2452], &operands[2259], &operands[2326]}
+var list5266 = []layout.Check{{Values: &codeSets[210], Field: layout.Field{Width: 8}}, {Values: &codeSets[219], Field: layout.Field{Pos: 32, Width: 9}, Literals: 2}, {Values: &codeSets[216], Field: layout.Field{Pos: 41, Width: 9}, Literals: 2}}
+var list5267 = []*layout.Operand{&operands[2450], &operands[2465]}
+var list5268 = []*layout.Operand{&operands[2254], &operands[2466]}
+var list5269 = []*layout.Operand{&operands[2255], &operands[2467]}
+var list5270 = []*layout.Operand{&operands[2256], &operands[2468]}
+var list5271 = []*layout.Operand{&operands[2257], &operands[2469]}
+var list5272 = []*layout.Operand{&operands[2453], &operands[1328]}
+var list5273 = []*layout.Operand{&operands[2237], &operands[2326]}
+var list5274 = []*layout.Operand{&operands[932], &operands[1105]}
+var list5275 = []*layout.Operand{&operands[2238], &operands[1105]}
+var list5276 = []*layout.Operand{&operands[2239], &operands[2327]}
+var list5277 = []*layout.Operand{&operands[2454], &operands[1328]}
+var list5278 = []*layout.Operand{&operands[2259], &operands[2326]}
+var list5279 = []layout.Check{{Values: &codeSets[219], Field: layout.Field{Pos: 32, Width: 9}, Literals: 2}, {Values: &codeSets[216], Field: layout.Field{Pos: 41, Width: 9}, Literals: 2}}
+var list5280 = []*layout.Operand{&operands[2470], &operands[2471], &operands[2472], &operands[1857], &operands[2473], &operands[2474], &operands[2475]}
+var list5281 = []layout.Check{{Values: &codeSets[216], Field: layout.Field{Width: 9}, Literals: 2}, {Values: &codeSets[216], Field: layout.Field{Pos: 32, Width: 9}, Literals: 2}}
+var list5282 = []*layout.Operand{&operands[2470], &operands[2471], &operands[2472], &operands[1857], &operands[2476], &operands[2474], &operands[2475], &operands[1862]}
+var list5283 = []*layout.Operand{&operands[2470], &operands[2471], &operands[2472], &operands[1857], &operands[2476], &operands[2474], &operands[1862], &operands[2475]}
+var list5284 = []*layout.Operand{&operands[2470], &operands[2471], &operands[2472], &operands[1857], &operands[2476], &operands[2474], &operands[2475]}
+var list5285 = []*layout.Operand{&operands[2470], &operands[2471], &operands[2472], &operands[1857], &operands[2473], &operands[2477], &operands[2478]}
+var list5286 = []*layout.Operand{&operands[2470], &operands[2471], &operands[2472], &operands[1857], &operands[2473], &operands[2479], &operands[2480]}
+var list5287 = []*layout.Operand{&operands[2470], &operands[2471], &operands[2472], &operands[1857], &operands[2481], &operands[2482]}
+var list5288 = []*layout.Operand{&operands[2470], &operands[2471], &operands[2472], &operands[1857], &operands[2481], &operands[2482], &operands[2483]}
+var list5289 = []*layout.Operand{&operands[2470], &operands[2471], &operands[2472], &operands[1857], &operands[2484], &operands[2485], &operands[2486]}
+var list5290 = []*layout.Operand{&operands[2470], &operands[2471], &operands[2472], &operands[1857], &operands[2481], &operands[2485], &operands[2483]}
+var list5291 = []*layout.Operand{&operands[2470], &operands[2471], &operands[2472], &operands[1857], &operands[2487], &operands[2485], &operands[2488]}
+var list5292 = []*layout.Operand{&operands[2470], &operands[2471], &operands[2472], &operands[1857], &operands[2487], &operands[2489], &operands[2488]}
+var list5293 = []*layout.Operand{&operands[2490], &operands[2491], &operands[2492], &operands[1857], &operands[2493], &operands[2494], &operands[2495]}
+var list5294 = []layout.Check{{Values: &codeSets[223], Field: layout.Field{Width: 9}}, {Values: &codeSets[223], Field: layout.Field{Pos: 32, Width: 9}}}
+var list5295 = []*layout.Operand{&operands[2490], &operands[2491], &operands[2492], &operands[1857], &operands[2496], &operands[2494], &operands[2495]}
+var list5296 = []*layout.Operand{&operands[2490], &operands[2491], &operands[2492], &operands[1857], &operands[2493], &operands[2497], &operands[2498]}
+var list5297 = []*layout.Operand{&operands[2490], &operands[2491], &operands[2492], &operands[1857], &operands[2493], &operands[2499], &operands[2500]}
+var list5298 = []*layout.Operand{&operands[2490], &operands[2491], &operands[2492], &operands[1857], &operands[2496], &operands[2494], &operands[2495], &operands[2501]}
+var list5299 = []*layout.Operand{&operands[2490], &operands[2491], &operands[2492], &operands[1857], &operands[2502], &operands[2503]}
+var list5300 = []*layout.Operand{&operands[2490], &operands[2491], &operands[2492], &operands[1857], &operands[2502], &operands[2504], &operands[2505], &operands[2506]}
+var list5301 = []layout.Check{{Values: &codeSets[223], Field: layout.Field{Width: 9}}, {Values: &codeSets[223], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[210], Field: layout.Field{Pos: 80, Width: 8}}}
+var list5302 = []*layout.Operand{&operands[2490], &operands[2491], &operands[2492], &operands[1857], &operands[2507], &operands[2508], &operands[2509]}
+var list5303 = []*layout.Operand{&operands[2490], &operands[2491], &operands[2492], &operands[1857], &operands[2502], &operands[2508], &operands[2510]}
+var list5304 = []*layout.Operand{&operands[2490], &operands[2491], &operands[2492], &operands[1857], &operands[2502], &operands[2503], &operands[2510]}
+var list5305 = []*layout.Modifier{&modifiers[294]}
+var list5306 = []*layout.Operand{&operands[2490], &operands[2491], &operands[2492], &operands[1857], &operands[2511], &operands[2508], &operands[2512]}
+var list5307 = []*layout.Operand{&operands[2490], &operands[2491], &operands[2492], &operands[1857], &operands[2511], &operands[2513], &operands[2512]}
+var list5308 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1874], &operands[1857], &operands[2473], &operands[2474], &operands[2475]}
+var list5309 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1874], &operands[1857], &operands[2476], &operands[2474], &operands[2475], &operands[1862]}
+var list5310 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1874], &operands[1857], &operands[2476], &operands[2474], &operands[1862], &operands[2475]}
+var list5311 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1874], &operands[1857], &operands[2476], &operands[2474], &operands[2475]}
+var list5312 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1874], &operands[1857], &operands[2473], &operands[2477], &operands[2478]}
+var list5313 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1874], &operands[1857], &operands[2473], &operands[2479], &operands[2480]}
+var list5314 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1874], &operands[1857], &operands[2481], &operands[2482]}
+var list5315 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1874], &operands[1857], &operands[2481], &operands[2482], &operands[2483]}
+var list5316 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1874], &operands[1857], &operands[2484], &operands[2485], &operands[2486]}
+var list5317 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1874], &operands[1857], &operands[2481], &operands[2485], &operands[2483]}
+var list5318 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1874], &operands[1857], &operands[2487], &operands[2485], &operands[2488]}
+var list5319 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1874], &operands[1857], &operands[2487], &operands[2489], &operands[2488]}
+var list5320 = []*layout.Operand{&operands[2514], &operands[2471], &operands[1874], &operands[2472], &operands[1857], &operands[2473], &operands[2474], &operands[2475]}
+var list5321 = []*layout.Operand{&operands[2514], &operands[2471], &operands[1874], &operands[2472], &operands[1857], &operands[2476], &operands[2474], &operands[2475], &operands[1862]}
+var list5322 = []*layout.Operand{&operands[2514], &operands[2471], &operands[1874], &operands[2472], &operands[1857], &operands[2476], &operands[2474], &operands[1862], &operands[2475]}
+var list5323 = []*layout.Operand{&operands[2514], &operands[2471], &operands[1874], &operands[2472], &operands[1857], &operands[2476], &operands[2474], &operands[2475]}
+var list5324 = []*layout.Operand{&operands[2514], &operands[2471], &operands[1874], &operands[2472], &operands[1857], &operands[2473], &operands[2477], &operands[2478]}
+var list5325 = []*layout.Operand{&operands[2514], &operands[2471], &operands[1874], &operands[2472], &operands[1857], &operands[2473], &operands[2479], &operands[2480]}
+var list5326 = []*layout.Operand{&operands[2514], &operands[2471], &operands[1874], &operands[2472], &operands[1857], &operands[2481], &operands[2482]}
+var list5327 = []*layout.Operand{&operands[2514], &operands[2471], &operands[1874], &operands[2472], &operands[1857], &operands[2481], &operands[2482], &operands[2483]}
+var list5328 = []*layout.Operand{&operands[2514], &operands[2471], &operands[1874], &operands[2472], &operands[1857], &operands[2484], &operands[2485], &operands[2486]}
+var list5329 = []*layout.Operand{&operands[2514], &operands[2471], &operands[1874], &operands[2472], &operands[1857], &operands[2481], &operands[2485], &operands[2483]}
+var list5330 = []*layout.Operand{&operands[2514], &operands[2471], &operands[1874], &operands[2472], &operands[1857], &operands[2487], &operands[2485], &operands[2488]}
+var list5331 = []*layout.Operand{&operands[2514], &operands[2471], &operands[1874], &operands[2472], &operands[1857], &operands[2487], &operands[2489], &operands[2488]}
+var list5332 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1857], &operands[2473], &operands[2474], &operands[2475]}
+var list5333 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1857], &operands[2476], &operands[2474], &operands[2475], &operands[1862]}
+var list5334 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1857], &operands[2476], &operands[2474], &operands[1862], &operands[2475]}
+var list5335 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1857], &operands[2476], &operands[2474], &operands[2475]}
+var list5336 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1857], &operands[2473], &operands[2477], &operands[2478]}
+var list5337 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1857], &operands[2473], &operands[2479], &operands[2480]}
+var list5338 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1857], &operands[2481], &operands[2482]}
+var list5339 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1857], &operands[2481], &operands[2482], &operands[2483]}
+var list5340 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1857], &operands[2484], &operands[2485], &operands[2486]}
+var list5341 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1857], &operands[2481], &operands[2485], &operands[2483]}
+var list5342 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1857], &operands[2487], &operands[2485], &operands[2488]}
+var list5343 = []*layout.Operand{&operands[2514], &operands[2471], &operands[2472], &operands[1857], &operands[2487], &operands[2489], &operands[2488]}
+var list5344 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[1857], &operands[2493], &operands[2494], &operands[2495]}
+var list5345 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[1857], &operands[2496], &operands[2494], &operands[2495]}
+var list5346 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[1857], &operands[2493], &operands[2497], &operands[2498]}
+var list5347 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[1857], &operands[2493], &operands[2499], &operands[2500]}
+var list5348 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[1857], &operands[2496], &operands[2494], &operands[2495], &operands[2501]}
+var list5349 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[1857], &operands[2502], &operands[2503]}
+var list5350 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[1857], &operands[2502], &operands[2504], &operands[2505], &operands[2506]}
+var list5351 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[1857], &operands[2507], &operands[2508], &operands[2509]}
+var list5352 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[1857], &operands[2502], &operands[2508], &operands[2510]}
+var list5353 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[1857], &operands[2502], &operands[2503], &operands[2510]}
+var list5354 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[1857], &operands[2511], &operands[2508], &operands[2512]}
+var list5355 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[1857], &operands[2511], &operands[2513], &operands[2512]}
+var list5356 = []*layout.Operand{&operands[2470], &operands[2516], &operands[2517], &operands[1857], &operands[2473], &operands[2474], &operands[2475]}
+var list5357 = []*layout.Operand{&operands[2470], &operands[2516], &operands[2517], &operands[1857], &operands[2476], &operands[2474], &operands[2475], &operands[1862]}
+var list5358 = []*layout.Operand{&operands[2470], &operands[2516], &operands[2517], &operands[1857], &operands[2476], &operands[2474], &operands[1862], &operands[2475]}
+var list5359 = []*layout.Operand{&operands[2470], &operands[2516], &operands[2517], &operands[1857], &operands[2476], &operands[2474], &operands[2475]}
+var list5360 = []*layout.Operand{&operands[2470], &operands[2516], &operands[2517], &operands[1857], &operands[2473], &operands[2477], &operands[2478]}
+var list5361 = []*layout.Operand{&operands[2470], &operands[2516], &operands[2517], &operands[1857], &operands[2473], &operands[2479], &operands[2480]}
+var list5362 = []*layout.Operand{&operands[2470], &operands[2516], &operands[2517], &operands[1857], &operands[2481], &operands[2482]}
+var list5363 = []*layout.Operand{&operands[2470], &operands[2516], &operands[2517], &operands[1857], &operands[2481], &operands[2482], &operands[2483]}
+var list5364 = []*layout.Operand{&operands[2470], &operands[2516], &operands[2517], &operands[1857], &operands[2484], &operands[2485], &operands[2486]}
+var list5365 = []*layout.Operand{&operands[2470], &operands[2516], &operands[2517], &operands[1857], &operands[2481], &operands[2485], &operands[2483]}
+var list5366 = []*layout.Operand{&operands[2470], &operands[2516], &operands[2517], &operands[1857], &operands[2487], &operands[2485], &operands[2488]}
+var list5367 = []*layout.Operand{&operands[2470], &operands[2516], &operands[2517], &operands[1857], &operands[2487], &operands[2489], &operands[2488]}
+var list5368 = []*layout.Operand{&operands[2490], &operands[2518], &operands[2519], &operands[1857], &operands[2493], &operands[2494], &operands[2495]}
+var list5369 = []*layout.Operand{&operands[2490], &operands[2518], &operands[2519], &operands[1857], &operands[2496], &operands[2494], &operands[2495]}
+var list5370 = []*layout.Operand{&operands[2490], &operands[2518], &operands[2519], &operands[1857], &operands[2493], &operands[2497], &operands[2498]}
+var list5371 = []*layout.Operand{&operands[2490], &operands[2518], &operands[2519], &operands[1857], &operands[2493], &operands[2499], &operands[2500]}
+var list5372 = []*layout.Operand{&operands[2490], &operands[2518], &operands[2519], &operands[1857], &operands[2496], &operands[2494], &operands[2495], &operands[2501]}
+var list5373 = []*layout.Operand{&operands[2490], &operands[2518], &operands[2519], &operands[1857], &operands[2502], &operands[2503]}
+var list5374 = []*layout.Operand{&operands[2490], &operands[2518], &operands[2519], &operands[1857], &operands[2502], &operands[2504], &operands[2505], &operands[2506]}
+var list5375 = []*layout.Operand{&operands[2490], &operands[2518], &operands[2519], &operands[1857], &operands[2507], &operands[2508], &operands[2509]}
+var list5376 = []*layout.Operand{&operands[2490], &operands[2518], &operands[2519], &operands[1857], &operands[2502], &operands[2508], &operands[2510]}
+var list5377 = []*layout.Operand{&operands[2490], &operands[2518], &operands[2519], &operands[1857], &operands[2502], &operands[2503], &operands[2510]}
+var list5378 = []*layout.Operand{&operands[2490], &operands[2518], &operands[2519], &operands[1857], &operands[2511], &operands[2508], &operands[2512]}
+var list5379 = []*layout.Operand{&operands[2490], &operands[2518], &operands[2519], &operands[1857], &operands[2511], &operands[2513], &operands[2512]}
+var list5380 = []*layout.Operand{&operands[2490], &operands[2520], &operands[2521], &operands[1857], &operands[2493], &operands[2494], &operands[2495]}
+var list5381 = []*layout.Operand{&operands[2490], &operands[2520], &operands[2521], &operands[1857], &operands[2496], &operands[2494], &operands[2495]}
+var list5382 = []*layout.Operand{&operands[2490], &operands[2520], &operands[2521], &operands[1857], &operands[2493], &operands[2497], &operands[2498]}
+var list5383 = []*layout.Operand{&operands[2490], &operands[2520], &operands[2521], &operands[1857], &operands[2493], &operands[2499], &operands[2500]}
+var list5384 = []*layout.Operand{&operands[2490], &operands[2520], &operands[2521], &operands[1857], &operands[2496], &operands[2494], &operands[2495], &operands[2501]}
+var list5385 = []*layout.Operand{&operands[2490], &operands[2520], &operands[2521], &operands[1857], &operands[2502], &operands[2503]}
+var list5386 = []*layout.Operand{&operands[2490], &operands[2520], &operands[2521], &operands[1857], &operands[2502], &operands[2504], &operands[2505], &operands[2506]}
+var list5387 = []*layout.Operand{&operands[2490], &operands[2520], &operands[2521], &operands[1857], &operands[2507], &operands[2508], &operands[2509]}
+var list5388 = []*layout.Operand{&operands[2490], &operands[2520], &operands[2521], &operands[1857], &operands[2502], &operands[2508], &operands[2510]}
+var list5389 = []*layout.Operand{&operands[2490], &operands[2520], &operands[2521], &operands[1857], &operands[2502], &operands[2503], &operands[2510]}
+var list5390 = []*layout.Operand{&operands[2490], &operands[2520], &operands[2521], &operands[1857], &operands[2511], &operands[2508], &operands[2512]}
+var list5391 = []*layout.Operand{&operands[2490], &operands[2520], &operands[2521], &operands[1857], &operands[2511], &operands[2513], &operands[2512]}
+var list5392 = []*layout.Operand{&operands[2470], &operands[2522], &operands[2523], &operands[1857], &operands[2473], &operands[2474], &operands[2475]}
+var list5393 = []*layout.Operand{&operands[2470], &operands[2522], &operands[2523], &operands[1857], &operands[2476], &operands[2474], &operands[2475], &operands[1862]}
+var list5394 = []*layout.Operand{&operands[2470], &operands[2522], &operands[2523], &operands[1857], &operands[2476], &operands[2474], &operands[1862], &operands[2475]}
+var list5395 = []*layout.Operand{&operands[2470], &operands[2522], &operands[2523], &operands[1857], &operands[2476], &operands[2474], &operands[2475]}
+var list5396 = []*layout.Operand{&operands[2470], &operands[2522], &operands[2523], &operands[1857], &operands[2473], &operands[2477], &operands[2478]}
+var list5397 = []*layout.Operand{&operands[2470], &operands[2522], &operands[2523], &operands[1857], &operands[2473], &operands[2479], &operands[2480]}
+var list5398 = []*layout.Operand{&operands[2470], &operands[2522], &operands[2523], &operands[1857], &operands[2481], &operands[2482]}
+var list5399 = []*layout.Operand{&operands[2470], &operands[2522], &operands[2523], &operands[1857], &operands[2481], &operands[2482], &operands[2483]}
+var list5400 = []*layout.Operand{&operands[2470], &operands[2522], &operands[2523], &operands[1857], &operands[2484], &operands[2485], &operands[2486]}
+var list5401 = []*layout.Operand{&operands[2470], &operands[2522], &operands[2523], &operands[1857], &operands[2481], &operands[2485], &operands[2483]}
+var list5402 = []*layout.Operand{&operands[2470], &operands[2522], &operands[2523], &operands[1857], &operands[2487], &operands[2485], &operands[2488]}
+var list5403 = []*layout.Operand{&operands[2470], &operands[2522], &operands[2523], &operands[1857], &operands[2487], &operands[2489], &operands[2488]}
+var list5404 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[2524], &operands[1857], &operands[2493], &operands[2494], &operands[2495]}
+var list5405 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[2524], &operands[1857], &operands[2496], &operands[2494], &operands[2495]}
+var list5406 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[2524], &operands[1857], &operands[2493], &operands[2497], &operands[2498]}
+var list5407 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[2524], &operands[1857], &operands[2493], &operands[2499], &operands[2500]}
+var list5408 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[2524], &operands[1857], &operands[2496], &operands[2494], &operands[2495], &operands[2501]}
+var list5409 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[2524], &operands[1857], &operands[2502], &operands[2503]}
+var list5410 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[2524], &operands[1857], &operands[2502], &operands[2504], &operands[2505], &operands[2506]}
+var list5411 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[2524], &operands[1857], &operands[2507], &operands[2508], &operands[2509]}
+var list5412 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[2524], &operands[1857], &operands[2502], &operands[2508], &operands[2510]}
+var list5413 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[2524], &operands[1857], &operands[2502], &operands[2503], &operands[2510]}
+var list5414 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[2524], &operands[1857], &operands[2511], &operands[2508], &operands[2512]}
+var list5415 = []*layout.Operand{&operands[2515], &operands[2491], &operands[2492], &operands[2524], &operands[1857], &operands[2511], &operands[2513], &operands[2512]}
+var list5416 = []*layout.Operand{&operands[2525], &operands[2526], &operands[1857], &operands[2473], &operands[2474], &operands[2475]}
+var list5417 = []*layout.Operand{&operands[2525], &operands[2526], &operands[1857], &operands[2476], &operands[2474], &operands[2475], &operands[1862]}
+var list5418 = []*layout.Operand{&operands[2525], &operands[2526], &operands[1857], &operands[2476], &operands[2474], &operands[1862], &operands[2475]}
+var list5419 = []*layout.Operand{&operands[2525], &operands[2526], &operands[1857], &operands[2476], &operands[2474], &operands[2475]}
+var list5420 = []*layout.Operand{&operands[2525], &operands[2526], &operands[1857], &operands[2473], &operands[2477], &operands[2478]}
+var list5421 = []*layout.Operand{&operands[2525], &operands[2526], &operands[1857], &operands[2473], &operands[2479], &operands[2480]}
+var list5422 = []*layout.Operand{&operands[2525], &operands[2526], &operands[1857], &operands[2481], &operands[2482]}
+var list5423 = []*layout.Operand{&operands[2525], &operands[2526], &operands[1857], &operands[2481], &operands[2482], &operands[2483]}
+var list5424 = []*layout.Operand{&operands[2525], &operands[2526], &operands[1857], &operands[2484], &operands[2485], &operands[2486]}
+var list5425 = []*layout.Operand{&operands[2525], &operands[2526], &operands[1857], &operands[2481], &operands[2485], &operands[2483]}
+var list5426 = []*layout.Operand{&operands[2525], &operands[2526], &operands[1857], &operands[2487], &operands[2485], &operands[2488]}
+var list5427 = []*layout.Operand{&operands[2525], &operands[2526], &operands[1857], &operands[2487], &operands[2489], &operands[2488]}
+var list5428 = []*layout.Operand{&operands[2527], &operands[2528], &operands[1857], &operands[2493], &operands[2494], &operands[2495]}
+var list5429 = []*layout.Operand{&operands[2527], &operands[2528], &operands[1857], &operands[2496], &operands[2494], &operands[2495]}
+var list5430 = []*layout.Operand{&operands[2527], &operands[2528], &operands[1857], &operands[2493], &operands[2497], &operands[2498]}
+var list5431 = []*layout.Operand{&operands[2527], &operands[2528], &operands[1857], &operands[2493], &operands[2499], &operands[2500]}
+var list5432 = []*layout.Operand{&operands[2527], &operands[2528], &operands[1857], &operands[2496], &operands[2494], &operands[2495], &operands[2501]}
+var list5433 = []*layout.Operand{&operands[2527], &operands[2528], &operands[1857], &operands[2502], &operands[2503]}
+var list5434 = []*layout.Operand{&operands[2527], &operands[2528], &operands[1857], &operands[2502], &operands[2504], &operands[2505], &operands[2506]}
+var list5435 = []*layout.Operand{&operands[2527], &operands[2528], &operands[1857], &operands[2507], &operands[2508], &operands[2509]}
+var list5436 = []*layout.Operand{&operands[2527], &operands[2528], &operands[1857], &operands[2502], &operands[2508], &operands[2510]}
+var list5437 = []*layout.Operand{&operands[2527], &operands[2528], &operands[1857], &operands[2502], &operands[2503], &operands[2510]}
+var list5438 = []*layout.Operand{&operands[2527], &operands[2528], &operands[1857], &operands[2511], &operands[2508], &operands[2512]}
+var list5439 = []*layout.Operand{&operands[2527], &operands[2528], &operands[1857], &operands[2511], &operands[2513], &operands[2512]}
+var list5440 = []*layout.Operand{&operands[2525], &operands[2526], &operands[2529], &operands[1857], &operands[2473], &operands[2474], &operands[2475]}
+var list5441 = []*layout.Operand{&operands[2525], &operands[2526], &operands[2529], &operands[1857], &operands[2476], &operands[2474], &operands[2475], &operands[1862]}
+var list5442 = []*layout.Operand{&operands[2525], &operands[2526], &operands[2529], &operands[1857], &operands[2476], &operands[2474], &operands[1862], &operands[2475]}
+var list5443 = []*layout.Operand{&operands[2525], &operands[2526], &operands[2529], &operands[1857], &operands[2476], &operands[2474], &operands[2475]}
+var list5444 = []*layout.Operand{&operands[2525], &operands[2526], &operands[2529], &operands[1857], &operands[2473], &operands[2477], &operands[2478]}
+var list5445 = []*layout.Operand{&operands[2525], &operands[2526], &operands[2529], &operands[1857], &operands[2473], &operands[2479], &operands[2480]}
+var list5446 = []*layout.Operand{&operands[2525], &operands[2526], &operands[2529], &operands[1857], &operands[2481], &operands[2482]}
+var list5447 = []*layout.Operand{&operands[2525], &operands[2526], &operands[2529], &operands[1857], &operands[2481], &operands[2482], &operands[2483]}
+var list5448 = []*layout.Operand{&operands[2525], &operands[2526], &operands[2529], &operands[1857], &operands[2484], &operands[2485], &operands[2486]}
+var list5449 = []*layout.Operand{&operands[2525], &operands[2526], &operands[2529], &operands[1857], &operands[2481], &operands[2485], &operands[2483]}
+var list5450 = []*layout.Operand{&operands[2525], &operands[2526], &operands[2529], &operands[1857], &operands[2487], &operands[2485], &operands[2488]}
+var list5451 = []*layout.Operand{&operands[2525], &operands[2526], &operands[2529], &operands[1857], &operands[2487], &operands[2489], &operands[2488]}
+var list5452 = []*layout.Operand{&operands[2527], &operands[2530], &operands[2531], &operands[2532], &operands[1857], &operands[2493], &operands[2494], &operands[2495]}
+var list5453 = []layout.Check{{Values: &codeSets[223], Field: layout.Field{Width: 9}}, {Values: &codeSets[210], Field: layout.Field{Pos: 56, Width: 8}}, {Values: &codeSets[223], Field: layout.Field{Pos: 32, Width: 9}}}
+var list5454 = []*layout.Operand{&operands[2527], &operands[2530], &operands[2531], &operands[2532], &operands[1857], &operands[2496], &operands[2494], &operands[2495]}
+var list5455 = []*layout.Operand{&operands[2527], &operands[2530], &operands[2531], &operands[2532], &operands[1857], &operands[2493], &operands[2497], &operands[2498]}
+var list5456 = []*layout.Operand{&operands[2527], &operands[2530], &operands[2531], &operands[2532], &operands[1857], &operands[2493], &operands[2499], &operands[2500]}
+var list5457 = []*layout.Operand{&operands[2527], &operands[2530], &operands[2531], &operands[2532], &operands[1857], &operands[2496], &operands[2494], &operands[2495], &operands[2501]}
+var list5458 = []*layout.Operand{&operands[2527], &operands[2530], &operands[2531], &operands[2532], &operands[1857], &operands[2502], &operands[2503]}
+var list5459 = []*layout.Operand{&operands[2527], &operands[2530], &operands[2531], &operands[2532], &operands[1857], &operands[2502], &operands[2504], &operands[2505], &operands[2506]}
+var list5460 = []layout.Check{{Values: &codeSets[223], Field: layout.Field{Width: 9}}, {Values: &codeSets[210], Field: layout.Field{Pos: 56, Width: 8}}, {Values: &codeSets[223], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[210], Field: layout.Field{Pos: 80, Width: 8}}}
+var list5461 = []*layout.Operand{&operands[2527], &operands[2530], &operands[2531], &operands[2532], &operands[1857], &operands[2507], &operands[2508], &operands[2509]}
+var list5462 = []*layout.Operand{&operands[2527], &operands[2530], &operands[2531], &operands[2532], &operands[1857], &operands[2502], &operands[2508], &operands[2510]}
+var list5463 = []*layout.Operand{&operands[2527], &operands[2530], &operands[2531], &operands[2532], &operands[1857], &operands[2502], &operands[2503], &operands[2510]}
+var list5464 = []*layout.Operand{&operands[2527], &operands[2530], &operands[2531], &operands[2532], &operands[1857], &operands[2511], &operands[2508], &operands[2512]}
+var list5465 = []*layout.Operand{&operands[2527], &operands[2530], &operands[2531], &operands[2532], &operands[1857], &operands[2511], &operands[2513], &operands[2512]}
+var list5466 = []*layout.Operand{&operands[2533], &operands[2534], &operands[2535], &operands[1857], &operands[2493], &operands[2494], &operands[2495]}
+var list5467 = []*layout.Operand{&operands[2533], &operands[2534], &operands[2535], &operands[1857], &operands[2496], &operands[2494], &operands[2495]}
+var list5468 = []*layout.Operand{&operands[2533], &operands[2534], &operands[2535], &operands[1857], &operands[2493], &operands[2497], &operands[2498]}
+var list5469 = []*layout.Operand{&operands[2533], &operands[2534], &operands[2535], &operands[1857], &operands[2493], &operands[2499], &operands[2500]}
+var list5470 = []*layout.Operand{&operands[2533], &operands[2534], &operands[2535], &operands[1857], &operands[2496], &operands[2494], &operands[2495], &operands[2501]}
+var list5471 = []*layout.Operand{&operands[2533], &operands[2534], &operands[2535], &operands[1857], &operands[2502], &operands[2503]}
+var list5472 = []*layout.Operand{&operands[2533], &operands[2534], &operands[2535], &operands[1857], &operands[2502], &operands[2504], &operands[2505], &operands[2506]}
+var list5473 = []*layout.Operand{&operands[2533], &operands[2534], &operands[2535], &operands[1857], &operands[2507], &operands[2508], &operands[2509]}
+var list5474 = []*layout.Operand{&operands[2533], &operands[2534], &operands[2535], &operands[1857], &operands[2502], &operands[2508], &operands[2510]}
+var list5475 = []*layout.Operand{&operands[2533], &operands[2534], &operands[2535], &operands[1857], &operands[2502], &operands[2503], &operands[2510]}
+var list5476 = []*layout.Operand{&operands[2533], &operands[2534], &operands[2535], &operands[1857], &operands[2511], &operands[2508], &operands[2512]}
+var list5477 = []*layout.Operand{&operands[2533], &operands[2534], &operands[2535], &operands[1857], &operands[2511], &operands[2513], &operands[2512]}
+var list5478 = []*layout.Operand{&operands[2527], &operands[2534], &operands[2536], &operands[1857], &operands[2493], &operands[2494], &operands[2495]}
+var list5479 = []*layout.Operand{&operands[2527], &operands[2534], &operands[2536], &operands[1857], &operands[2496], &operands[2494], &operands[2495]}
+var list5480 = []*layout.Operand{&operands[2527], &operands[2534], &operands[2536], &operands[1857], &operands[2493], &operands[2497], &operands[2498]}
+var list5481 = []*layout.Operand{&operands[2527], &operands[2534], &operands[2536], &operands[1857], &operands[2493], &operands[2499], &operands[2500]}
+var list5482 = []*layout.Operand{&operands[2527], &operands[2534], &operands[2536], &operands[1857], &operands[2496], &operands[2494], &operands[2495], &operands[2501]}
+var list5483 = []*layout.Operand{&operands[2527], &operands[2534], &operands[2536], &operands[1857], &operands[2502], &operands[2503]}
+var list5484 = []*layout.Operand{&operands[2527], &operands[2534], &operands[2536], &operands[1857], &operands[2502], &operands[2504], &operands[2505], &operands[2506]}
+var list5485 = []*layout.Operand{&operands[2527], &operands[2534], &operands[2536], &operands[1857], &operands[2507], &operands[2508], &operands[2509]}
+var list5486 = []*layout.Operand{&operands[2527], &operands[2534], &operands[2536], &operands[1857], &operands[2502], &operands[2508], &operands[2510]}
+var list5487 = []*layout.Operand{&operands[2527], &operands[2534], &operands[2536], &operands[1857], &operands[2502], &operands[2503], &operands[2510]}
+var list5488 = []*layout.Operand{&operands[2527], &operands[2534], &operands[2536], &operands[1857], &operands[2511], &operands[2508], &operands[2512]}
+var list5489 = []*layout.Operand{&operands[2527], &operands[2534], &operands[2536], &operands[1857], &operands[2511], &operands[2513], &operands[2512]}
+var list5490 = []*layout.Operand{&operands[2537], &operands[2534], &operands[2538], &operands[1857], &operands[2493], &operands[2494], &operands[2495]}
+var list5491 = []*layout.Operand{&operands[2537], &operands[2534], &operands[2538], &operands[1857], &operands[2496], &operands[2494], &operands[2495]}
+var list5492 = []*layout.Operand{&operands[2537], &operands[2534], &operands[2538], &operands[1857], &operands[2493], &operands[2497], &operands[2498]}
+var list5493 = []*layout.Operand{&operands[2537], &operands[2534], &operands[2538], &operands[1857], &operands[2493], &operands[2499], &operands[2500]}
+var list5494 = []*layout.Operand{&operands[2537], &operands[2534], &operands[2538], &operands[1857], &operands[2496], &operands[2494], &operands[2495], &operands[2501]}
+var list5495 = []*layout.Operand{&operands[2537], &operands[2534], &operands[2538], &operands[1857], &operands[2502], &operands[2503]}
+var list5496 = []*layout.Operand{&operands[2537], &operands[2534], &operands[2538], &operands[1857], &operands[2502], &operands[2504], &operands[2505], &operands[2506]}
+var list5497 = []*layout.Operand{&operands[2537], &operands[2534], &operands[2538], &operands[1857], &operands[2507], &operands[2508], &operands[2509]}
+var list5498 = []*layout.Operand{&operands[2537], &operands[2534], &operands[2538], &operands[1857], &operands[2502], &operands[2508], &operands[2510]}
+var list5499 = []*layout.Operand{&operands[2537], &operands[2534], &operands[2538], &operands[1857], &operands[2502], &operands[2503], &operands[2510]}
+var list5500 = []*layout.Operand{&operands[2537], &operands[2534], &operands[2538], &operands[1857], &operands[2511], &operands[2508], &operands[2512]}
+var list5501 = []*layout.Operand{&operands[2537], &operands[2534], &operands[2538], &operands[1857], &operands[2511], &operands[2513], &operands[2512]}
+var list5502 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[2542], &operands[1857], &operands[2493], &operands[2494], &operands[2495]}
+var list5503 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Pos: 64, Width: 8}}, {Values: &codeSets[224], Field: layout.Field{Width: 9}}, {Values: &codeSets[93], Field: layout.Field{Pos: 48, Width: 8}}, {Values: &codeSets[93], Field: layout.Field{Pos: 56, Width: 8}}, {Values: &codeSets[223], Field: layout.Field{Pos: 32, Width: 9}}}
+var list5504 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[2542], &operands[1857], &operands[2496], &operands[2494], &operands[2495]}
+var list5505 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[2542], &operands[1857], &operands[2493], &operands[2497], &operands[2498]}
+var list5506 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[2542], &operands[1857], &operands[2493], &operands[2499], &operands[2500]}
+var list5507 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[2542], &operands[1857], &operands[2496], &operands[2494], &operands[2495], &operands[2501]}
+var list5508 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[2542], &operands[1857], &operands[2502], &operands[2503]}
+var list5509 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[2542], &operands[1857], &operands[2502], &operands[2504], &operands[2505], &operands[2506]}
+var list5510 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Pos: 64, Width: 8}}, {Values: &codeSets[224], Field: layout.Field{Width: 9}}, {Values: &codeSets[93], Field: layout.Field{Pos: 48, Width: 8}}, {Values: &codeSets[93], Field: layout.Field{Pos: 56, Width: 8}}, {Values: &codeSets[223], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[210], Field: layout.Field{Pos: 80, Width: 8}}}
+var list5511 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[2542], &operands[1857], &operands[2507], &operands[2508], &operands[2509]}
+var list5512 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[2542], &operands[1857], &operands[2502], &operands[2508], &operands[2510]}
+var list5513 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[2542], &operands[1857], &operands[2502], &operands[2503], &operands[2510]}
+var list5514 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[2542], &operands[1857], &operands[2511], &operands[2508], &operands[2512]}
+var list5515 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[2542], &operands[1857], &operands[2511], &operands[2513], &operands[2512]}
+var list5516 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[1857], &operands[2493], &operands[2494], &operands[2495]}
+var list5517 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Pos: 64, Width: 8}}, {Values: &codeSets[224], Field: layout.Field{Width: 9}}, {Values: &codeSets[93], Field: layout.Field{Pos: 48, Width: 8}}, {Values: &codeSets[223], Field: layout.Field{Pos: 32, Width: 9}}}
+var list5518 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[1857], &operands[2496], &operands[2494], &operands[2495]}
+var list5519 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[1857], &operands[2493], &operands[2497], &operands[2498]}
+var list5520 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[1857], &operands[2493], &operands[2499], &operands[2500]}
+var list5521 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[1857], &operands[2496], &operands[2494], &operands[2495], &operands[2501]}
+var list5522 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[1857], &operands[2502], &operands[2503]}
+var list5523 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[1857], &operands[2502], &operands[2504], &operands[2505], &operands[2506]}
+var list5524 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Pos: 64, Width: 8}}, {Values: &codeSets[224], Field: layout.Field{Width: 9}}, {Values: &codeSets[93], Field: layout.Field{Pos: 48, Width: 8}}, {Values: &codeSets[223], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[210], Field: layout.Field{Pos: 80, Width: 8}}}
+var list5525 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[1857], &operands[2507], &operands[2508], &operands[2509]}
+var list5526 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[1857], &operands[2502], &operands[2508], &operands[2510]}
+var list5527 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[1857], &operands[2502], &operands[2503], &operands[2510]}
+var list5528 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[1857], &operands[2511], &operands[2508], &operands[2512]}
+var list5529 = []*layout.Operand{&operands[2539], &operands[2540], &operands[2541], &operands[1857], &operands[2511], &operands[2513], &operands[2512]}
+var list5530 = []*layout.Operand{&operands[2347], &operands[2543], &operands[2544], &operands[2545]}
+var list5531 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[92], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[92], Field: layout.Field{Pos: 41, Width: 9}}, {Values: &codeSets[231], Field: layout.Field{Pos: 50, Width: 9}}}
+var list5532 = []*layout.Operand{&operands[2347], &operands[2546], &operands[2547], &operands[2545]}
+var list5533 = []*layout.Operand{&operands[2346], &operands[2543], &operands[2544], &operands[2548]}
+var list5534 = []*layout.Operand{&operands[2344], &operands[2546], &operands[2547], &operands[2549]}
+var list5535 = []*layout.Operand{&operands[2550], &operands[2551], &operands[2552], &operands[2553]}
+var list5536 = []*layout.Operand{&operands[2550], &operands[2554], &operands[2555], &operands[2553]}
+var list5537 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[1], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[1], Field: layout.Field{Pos: 41, Width: 9}}, {Values: &codeSets[231], Field: layout.Field{Pos: 50, Width: 9}}}
+var list5538 = []*layout.Operand{&operands[2347], &operands[2345], &operands[2556], &operands[2545]}
+var list5539 = []*layout.Operand{&operands[2557], &operands[2543], &operands[2558], &operands[774]}
+var list5540 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[92], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[92], Field: layout.Field{Pos: 41, Width: 9}}, {Values: &codeSets[1], Field: layout.Field{Pos: 50, Width: 9}}}
+var list5541 = []*layout.Operand{&operands[2557], &operands[2546], &operands[2559], &operands[774]}
+var list5542 = []*layout.Operand{&operands[2560], &operands[2543], &operands[2558], &operands[774]}
+var list5543 = []*layout.Operand{&operands[2561], &operands[2546], &operands[2559], &operands[774]}
+var list5544 = []*layout.Operand{&operands[2562], &operands[2551], &operands[2563], &operands[774]}
+var list5545 = []*layout.Operand{&operands[2562], &operands[2554], &operands[2552], &operands[774]}
+var list5546 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[1], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[92], Field: layout.Field{Pos: 41, Width: 9}}, {Values: &codeSets[1], Field: layout.Field{Pos: 50, Width: 9}}}
+var list5547 = []*layout.Operand{&operands[2557], &operands[2345], &operands[2564], &operands[774]}
+var list5548 = []*layout.Operand{&operands[2347], &operands[2565], &operands[2566], &operands[2545]}
+var list5549 = []*layout.Modifier{&modifiers[295], &modifiers[296], &modifiers[141], &modifiers[273]}
+var list5550 = []*layout.Operand{&operands[2347], &operands[2567], &operands[2558], &operands[2545]}
+var list5551 = []*layout.Modifier{&modifiers[295], &modifiers[296], &modifiers[141], &modifiers[142]}
+var list5552 = []*layout.Operand{&operands[2346], &operands[2567], &operands[2558], &operands[2548]}
+var list5553 = []*layout.Operand{&operands[2347], &operands[2568], &operands[2559], &operands[2545]}
+var list5554 = []*layout.Operand{&operands[2344], &operands[2568], &operands[2559], &operands[2549]}
+var list5555 = []*layout.Operand{&operands[2344], &operands[2568], &operands[2559], &operands[2545]}
+var list5556 = []*layout.Operand{&operands[2347], &operands[2569], &operands[2570], &operands[2545]}
+var list5557 = []*layout.Modifier{&modifiers[295], &modifiers[296], &modifiers[272], &modifiers[273]}
+var list5558 = []*layout.Operand{&operands[2346], &operands[2569], &operands[2570], &operands[2548]}
+var list5559 = []*layout.Operand{&operands[2550], &operands[2571], &operands[2572], &operands[2553]}
+var list5560 = []*layout.Modifier{&modifiers[295], &modifiers[296], &modifiers[274], &modifiers[275], &modifiers[70]}
+var list5561 = []*layout.Operand{&operands[2347], &operands[2573], &operands[2574], &operands[2545]}
+var list5562 = []*layout.Operand{&operands[2346], &operands[2573], &operands[2574], &operands[2548]}
+var list5563 = []*layout.Operand{&operands[2557], &operands[2567], &operands[2575], &operands[774]}
+var list5564 = []*layout.Modifier{&modifiers[276], &modifiers[295], &modifiers[296], &modifiers[274], &modifiers[277]}
+var list5565 = []*layout.Operand{&operands[2557], &operands[2568], &operands[2576], &operands[774]}
+var list5566 = []*layout.Operand{&operands[2560], &operands[2567], &operands[2575], &operands[774]}
+var list5567 = []*layout.Operand{&operands[2561], &operands[2568], &operands[2576], &operands[774]}
+var list5568 = []*layout.Operand{&operands[2557], &operands[2569], &operands[2574], &operands[2577]}
+var list5569 = []*layout.Modifier{&modifiers[276], &modifiers[295], &modifiers[296], &modifiers[279], &modifiers[275]}
+var list5570 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[92], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[92], Field: layout.Field{Pos: 41, Width: 9}}, {Values: &codeSets[92], Field: layout.Field{Pos: 50, Width: 9}}}
+var list5571 = []*layout.Operand{&operands[2560], &operands[2569], &operands[2574], &operands[2577]}
+var list5572 = []*layout.Operand{&operands[2562], &operands[2571], &operands[2578], &operands[2577]}
+var list5573 = []*layout.Modifier{&modifiers[276], &modifiers[295], &modifiers[296], &modifiers[274], &modifiers[275], &modifiers[70]}
+var list5574 = []*layout.Operand{&operands[2347], &operands[2579], &operands[2580], &operands[2545]}
+var list5575 = []*layout.Modifier{&modifiers[297], &modifiers[298], &modifiers[272], &modifiers[273]}
+var list5576 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Width: 8}}, {Values: &codeSets[231], Field: layout.Field{Pos: 50, Width: 9}}}
+var list5577 = []*layout.Operand{&operands[2343], &operands[2573], &operands[2570], &operands[2581]}
+var list5578 = []*layout.Operand{&operands[2582], &operands[2583], &operands[2584], &operands[2585], &operands[2586], &operands[2587]}
+var list5579 = []*layout.Modifier{&modifiers[299], &modifiers[300], &modifiers[301], &modifiers[302], &modifiers[303], &modifiers[304], &modifiers[305], &modifiers[306], &modifiers[307], &modifiers[308]}
+var list5580 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Pos: 64, Width: 8}}, {Values: &codeSets[231], Field: layout.Field{Pos: 114, Width: 9}}, {Values: &codeSets[223], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[223], Field: layout.Field{Pos: 41, Width: 9}}}
+var list5581 = []*layout.Operand{&operands[2582], &operands[2583], &operands[2584], &operands[2585], &operands[2588], &operands[2589]}
+var list5582 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Pos: 64, Width: 8}}, {Values: &codeSets[231], Field: layout.Field{Pos: 114, Width: 9}}, {Values: &codeSets[224], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[224], Field: layout.Field{Pos: 41, Width: 9}}}
+var list5583 = []*layout.Operand{&operands[2590], &operands[2591], &operands[2592], &operands[2593], &operands[2586], &operands[2587]}
+var list5584 = []*layout.Modifier{&modifiers[301], &modifiers[302], &modifiers[303], &modifiers[304], &modifiers[305], &modifiers[306], &modifiers[307], &modifiers[308]}
+var list5585 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Pos: 64, Width: 8}}, {Values: &codeSets[92], Field: layout.Field{Pos: 96, Width: 9}}, {Values: &codeSets[92], Field: layout.Field{Pos: 105, Width: 9}}, {Values: &codeSets[231], Field: layout.Field{Pos: 114, Width: 9}}, {Values: &codeSets[223], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[223], Field: layout.Field{Pos: 41, Width: 9}}}
+var list5586 = []*layout.Operand{&operands[2590], &operands[2591], &operands[2592], &operands[2593], &operands[2588], &operands[2589]}
+var list5587 = []layout.Check{{Values: &codeSets[93], Field: layout.Field{Pos: 64, Width: 8}}, {Values: &codeSets[92], Field: layout.Field{Pos: 96, Width: 9}}, {Values: &codeSets[92], Field: layout.Field{Pos: 105, Width: 9}}, {Values: &codeSets[231], Field: layout.Field{Pos: 114, Width: 9}}, {Values: &codeSets[224], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[224], Field: layout.Field{Pos: 41, Width: 9}}}
+var list5588 = []*layout.Operand{&operands[2594], &operands[2595]}
+var list5589 = []*layout.Modifier{&modifiers[309], &modifiers[310], &modifiers[311], &modifiers[312], &modifiers[295], &modifiers[296]}
+var list5590 = []layout.Check{{Values: &codeSets[223], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[223], Field: layout.Field{Pos: 41, Width: 9}}}
+var list5591 = []*layout.Operand{&operands[2596], &operands[2597]}
+var list5592 = []layout.Check{{Values: &codeSets[224], Field: layout.Field{Pos: 32, Width: 9}}, {Values: &codeSets[224], Field: layout.Field{Pos: 41, Width: 9}}}
+var list5593 = []layout.Implicit{{ID: 3, Flags: 1}}
+var list5594 = []layout.Implicit{{ID: 3, Flags: 1}, {ID: 15, Regs: 1, Flags: 1}}
+var list5595 = []layout.Implicit{{ID: 3, Flags: 1}, {ID: 5, Regs: 2, Flags: 1}}
+var list5596 = []layout.Implicit{{ID: 3, Flags: 1}, {ID: 5, Regs: 2, Flags: 1}, {ID: 15, Regs: 1, Flags: 1}}
+var list5597 = []layout.Implicit{{ID: 13, Regs: 2, Flags: 1}}
+var list5598 = []layout.Implicit{{ID: 26, Regs: 1, Flags: 1}}
+var list5599 = []layout.Implicit{{ID: 15, Regs: 1, Flags: 1}}
+var list5600 = []layout.Implicit{{ID: 15, Regs: 1, Flags: 3}}
+var list5601 = []layout.Implicit{{ID: 26, Regs: 1, Flags: 2}}
+var list5602 = []layout.Implicit{{ID: 3, Regs: 2, Flags: 3}, {ID: 26, Regs: 1, Flags: 2}}
+var list5603 = []layout.Implicit{{ID: 3, Regs: 1, Flags: 3}, {ID: 26, Regs: 1, Flags: 2}}
+var list5604 = []layout.Implicit{{ID: 16, Regs: 1, Flags: 3}, {ID: 3, Flags: 2}}
+var list5605 = []layout.Implicit{{ID: 26, Regs: 1, Flags: 3}}
+var list5606 = []layout.Implicit{{ID: 3, Flags: 3}, {ID: 16, Regs: 1, Flags: 3}, {ID: 13, Regs: 2, Flags: 1}}
+var list5607 = []layout.Implicit{{ID: 16, Regs: 1, Flags: 2}}
+var list5608 = []layout.Implicit{{ID: 15, Regs: 1, Flags: 3}, {ID: 16, Regs: 1, Flags: 2}}
+var list5609 = []layout.Implicit{{ID: 16, Regs: 1, Flags: 1}}
+var list5610 = []layout.Implicit{{ID: 3, Regs: 2, Flags: 3}}
+var list5611 = []layout.Implicit{{ID: 1, Flags: 1}}
+var list5612 = []layout.Implicit{{ID: 3, Flags: 1}, {ID: 1, Flags: 1}}
+var list5613 = []layout.Implicit{{ID: 3, Flags: 3}}
