@@ -47,6 +47,10 @@ func (p *printer) misreadByLLVM(line string) bool {
 		return has(".") // it stores the low half of the double
 	case op == isa.V_FMAC_F16:
 		return has("op_sel")
+	case op == isa.V_LDEXP_F16 && p.shape.Own == layout.SDWA:
+		return has("sext(") // it takes only a register there
+	case op.Is(isa.Matrix):
+		return has("bf16") && has("0.159")
 	case op.Is(isa.Atomic):
 		return has("_f64 a") && has("sc1") // it drops sc1
 	case p.shape.OpY != 0 && p.cpu.Gen >= arch.GFX125:

@@ -12,8 +12,8 @@ type Difference struct {
 
 // Differences is the whole table.
 var Differences = []*Difference{
-	Crashes, LaxDisassembler, LostBits, MisreadFields, UnusedOpSel, Misprints, NarrowMatrices,
-	Truncation, Dropping, LaxAssembler, Literal64, Spellings, OwnText, LDSDirect, DualDot, AccumulatorAtomics,
+	Crashes, LaxDisassembler, LostBits, MisreadFields, UnusedOpSel, Misprints,
+	Truncation, Dropping, LaxAssembler, Literal64, Spellings, OwnText, LDSDirect, DualDot, NarrowMatrices, AccumulatorAtomics,
 }
 
 const (
@@ -78,6 +78,7 @@ var (
 	}}
 	Spellings = &Difference{"It is erratic about spellings", []string{
 		"assembler: other bytes: inline constant and source modifier | v_dual_* | gfx125*",
+		"assembler: refuses the legal: inline constant and source modifier | v_dual_* | gfx125*",
 		"assembler: accepts the illegal: a misplaced literal, emits another instruction | v_dual_* | gfx125*",
 	}}
 	OwnText = &Difference{"It refuses the disassembler's text", []string{

@@ -38,7 +38,7 @@ func TestCheckFindsEachKind(t *testing.T) {
 
 func TestRunReachesEveryKindOfCase(t *testing.T) {
 	kinds := map[llvmtest.Kind]bool{}
-	options := Options{Families: []string{"SOP1"}, Match: regexp.MustCompile(`^s_mov_b64$`), Depth: 1}
+	options := Options{Families: []string{"SOP1"}, Match: regexp.MustCompile(`^s_mov_b64$`), Depth: 4}
 	options.Agreed = func(v llvmtest.Vector) { kinds[v.Kind] = true }
 	llvmtest.Check(t, Run(isa.GFX900, options, new(Report)))
 	want := map[llvmtest.Kind]bool{llvmtest.Both: true, llvmtest.Asm: true, llvmtest.Dis: true, llvmtest.Bad: true, llvmtest.Invalid: true}

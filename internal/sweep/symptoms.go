@@ -72,6 +72,14 @@ var symptoms = []symptom{
 	},
 	{
 		known.Spellings,
+		[]Kind{BytesDiffer, OnlyWeAccept},
+		func(c *trial) bool {
+			isFolded := c.says(`::.* neg\(-?\d`) && len(c.ours.code) == 12 && c.ours.code[3] == 0xcf && !matches(`::.* neg\(`, c.dis.Text)
+			return generationOf(c.target) == 125 && c.says("::") && (isFolded || c.says("--") && strings.Contains(c.asm.Error, "expected 'neg'"))
+		},
+	},
+	{
+		known.Spellings,
 		[]Kind{OnlyLLVMAccept, OnlyWeAccept},
 		func(c *trial) bool {
 			line := bracketed.ReplaceAllString(negatedFlag.ReplaceAllString(c.line, ""), " $1$2")
@@ -91,6 +99,7 @@ var symptoms = []symptom{
 		[]Kind{OnlyWeValidate, OnlyWeAccept},
 		func(c *trial) bool {
 			return !c.fromText && c.says("0x") && encode(c.target, c.line).err != nil ||
+				c.says(`^v_wmma_bf16_.*0\.159|^v_ldexp_f16_sdwa.*sext\(-?\d`) ||
 				c.says(`^v_fmac_f16.*op_sel`) && strings.Contains(c.asm.Error, "op_sel operand conflicts")
 		},
 	},
@@ -102,7 +111,7 @@ var symptoms = []symptom{
 				return false
 			}
 			last := binary.LittleEndian.Uint32(c.ours.code[len(c.ours.code)-4:])
-			return c.says(`(mad|fma)[am]k_`) && (isSourceCode(last) || c.says("::") && strings.Contains(c.ours.text, "lit(")) ||
+			return (c.says(`(mad|fma)[am]k_`) || c.dis.Crashed && matches(`(mad|fma)[am]k_f16`, c.ours.text)) && (isSourceCode(last) || c.says("::") && strings.Contains(c.ours.text, "lit(")) ||
 				c.says(`dpp8`) && isSourceCode(last>>8) || c.says(`^v_(fma_mix|cvt_(pk|sr)_(fp|bf)8).*_dpp`) && isSourceCode(last>>8&0x1ff) ||
 				c.says(`_e64_dpp.*(0x|lit)`) && !c.asm.OK() && c.ours.illegal != nil || c.says(`^v_fmac_\w+_e64_dpp.*0x[89a-f][0-9a-f]\b`)
 		},
