@@ -48,7 +48,7 @@ func (p *printer) misreadByLLVM(line string) bool {
 	case op == isa.V_FMAC_F16:
 		return has("op_sel")
 	case op == isa.V_LDEXP_F16 && p.shape.Own == layout.SDWA:
-		return has("sext(") // it takes only a register there
+		return has("sext(") || has("0.159") // it takes neither as a constant
 	case op.Is(isa.Matrix):
 		return has("bf16") && has("0.159")
 	case op.Is(isa.Atomic):

@@ -61,6 +61,7 @@ var (
 	Truncation = &Difference{"The assembler truncates numbers", []string{
 		"assembler: accepts the illegal: an out-of-range *, emits another instruction",
 		"assembler: accepts the illegal: the rule BarrierSource, emits another instruction",
+		"assembler: other bytes: some values of the literal | s_setreg_imm32_b32",
 	}}
 	Dropping = &Difference{"It drops what the encoding cannot hold", []string{
 		"assembler: other bytes: literal and source modifier",
@@ -84,7 +85,7 @@ var (
 	OwnText = &Difference{"It refuses the disassembler's text", []string{
 		"assembler: refuses the legal: source modifier | v_fmac_f16",
 		"assembler: refuses the legal: inline constant and source modifier | v_ldexp_f16",
-		"assembler: refuses the legal: inline constant | v_wmma_bf16_*",
+		"assembler: refuses the legal: inline constant | v_wmma_bf16_* v_ldexp_f16",
 	}}
 )
 

@@ -99,7 +99,7 @@ var symptoms = []symptom{
 		[]Kind{OnlyWeValidate, OnlyWeAccept},
 		func(c *trial) bool {
 			return !c.fromText && c.says("0x") && encode(c.target, c.line).err != nil ||
-				c.says(`^v_wmma_bf16_.*0\.159|^v_ldexp_f16_sdwa.*sext\(-?\d`) ||
+				c.says(`^v_wmma_bf16_.*0\.159|^v_ldexp_f16_sdwa.*(sext\(-?\d|0\.159)`) ||
 				c.says(`^v_fmac_f16.*op_sel`) && strings.Contains(c.asm.Error, "op_sel operand conflicts")
 		},
 	},
