@@ -12,3 +12,5 @@
 // The targets are gfx8, gfx9 with CDNA, and gfx10 to gfx1201, at either wave size. There is no model of time or of
 // caches: every access takes effect at once. Buffers hold little-endian data on every host.
 package emulator
+
+//go:generate go test -run TestDocsListWhatRuns -update .

@@ -164,7 +164,9 @@ func (t *translator) findAtomic(a *access, name memoryName) bool {
 	if a.dst.file == absent && name.space != "ds" && (t.flag(table.KeyGlc) || t.flag(table.KeySc0) || t.number(table.KeyTh)&returning != 0) {
 		a.dst = a.data
 	}
-	a.size = 4 * a.data.words
+	if a.size = 4 * a.data.words; a.size == 0 {
+		return false
+	}
 	a.combine, a.coherent, a.overwrites = atomicNamed(stem, a.data.typ, a.size), name.space != "ds", stem == "swap" || stem == "wrxchg"
 	return a.combine != nil
 }

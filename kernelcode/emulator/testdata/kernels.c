@@ -1,4 +1,5 @@
 // Kernels whose results must be the same, bit for bit, natively and in the emulator. harness.h comes first.
+// FEW leaves out the long ones.
 
 #define ARITHMETIC(t) (t)((t)a + (t)b), (t)((t)a - (t)b), (t)((u64)(t)a * (t)b), (t)((u64)(t)a * (t)b + (t)c), (t)(a ^ b & ~c), \
 	(t)(a | b | c), (t)-a, MIN((t)a, (t)b), MAX((t)a, (t)b), MAX(MIN((t)a, (t)b), (t)c), MIN(MAX((t)a, 5), 100), (t)a < (t)b
@@ -29,6 +30,7 @@
 #define TO_FLOAT F((i32)a), F((u32)a), F((i64)a), F(a), D((i32)a), D((u32)a), D((i64)a), D(a), F((u8)(a >> 8)), F((u8)(a >> 24)), H((i16)a), H((u16)a)
 #define TO_INTEGER(x) TO(i32, x, -0x1p31, 0x1p31), TO(u32, x, -1, 0x1p32), TO(i64, x, -0x1p63, 0x1p63), TO(u64, x, -1, 0x1p64), TO(i16, x, -32768, 32768), TO(u8, x, -1, 256)
 
+#ifndef FEW
 KERNEL(int8) { PUT(ARITHMETIC(i8)) }
 KERNEL(int16) { PUT(ARITHMETIC(i16)) }
 KERNEL(uint16) { PUT(ARITHMETIC(u16)) }
@@ -101,6 +103,7 @@ KERNEL(dot_products) {
 	PUT(x, y, z, (u32)(MAX((u32)a, (u32)b) - MIN((u32)a, (u32)b) + (u32)c))
 }
 
+#endif
 KERNEL(subword_loads) {
 	const u8 *p = (const u8 *)in + a % 1000; const u16 *q = (const u16 *)in + b % 1000;
 	VECTOR(u16, 2) pair = {q[3], p[9]};
@@ -251,9 +254,11 @@ KERNEL(generic_pointers) {
 	bump(p[a % 3], c), bump(p[b % 3], i);
 	PUT(own, shared[local])
 }
+#ifndef FEW
 KERNEL(spills) {
 	u32 v[150], sum = 0;
 	_Pragma("unroll") for (u32 k = 0; k < 150; k++) v[k] = ((const volatile u32 *)in)[i + k];
 	_Pragma("unroll") for (u32 k = 0; k < 150; k++) sum = sum * 3 + (v[149 - k] ^ ((const volatile u32 *)in)[k]);
 	o[0] = sum;
 }
+#endif

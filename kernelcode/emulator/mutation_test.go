@@ -1,0 +1,100 @@
+package emulator_test
+
+import (
+	"errors"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/amdgpu/amdgpu/encoding"
+	"github.com/amdgpu/amdgpu/internal/hazard"
+	"github.com/amdgpu/amdgpu/isa"
+	"github.com/amdgpu/amdgpu/kernelcode/emulator"
+	"github.com/amdgpu/amdgpu/kernelcode/object"
+)
+
+var (
+	waitLine     = regexp.MustCompile(`^\s*(s_nop|s_wait)`)
+	ordersMemory = regexp.MustCompile(`barrier|_wbl2|_inv|wbinvl1|global_wb|\b(glc|sc0|sc1|scope:)|storecnt|vscnt|atomic|ds_\w+_rtn`)
+)
+
+// TestRemovedWaits deletes the waits and s_nops of the compiled kernels, one at a time. With -v it says how many are
+// caught, and sorts the others by their reason.
+func TestRemovedWaits(t *testing.T) {
+	source, input := withHarness(t, string(readFile(t, "testdata/kernels.c"))), awkwardWords(1, 3*items)
+	counts := map[string]int{}
+	for _, b := range builds(t, "gfx942 -O2 -DFEW", "gfx900 -O2,gfx942 -O2,gfx1201 -O2") {
+		b.flags = append(b.flags, "-S")
+		text, _, _ := strings.Cut(string(compile(t, b, source)), "\t.amdgpu_metadata")
+		for _, function := range strings.Split(text, "; -- Begin function")[1:] {
+			// What refers to other functions or to data does not assemble alone.
+			if _, function, _ = strings.Cut(function, "\n"); strings.Contains(function, ".amdhsa_kernel") && !strings.Contains(function, "s_getpc") {
+				function, _, _ = strings.Cut(function, "; Kernel info")
+				removeWaits(t, b.target, strings.Split(function, "\n"), input, counts)
+			}
+		}
+	}
+	for _, what := range slices.Sorted(maps.Keys(counts)) {
+		t.Logf("%6d %s", counts[what], what)
+	}
+	if counts["counter waits: caught"] == 0 {
+		t.Error("no missing wait was caught")
+	}
+}
+
+func codeOf(t *testing.T, codeObject []byte) []byte {
+	file, err := object.Parse(codeObject)
+	if err != nil {
+		t.Fatal(err)
+	}
+	kernels, err := file.Kernels()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return kernels[0].Code
+}
+
+func removeWaits(t *testing.T, target isa.Target, lines []string, input []uint64, counts map[string]int) {
+	original, ran := assemble(t, target, strings.Join(lines, "\n")), map[int]bool{}
+	dev, p := load(t, original)
+	if _, _, err := runHarnessed(t, dev, p, emulator.Launch{Trace: func(s *emulator.Step) { ran[s.Offset] = true }}, input); err != nil {
+		t.Fatal(err)
+	}
+	line, next := -1, 0
+	for r := range encoding.Scan(target, codeOf(t, original)) {
+		offset := next
+		if next += r.Len(); !waitLine.MatchString(r.String()) {
+			continue
+		}
+		line += 1 + slices.IndexFunc(lines[line+1:], waitLine.MatchString)
+		kind := map[isa.Op]string{isa.S_NOP: "s_nop", isa.S_WAITCNT_DEPCTR: "ALU waits"}[r.Op()]
+		if kind == "" {
+			kind = "counter waits"
+		}
+		if !ran[offset] {
+			counts[kind+": on a path that the input does not take"]++
+			continue
+		}
+		mutant := assemble(t, target, strings.Join(slices.Concat(lines[:line], lines[line+1:]), "\n"))
+		dev, p := load(t, mutant)
+		_, _, err := runHarnessed(t, dev, p, emulator.Launch{Workers: 1}, input)
+		onAnyPath, _ := hazard.CheckBytes(target, codeOf(t, mutant))
+		around := strings.Join(lines[max(line-2, 0):line+4], "\n")
+		switch caught := errors.Is(err, emulator.ErrMissingWait) || errors.Is(err, emulator.ErrHazard); {
+		case caught && len(onAnyPath) > 0:
+			counts[kind+": caught"]++
+		case err != nil:
+			t.Errorf("without %v: %v; a check of every path finds %v", r, err, onAnyPath)
+		case len(onAnyPath) > 0:
+			counts[kind+": needed only on a path that the input does not take"]++
+		case kind == "counter waits" && ordersMemory.MatchString(around):
+			counts[kind+": order memory, not registers"]++
+		default:
+			if counts[kind+": no rule needs them"]++; *buildsFlag != "" {
+				t.Logf("no rule needs the third of\n%s", around)
+			}
+		}
+	}
+}
