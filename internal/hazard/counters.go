@@ -140,7 +140,7 @@ func (o *outstanding) conflicts(m *model, f *Facts, uses []use, w *waitList, p *
 				count = 0
 			}
 			w.lower(m.counterOf[c.queue], count, m)
-			if p.cause == nil {
+			if p.cause == nil || p.cause == c.by && u.role&read != 0 { // of a register that is both, the read matters more
 				*p = problem{cause: c.by, use: use{u.common(c.span), u.role}, why: "has returned"}
 				if locking>>c.queue&1 != 0 {
 					p.why, p.role = "has read it", written

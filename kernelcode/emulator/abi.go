@@ -109,17 +109,16 @@ func (w *wave) startVGPRs(extent [3]int) {
 	if kernelcode.HasPackedWorkitemIDs(w.target) {
 		regs, shift = 0, 10
 	}
-	id := [3]int{first % extent[0], first / extent[0] % extent[1], first / extent[0] / extent[1]}
-	for lane := range count {
-		for axis := range axes {
-			w.v[axis*regs][lane] |= uint32(id[axis]) << (axis * shift)
-		}
-		for axis := range id {
-			if id[axis]++; id[axis] < extent[axis] {
-				break
+	for lane := 0; lane < count; {
+		row, x := (first+lane)/extent[0], (first+lane)%extent[0]
+		end := min(lane+extent[0]-x, count)
+		for axis, id := range []int{x, row % extent[1], row / extent[1]}[:axes] {
+			step, reg := bit32(axis == 0), w.v[axis*regs][lane:end]
+			for i := range reg {
+				reg[i] |= (uint32(id) + step*uint32(i)) << (axis * shift & 31)
 			}
-			id[axis] = 0
 		}
+		lane = end
 	}
 	// Lanes beyond the work-group count as defined: code that turns them on expects nothing of their values.
 	for axis := range axes {

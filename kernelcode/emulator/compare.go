@@ -58,46 +58,48 @@ func (t *translator) comparison(op isa.Op, p *part) kernel {
 	if name == "class" {
 		return classify(typ)
 	}
-	holds := predicateNamed(name)
+	c := comparison{holds: predicateNamed(name), bias: bit32(isSigned(typ)) << 31}
 	switch {
 	case typ.IsFloat():
-		return compareFloats(holds)
+		return c.floats
 	case typ.Is64():
-		return compareWide(holds, bit64(typ == layout.I64)<<63)
+		return c.wide
 	}
-	bias := bit32(typ == layout.I32 || typ == layout.I16) << 31
-	return func(v *alu) {
-		var lt, gt uint64
-		a, b := v.src[0].lo, v.src[1].lo
-		for i, from := v.to-1, v.from; i >= from; i-- {
-			d := uint64(a[i&63]^bias) - uint64(b[i&63]^bias)
-			lt, gt = lt<<1|d>>63, gt<<1|-d>>63
-		}
-		v.flags = holds.lanes(lt, gt, 0) << v.from
-	}
+	return c.words
 }
 
-func compareWide(holds predicate, bias uint64) kernel {
-	return func(v *alu) {
-		var lt, gt uint64
-		for i := v.to - 1; i >= v.from; i-- {
-			a, b := v.src[0].at(i)^bias, v.src[1].at(i)^bias
-			lt, gt = lt<<1|bit64(a < b), gt<<1|bit64(a > b)
-		}
-		v.flags = holds.lanes(lt, gt, 0) << v.from
-	}
+type comparison struct {
+	holds predicate
+	bias  uint32 // makes signed numbers compare as unsigned ones
 }
 
-func compareFloats(holds predicate) kernel {
-	return func(v *alu) {
-		var lt, gt, ordered uint64
-		as, bs := v.widen(0, byMode), v.widen(1, byMode)
-		for i := v.to - 1; i >= v.from; i-- {
-			a, b := as[i&63], bs[i&63]
-			lt, gt, ordered = lt<<1|bit64(a < b), gt<<1|bit64(a > b), ordered<<1|bit64(a == b)
-		}
-		v.flags = holds.lanes(lt, gt, ^(lt|gt|ordered)) << v.from
+func (c comparison) words(v *alu) {
+	var lt, gt uint64
+	a, b := v.src[0].lo[:v.to], v.src[1].lo[:]
+	for i := uint(v.from); i < uint(len(a)); i++ {
+		d := uint64(a[i]^c.bias) - uint64(b[i]^c.bias)
+		lt, gt = lt>>1|d&(1<<63), gt>>1|-d&(1<<63)
 	}
+	v.flags = c.holds.lanes(lt, gt, 0) >> (64 - v.to)
+}
+
+func (c comparison) wide(v *alu) {
+	var lt, gt uint64
+	for i, bias := v.to-1, uint64(c.bias)<<32; i >= v.from; i-- {
+		a, b := v.src[0].at(i)^bias, v.src[1].at(i)^bias
+		lt, gt = lt<<1|bit64(a < b), gt<<1|bit64(a > b)
+	}
+	v.flags = c.holds.lanes(lt, gt, 0) << v.from
+}
+
+func (c comparison) floats(v *alu) {
+	var le, ge uint64
+	as, bs := v.widen(0, byMode)[:], v.widen(1, byMode)[:]
+	for i, from := v.to-1, v.from; i >= from; i-- {
+		a, b := as[i&63], bs[i&63]
+		le, ge = le<<1|bit64(a <= b), ge<<1|bit64(a >= b)
+	}
+	v.flags = c.holds.lanes(le&^ge, ge&^le, ^(le|ge)) << v.from
 }
 
 // classify tests the bit of the second source that stands for the class of the first.

@@ -39,15 +39,44 @@ func divisionOp(op isa.Op, p *part) floatOp {
 				_, changesQuotient := d.scaled(x, denominator, numerator)
 				return changesQuotient
 			},
+			quick: passOrdinary(false).run,
 		}
 	case isa.V_DIV_FMAS_F32, isa.V_DIV_FMAS_F64:
-		return floatOp{f: (*floatEnv).fma, ifSet: d.unscaled, flushing: flushResultsOnly}
+		fuse := quickFor(p, fuseSingles, fuseDoubles)
+		return floatOp{f: (*floatEnv).fma, ifSet: d.unscaled, flushing: flushResultsOnly, quick: func(v *alu) {
+			if v.condition&v.window() == 0 {
+				fuse(v)
+			}
+		}}
 	case isa.V_DIV_FIXUP_F32, isa.V_DIV_FIXUP_F64, isa.V_DIV_FIXUP_F16, isa.V_DIV_FIXUP_LEGACY_F16:
-		return floatOp{f: d.fixUp, ownNaN: true}
+		return floatOp{f: d.fixUp, ownNaN: true, quick: quickFor(p, passOrdinary(true).run, passOrdinary(true).run)}
 	case isa.V_TRIG_PREOP_F64:
 		return floatOp{f: segmentOfTwoOverPi, truncates: true}
 	}
 	return floatOp{}
+}
+
+// passOrdinary is the quick kernel of the first and the last step, which leave numbers of ordinary size as they are.
+// If it is true, the result gets the sign of the quotient.
+type passOrdinary bool
+
+func (signs passOrdinary) run(v *alu) {
+	// Within 2^±32, or 2^±256 for doubles, no term comes near the ends of the range.
+	least, span := uint32(127-32)<<24, uint32(64)<<24
+	isWide, sign := v.part.dst.words > 1, bit32(bool(signs))<<31
+	d, a, b, c := v.dst.lo[:v.to], v.src[0].lo[:], v.src[1].lo[:], v.src[2].lo[:]
+	if isWide {
+		least, span = (1023-256)<<21, 512<<21
+		d, a, b, c = v.dst.hi[:v.to], v.src[0].hi[:], v.src[1].hi[:], v.src[2].hi[:]
+	}
+	i := v.from
+	for ; i < len(d) && (a[i]<<1-least)|(b[i]<<1-least)|(c[i]<<1-least) < span; i++ {
+		if isWide {
+			v.dst.lo[i] = v.src[0].lo[i]
+		}
+		d[i] = insert(sign, b[i]^c[i], a[i])
+	}
+	v.from = i
 }
 
 // exponent returns the biased exponent of x in the division's type.

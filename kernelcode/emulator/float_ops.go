@@ -24,16 +24,16 @@ func arithmeticOp(op isa.Op, p *part) floatOp {
 	case isa.V_ADD_F32, isa.V_ADD_F16, isa.V_ADD_F64, isa.V_PK_ADD_F16, isa.V_PK_ADD_F32, isa.V_DUAL_ADD_F32, isa.S_ADD_F32, isa.S_ADD_F16:
 		return floatOp{
 			f:     func(e *floatEnv, a, b, _ float64) float64 { return e.add(a, b) },
-			quick: quickFor(p, addSingles, quickDoubles(func(a, b float64) float64 { return a + b })),
+			quick: quickFor(p, addSingles, addDoubles),
 		}
 	case isa.V_SUBREV_F32, isa.V_SUBREV_F16, isa.V_DUAL_SUBREV_F32:
-		return floatOp{f: func(e *floatEnv, a, b, _ float64) float64 { return e.add(b, -a) }}
+		return floatOp{f: func(e *floatEnv, a, b, _ float64) float64 { return e.add(b, -a) }, quick: quickFor(p, subtractSinglesReversed, nil)}
 	case isa.V_SUB_F32, isa.V_SUB_F16, isa.V_DUAL_SUB_F32, isa.S_SUB_F32, isa.S_SUB_F16:
 		return floatOp{f: func(e *floatEnv, a, b, _ float64) float64 { return e.add(a, -b) }, quick: quickFor(p, subtractSingles, nil)}
 	case isa.V_MUL_F32, isa.V_MUL_F16, isa.V_MUL_F64, isa.V_PK_MUL_F16, isa.V_PK_MUL_F32, isa.V_DUAL_MUL_F32, isa.S_MUL_F32, isa.S_MUL_F16:
 		return floatOp{
 			f:     func(e *floatEnv, a, b, _ float64) float64 { return e.mul(a, b) },
-			quick: quickFor(p, multiplySingles, quickDoubles(func(a, b float64) float64 { return a * b })),
+			quick: quickFor(p, multiplySingles, multiplyDoubles),
 		}
 	case isa.V_MUL_LEGACY_F32, isa.V_DUAL_MUL_DX9_ZERO_F32:
 		return floatOp{f: func(e *floatEnv, a, b, _ float64) float64 { return e.mul(legacyFactors(a, b)) }}
@@ -83,12 +83,14 @@ func scaleByPowerOfTwo(e *floatEnv, a, n, _ float64) float64 {
 	return e.scaledFMA(a, 1, 0, scale)
 }
 
-func orderOp(op isa.Op, _ *part) (o floatOp) {
+func orderOp(op isa.Op, p *part) (o floatOp) {
 	switch op {
 	case isa.V_MIN_F32, isa.V_MIN_F16, isa.V_MIN_F64, isa.V_PK_MIN_F16, isa.V_DUAL_MIN_F32, isa.S_MIN_F32, isa.S_MIN_F16:
 		o.f = func(e *floatEnv, a, b, _ float64) float64 { return e.min(a, b) }
+		o.quick = quickFor(p, func(v *alu) { v.orderSingles(0) }, nil)
 	case isa.V_MAX_F32, isa.V_MAX_F16, isa.V_MAX_F64, isa.V_PK_MAX_F16, isa.V_DUAL_MAX_F32, isa.S_MAX_F32, isa.S_MAX_F16:
 		o.f = func(e *floatEnv, a, b, _ float64) float64 { return e.max(a, b) }
+		o.quick = quickFor(p, func(v *alu) { v.orderSingles(-1) }, nil)
 	case isa.V_MIN3_F32, isa.V_MIN3_F16:
 		o.f = func(e *floatEnv, a, b, c float64) float64 { return e.min(e.min(a, b), c) }
 	case isa.V_MAX3_F32, isa.V_MAX3_F16:
@@ -154,11 +156,12 @@ func roundingOp(op isa.Op, p *part) (o floatOp) {
 }
 
 // transcendentalOp has the operations that hardware approximates. Here they are as exact as Go's package math.
-func transcendentalOp(op isa.Op, _ *part) floatOp {
+func transcendentalOp(op isa.Op, p *part) floatOp {
 	o := floatOp{flushing: flushSingles, toNearest: true}
 	switch op {
 	case isa.V_RCP_F32, isa.V_RCP_F16, isa.V_RCP_F64, isa.V_RCP_IFLAG_F32, isa.V_S_RCP_F32, isa.V_S_RCP_F16:
 		o.f = func(_ *floatEnv, a, _, _ float64) float64 { return 1 / a }
+		o.quick = quickFor(p, invertSingles, nil)
 	case isa.V_RSQ_F32, isa.V_RSQ_F16, isa.V_RSQ_F64, isa.V_S_RSQ_F32, isa.V_S_RSQ_F16:
 		o.f = func(_ *floatEnv, a, _, _ float64) float64 { return 1 / math.Sqrt(a) }
 	case isa.V_SQRT_F32, isa.V_SQRT_F16, isa.V_SQRT_F64, isa.V_S_SQRT_F32, isa.V_S_SQRT_F16:

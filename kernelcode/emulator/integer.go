@@ -43,7 +43,7 @@ func move(v *alu) {
 }
 
 func selectByCondition(v *alu) {
-	d, a, b, condition := v.dst.lo[:v.to], v.src[0].lo, v.src[1].lo, v.condition>>v.from
+	d, a, b, condition := v.dst.lo[:v.to], v.src[0].lo[:], v.src[1].lo[:], v.condition>>v.from
 	for i := uint(v.from); i < uint(len(d)); i++ {
 		d[i] = a[i] ^ (a[i]^b[i])&-uint32(condition&1)
 		condition >>= 1
@@ -95,10 +95,24 @@ func truthTable(table uint32) kernel {
 	})
 }
 
-// wideShift shifts the second source, of 64 bits, by the first.
-func (v *alu) wideShift(f func(x uint64, n uint32) uint64) {
-	for i := v.from; i < v.to; i++ {
-		v.dst.set(i, f(v.src[1].at(i), v.src[0].lo[i&63]&63))
+func shiftLeftWide(v *alu) {
+	lo, hi := v.src[1].words()
+	dLo, dHi, counts := v.dst.lo[:v.to], v.dst.hi[:], v.src[0].lo[:]
+	for i := uint(v.from); i < uint(len(dLo)); i++ {
+		r := join(lo[i], hi[i]) << (counts[i] & 63)
+		dLo[i], dHi[i] = uint32(r), uint32(r>>32)
+	}
+}
+
+// shiftRightWide shifts in the sign if the source's type has one.
+func shiftRightWide(v *alu) {
+	lo, hi := v.src[1].words()
+	dLo, dHi, counts, signed := v.dst.lo[:v.to], v.dst.hi[:], v.src[0].lo[:], -bit64(isSigned(v.part.src[1].typ))
+	for i := uint(v.from); i < uint(len(dLo)); i++ {
+		x := join(lo[i], hi[i])
+		sign := uint64(int64(x)>>63) & signed
+		r := (x^sign)>>(counts[i]&63) ^ sign
+		dLo[i], dHi[i] = uint32(r), uint32(r>>32)
 	}
 }
 
@@ -111,11 +125,9 @@ func shiftKernel(op isa.Op, count uint32) kernel {
 	case isa.V_ASHRREV_I32, isa.V_ASHRREV_I16, isa.V_PK_ASHRREV_I16:
 		return func(v *alu) { v.each2(func(n, x uint32) uint32 { return uint32(int32(x) >> (n & count & 31)) }) }
 	case isa.V_LSHLREV_B64:
-		return func(v *alu) { v.wideShift(func(x uint64, n uint32) uint64 { return x << n }) }
-	case isa.V_LSHRREV_B64:
-		return func(v *alu) { v.wideShift(func(x uint64, n uint32) uint64 { return x >> n }) }
-	case isa.V_ASHRREV_I64:
-		return func(v *alu) { v.wideShift(func(x uint64, n uint32) uint64 { return uint64(int64(x) >> n) }) }
+		return shiftLeftWide
+	case isa.V_LSHRREV_B64, isa.V_ASHRREV_I64:
+		return shiftRightWide
 	case isa.V_LSHL_OR_B32:
 		return func(v *alu) { v.each3(func(a, n, c uint32) uint32 { return a<<(n&31) | c }) }
 	case isa.V_LSHL_ADD_U32:
@@ -140,35 +152,37 @@ func shiftKernel(op isa.Op, count uint32) kernel {
 
 func shiftAndAddWide(v *alu) {
 	const longest = 4 // the hardware takes a longer shift for none
-	for i := v.from; i < v.to; i++ {
-		n := v.src[1].lo[i&63] & 7
+	aLo, aHi := v.src[0].words()
+	cLo, cHi := v.src[2].words()
+	dLo, dHi, counts := v.dst.lo[:v.to], v.dst.hi[:], v.src[1].lo[:]
+	for i := uint(v.from); i < uint(len(dLo)); i++ {
+		n := counts[i] & 7
 		if n > longest {
 			n = 0
 		}
-		v.dst.set(i, v.src[0].at(i)<<n+v.src[2].at(i))
+		r := join(aLo[i], aHi[i])<<(n&7) + join(cLo[i], cHi[i])
+		dLo[i], dHi[i] = uint32(r), uint32(r>>32)
 	}
 }
 
 // carrying adds or subtracts two sources and the condition, and sets the flags to the carries.
-func carrying(subtracts, reversed bool) kernel {
-	return func(v *alu) {
-		d, a, b := v.dst.lo, v.src[0].lo, v.src[1].lo
-		if reversed {
-			a, b = b, a
-		}
-		// a - b - borrow is a + ^b + !borrow.
-		invert := -bit64(subtracts)
-		in, out, flip := (v.condition^invert)>>v.from, uint64(0), uint32(invert)
-		for i, to := v.from, v.to; i < to; i++ {
-			sum := uint64(a[i&63]) + uint64(b[i&63]^flip) + in&1
-			d[i&63], in, out = uint32(sum), in>>1, out>>1|sum>>32<<63
-		}
-		v.flags = out>>(64-v.to) ^ invert
-		if v.part.clamp {
-			for m := v.flags & lowBits(v.to) &^ lowBits(v.from); m != 0; m &= m - 1 {
-				d[lowest(m)] = ^flip
-			}
-		}
+type carrying struct{ subtracts, reversed bool }
+
+func (c carrying) run(v *alu) {
+	d, a, b := v.dst.lo[:v.to], v.src[0].lo[:], v.src[1].lo[:]
+	if c.reversed {
+		a, b = b, a
+	}
+	// a - b - borrow is a + ^b + !borrow. The carries go in at the bottom of one word, and come out at its top.
+	invert := -bit64(c.subtracts)
+	carries, flip := (v.condition^invert)>>v.from, uint32(invert)
+	for i, a, b := uint(v.from), a[:maxLanes], b[:maxLanes]; i < uint(len(d)); i++ {
+		sum := uint64(a[i]) + uint64(b[i]^flip) + carries&1
+		d[i], carries = uint32(sum), carries>>1|sum>>32<<63
+	}
+	v.flags = (carries>>(64-v.to) ^ invert) & v.window()
+	for m := v.flags; m != 0 && v.part.clamp; m &= m - 1 {
+		d[lowest(m)] = ^flip
 	}
 }
 
@@ -185,11 +199,11 @@ func addKernel(op isa.Op) kernel {
 	case isa.V_XAD_U32:
 		return func(v *alu) { v.each3(func(a, b, c uint32) uint32 { return (a ^ b) + c }) }
 	case isa.V_ADD_CO_U32, isa.V_ADDC_CO_U32:
-		return carrying(false, false)
+		return carrying{}.run
 	case isa.V_SUB_CO_U32, isa.V_SUBB_CO_U32:
-		return carrying(true, false)
+		return carrying{subtracts: true}.run
 	case isa.V_SUBREV_CO_U32, isa.V_SUBBREV_CO_U32:
-		return carrying(true, true)
+		return carrying{subtracts: true, reversed: true}.run
 	}
 	return nil
 }
@@ -231,15 +245,15 @@ func multiplyKernel(op isa.Op) kernel {
 }
 
 func multiplyAddWide(v *alu) {
-	a, b, c, d, flags := v.src[0].lo, v.src[1].lo, v.src[2], v.dst, uint64(0)
-	for i, to := v.from, v.to; i < to; i++ {
-		sum, carry := bits.Add64(uint64(a[i&63])*uint64(b[i&63]), c.at(i), 0)
-		d.set(i, sum)
-		flags = flags>>1 | carry<<63
+	cLo, cHi := v.src[2].words()
+	dLo, dHi, a, b, flags := v.dst.lo[:v.to], v.dst.hi[:], v.src[0].lo[:], v.src[1].lo[:], uint64(0)
+	for i := uint(v.from); i < uint(len(dLo)); i++ {
+		sum, carry := bits.Add64(uint64(a[i])*uint64(b[i]), join(cLo[i], cHi[i]), 0)
+		dLo[i], dHi[i], flags = uint32(sum), uint32(sum>>32), flags>>1|carry<<63
 	}
 	v.flags = flags >> (64 - v.to)
 	for m := v.flags; m != 0 && v.part.clamp; m &= m - 1 {
-		d.set(lowest(m), math.MaxUint64)
+		v.dst.set(lowest(m), math.MaxUint64)
 	}
 }
 

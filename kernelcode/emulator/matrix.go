@@ -67,7 +67,9 @@ func (t *translator) matrix() bool {
 	}
 	x.a.elementKind = t.elementKind(names[0], p.src[0].mods&value.Sext != 0)
 	x.b.elementKind = t.elementKind(names[1], p.src[1].mods&value.Sext != 0)
-	if x.c.elementKind = t.elementKind(words[2], true); x.a.width == 0 || x.b.width == 0 {
+	x.c.elementKind = t.elementKind(words[2], true)
+	if in.run, in.crossesLanes = x.run, true; x.a.width == 0 || x.b.width == 0 {
+		t.refuse(&problem{ErrIllegal, "cbsz or blgp names no format"})
 		return true
 	}
 	if unit == "wmma" {
@@ -75,7 +77,6 @@ func (t *translator) matrix() bool {
 	} else {
 		t.placeMFMA(x, p, words[4] != "f8f6f4" && x.a.width < 64 && !x.sparse)
 	}
-	in.run, in.crossesLanes = x.run, true
 	return true
 }
 

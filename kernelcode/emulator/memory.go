@@ -150,29 +150,44 @@ func (w *wave) transfer(a *access, active uint64) {
 	}
 }
 
-func (w *wave) load(a *access, active uint64) {
-	regs := w.v[a.dst.reg:][:a.dst.words]
-	isPlain := a.size >= 4
-	var defined uint64
-	for m := active; m != 0; m &= m - 1 {
-		lane := lowest(m)
-		address := w.addresses[lane]
-		if r := w.lastRegion; isPlain && r.holds(address, a.size) && r.undefined == nil {
-			data := r.data[address-r.address:]
-			for i := range regs {
-				regs[i][lane] = binary.LittleEndian.Uint32(data[4*i:])
-			}
-			defined |= 1 << lane
-			continue
+// inOneBuffer returns the buffer that has all the active lanes' whole words, or nil. That is the usual case, and quick.
+func (w *wave) inOneBuffer(a *access, active uint64) *region {
+	first, r := w.addresses[lowest(active)], w.lastRegion
+	if a.size < 4 || active == 0 || first >= sharedAperture {
+		return nil
+	}
+	if !r.holds(first, a.size) {
+		if r = regionBelow(w.regions, first); r == nil || !r.holds(first, a.size) {
+			return nil
 		}
-		data, undefined := w.locate(address, a.size, lane, false)
+	}
+	start, furthest := r.address, uint64(0)
+	for m, addresses := active, w.addresses[:]; m != 0; m &= m - 1 {
+		furthest = max(furthest, addresses[lowest(m)]-start)
+	}
+	if w.lastRegion = r; r.undefined != nil || !r.holds(start+furthest, a.size) {
+		return nil
+	}
+	return r
+}
+
+func (w *wave) load(a *access, active uint64) {
+	if r := w.inOneBuffer(a, active); r != nil {
+		for i := range a.dst.words {
+			reg, data, start, addresses := w.v[a.dst.reg+i][:], r.data[4*i:], r.address, w.addresses[:]
+			for m := active; m != 0; m &= m - 1 {
+				reg[lowest(m)] = binary.LittleEndian.Uint32(data[addresses[lowest(m)]-start:])
+			}
+			w.shadows[a.dst.reg+i].lanes &^= active
+		}
+		return
+	}
+	for m := active; m != 0; m &= m - 1 {
+		data, undefined := w.locate(w.addresses[lowest(m)], a.size, lowest(m), false)
 		if data == nil {
 			return
 		}
-		w.deliver(a, lane, data, undefined)
-	}
-	for i := range regs {
-		w.shadows[a.dst.reg+i].lanes &^= defined
+		w.deliver(a, lowest(m), data, undefined)
 	}
 }
 
@@ -200,6 +215,15 @@ func (w *wave) store(a *access, active uint64) {
 	for i := range regs {
 		suspect |= w.shadows[a.data.reg+i].lanes
 	}
+	if r := w.inOneBuffer(a, active); r != nil && !r.readOnly && suspect&active == 0 {
+		for i := range regs {
+			reg, data, start, addresses := regs[i][:], r.data[4*i:], r.address, w.addresses[:]
+			for m := active; m != 0; m &= m - 1 {
+				binary.LittleEndian.PutUint32(data[addresses[lowest(m)]-start:], reg[lowest(m)])
+			}
+		}
+		return
+	}
 	for m := active; m != 0; m &= m - 1 {
 		lane := lowest(m)
 		address := w.addresses[lane]
@@ -207,10 +231,8 @@ func (w *wave) store(a *access, active uint64) {
 		if has(suspect, lane) && !inScratch(address) && !w.require(isStored, &a.data, 1<<lane) {
 			return
 		}
-		var data, undefined []byte
-		if r := w.lastRegion; r.holds(address, a.size) && !r.readOnly {
-			data = r.data[address-r.address:][:a.size]
-		} else if data, undefined = w.locate(address, a.size, lane, true); data == nil {
+		data, undefined := w.locate(address, a.size, lane, true)
+		if data == nil {
 			return
 		}
 		for i := range regs {

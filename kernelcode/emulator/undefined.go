@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/amdgpu/amdgpu/internal/value"
+	"github.com/amdgpu/amdgpu/isa"
 )
 
 // Compiled code moves and combines bits that have no value all the time: the other half of a register, the lanes of a
@@ -26,70 +27,6 @@ type origin struct {
 	file   file // absent if the reader is a load
 }
 
-// A footprint is the registers that an instruction of an ALU uses.
-type footprint struct {
-	vReads   []vectorUse // with the bits of a result that is written in part
-	vWrites  []int       // those that the active lanes write as a whole
-	vChanges []int       // all that it writes
-	sReads   []scalarReg
-	sWrites  []scalarReg
-	// crossesLanes says that it reads or writes other lanes than the active ones.
-	crossesLanes bool
-	compares     bool
-	readsZeroes  bool // VCCZ or EXECZ
-	steers       bool // it writes EXEC or MODE
-}
-
-type vectorUse struct {
-	reg  int
-	bits uint32
-}
-
-func (in *inst) findFootprint() {
-	in.footprint = footprint{crossesLanes: in.crossesLanes, compares: in.compares}
-	halves := len(in.parts) == 2 && in.parts[0].dst.reg == in.parts[1].dst.reg
-	for i := range in.parts {
-		p := &in.parts[i]
-		for j := range p.sources {
-			in.read(&p.src[j])
-		}
-		in.read(&p.condition)
-		in.write(&p.dst, p.keepsRest && !halves || in.crossesLanes)
-		in.write(&p.flags, false)
-		in.write(&p.exec, false)
-		if p.swaps {
-			in.write(&p.src[0], true)
-		}
-	}
-}
-
-func (fp *footprint) read(f *field) {
-	for i := range f.words {
-		switch r := f.sreg() + scalarReg(i); f.file {
-		case vectorFile:
-			fp.vReads = append(fp.vReads, vectorUse{f.reg + i, f.slice.mask()})
-		case scalarFile:
-			fp.sReads = append(fp.sReads, r)
-			fp.readsZeroes = fp.readsZeroes || r == regVCCZ || r == regExecZ
-		}
-	}
-}
-
-func (fp *footprint) write(f *field, inPart bool) {
-	for i := range f.words {
-		switch r := f.sreg() + scalarReg(i); {
-		case f.file == scalarFile:
-			fp.sWrites = append(fp.sWrites, r)
-			fp.steers = fp.steers || r == regExec || r == regExec+1 || r == regMode
-		case f.file != vectorFile || slices.Contains(fp.vChanges, f.reg+i):
-		case inPart:
-			fp.vChanges, fp.vReads = append(fp.vChanges, f.reg+i), append(fp.vReads, vectorUse{f.reg + i, f.slice.mask()})
-		default:
-			fp.vChanges, fp.vWrites = append(fp.vChanges, f.reg+i), append(fp.vWrites, f.reg+i)
-		}
-	}
-}
-
 func (d *dispatch) tracksUndefined() bool { return d.Skip&CheckUninitialized == 0 }
 
 // compute runs an instruction of an ALU, and notes which bits of its results have no value.
@@ -104,13 +41,13 @@ func (w *wave) compute(in *inst) {
 	}
 	for _, r := range in.sReads {
 		if w.sUndefined[r] != 0 {
-			w.probeUndefined(in, seen)
+			w.computeUndefined(in, seen)
 			return
 		}
 	}
 	for _, u := range in.vReads {
 		if s := &w.shadows[u.reg]; s.lanes&seen != 0 && s.bits&u.bits != 0 {
-			w.probeUndefined(in, seen)
+			w.computeUndefined(in, seen)
 			return
 		}
 	}
@@ -120,6 +57,56 @@ func (w *wave) compute(in *inst) {
 	}
 	for _, r := range in.vWrites {
 		w.shadows[r].lanes &^= active
+	}
+}
+
+// computeUndefined runs an instruction that reads bits without a value. Compilers do that in loops with a few
+// operations, which have rules of their own for speed.
+func (w *wave) computeUndefined(in *inst, seen uint64) {
+	p := &in.parts[0]
+	switch in.op {
+	case isa.V_MAD_U64_U32, isa.V_MAD_I64_I32: // as a multiply-add of 32 bits
+		if !p.clamp && !in.steers && w.undefinedLanes(&p.src[0], 0)&seen|w.undefinedLanes(&p.src[1], 0)&seen|w.undefinedLanes(&p.src[2], 0)&seen == 0 {
+			w.spoilHighWord(in, seen)
+			return
+		}
+	case isa.V_READLANE_B32, isa.V_WRITELANE_B32: // to spill scalars
+		if w.undefinedLanes(&p.src[1], 0) == 0 && !in.steers {
+			w.moveLane(in)
+			return
+		}
+	}
+	w.probeUndefined(in, seen)
+}
+
+func (w *wave) undefinedLanes(f *field, i int) uint64 {
+	if f.file == vectorFile {
+		return w.shadows[f.reg+i].lanes
+	}
+	return -bit64(w.undefinedBits(f, i, 0) != 0)
+}
+
+// spoilHighWord runs a wide multiply-add whose addend has no high word, so that its result has none either.
+func (w *wave) spoilHighWord(in *inst, active uint64) {
+	p := &in.parts[0]
+	spoilt, from := w.undefinedLanes(&p.src[2], 1)&active, w.originOfSources(in, active)
+	in.run(w, in)
+	low, high := &w.shadows[p.dst.reg], &w.shadows[p.dst.reg+1]
+	low.lanes &^= active
+	*high = shadow{lanes: high.lanes&^active | spoilt, partial: high.partial &^ active, bits: allBits, origin: from}
+	for i, r := range in.sWrites {
+		w.sUndefined[r], w.sOrigins[r] = uint32(spoilt>>(32*i)), from
+	}
+}
+
+func (w *wave) moveLane(in *inst) {
+	p := &in.parts[0]
+	lane := w.chosenLane(p)
+	undefined, from := w.undefinedBits(&p.src[0], 0, lane), w.originOf(p.src[0].file, p.src[0].reg)
+	if in.run(w, in); p.dst.file == scalarFile {
+		w.sUndefined[p.dst.sreg()], w.sOrigins[p.dst.sreg()] = undefined, from
+	} else if w.setUndefined(p.dst.reg, lane, undefined); undefined != 0 {
+		w.shadows[p.dst.reg].origin = from
 	}
 }
 
@@ -194,154 +181,6 @@ func (w *wave) originOfSources(in *inst, seen uint64) origin {
 		}
 	}
 	return last
-}
-
-// probeBuffers is the memory that probeUndefined works in.
-type probeBuffers struct {
-	vectors []vectorProbe
-	scalars []scalarProbe
-}
-
-type vectorProbe struct {
-	reg                            int
-	changes                        bool
-	value, undefined, first, delta lanes
-}
-
-type scalarProbe struct {
-	reg                            scalarReg
-	changes                        bool
-	value, undefined, first, delta uint32
-}
-
-// filling returns what stands in for the undefined bits of a register in a trial. Beside the extremes there are two
-// that differ from register to register, and that as floats are a large number and a small negative one.
-func filling(trial, reg int) uint32 {
-	mixed := uint32(reg+1)*0x9e3779b1&0x0fff0fff | 0x40004000
-	return [...]uint32{allBits, mixed, ^mixed, 0}[trial&3]
-}
-
-const trials = 4
-
-func (w *wave) gatherProbes(in *inst) (vectors []vectorProbe, scalars []scalarProbe) {
-	vectors, scalars = w.probe.vectors[:0], w.probe.scalars[:0]
-	addVector := func(reg int, changes bool) {
-		for i := range vectors {
-			if vectors[i].reg == reg {
-				return
-			}
-		}
-		vectors = slices.Grow(vectors, 1)[:len(vectors)+1]
-		p := &vectors[len(vectors)-1]
-		p.reg, p.changes, p.value, p.delta = reg, changes, w.v[reg], lanes{}
-		for lane := range w.size {
-			p.undefined[lane] = w.undefinedInLane(reg, lane)
-		}
-	}
-	for _, reg := range in.vChanges {
-		addVector(reg, true)
-	}
-	for _, u := range in.vReads {
-		if w.shadows[u.reg].lanes != 0 {
-			addVector(u.reg, false)
-		}
-	}
-	for _, r := range in.sWrites {
-		scalars = append(scalars, scalarProbe{reg: r, changes: true, value: w.s[r], undefined: w.sUndefined[r]})
-	}
-	for _, r := range in.sReads {
-		scalars = append(scalars, scalarProbe{reg: r, value: w.s[r], undefined: w.sUndefined[r]})
-	}
-	w.probe = probeBuffers{vectors, scalars}
-	return vectors, scalars
-}
-
-// probeUndefined runs an instruction that reads bits without a value, and finds those of its results that depend on them.
-func (w *wave) probeUndefined(in *inst, seen uint64) {
-	from := w.originOfSources(in, seen)
-	vectors, scalars := w.gatherProbes(in)
-	first := 0
-	if in.compares {
-		first = -1
-	}
-	for trial := first; trial < trials; trial++ {
-		for i := range vectors {
-			p := &vectors[i]
-			reg, pattern := &w.v[p.reg], filling(trial, p.reg)
-			for lane, u := range p.undefined[:w.size] {
-				reg[lane] = p.value[lane]&^u | pattern&u
-			}
-		}
-		for _, p := range scalars {
-			w.s[p.reg] = p.value&^p.undefined | filling(trial, int(p.reg)+len(w.v))&p.undefined
-		}
-		if trial < 0 {
-			w.makeEqual(&in.parts[0].src[0], &in.parts[0].src[1], seen)
-			w.makeEqual(&in.parts[0].src[1], &in.parts[0].src[0], seen)
-		}
-		in.run(w, in)
-		w.compareTrial(trial == first)
-	}
-	w.keepProbes(from)
-	if in.steers {
-		w.requireScalars("decides which lanes run", regExec, w.size/32)
-		w.requireScalars("decides the mode", regMode, 1)
-	}
-}
-
-// makeEqual gives the undefined bits of one side of a comparison the values of the other, which no filling would hit.
-func (w *wave) makeEqual(f, other *field, active uint64) {
-	for i := range min(f.words, other.words) {
-		for lane := range w.size {
-			u, v := w.undefinedBits(f, i, lane), w.word(other, i, lane)>>other.slice.shift<<f.slice.shift
-			if f.file == vectorFile {
-				w.v[f.reg+i][lane] ^= (w.v[f.reg+i][lane] ^ v) & u
-			} else if r := f.sreg() + scalarReg(i); f.file == scalarFile && lane == lowest(active) {
-				w.s[r] ^= (w.s[r] ^ v) & u
-			}
-		}
-	}
-}
-
-func (w *wave) compareTrial(isFirst bool) {
-	for i := range w.probe.vectors {
-		switch p := &w.probe.vectors[i]; {
-		case !p.changes:
-		case isFirst:
-			p.first = w.v[p.reg]
-		default:
-			for lane, v := range w.v[p.reg][:w.size] {
-				p.delta[lane] |= v ^ p.first[lane]
-			}
-		}
-	}
-	for i := range w.probe.scalars {
-		p := &w.probe.scalars[i]
-		if isFirst {
-			p.first = w.s[p.reg]
-		}
-		p.delta |= w.s[p.reg] ^ p.first
-	}
-}
-
-func (w *wave) keepProbes(from origin) {
-	for i := range w.probe.vectors {
-		p := &w.probe.vectors[i]
-		if !p.changes {
-			continue
-		}
-		s := shadow{origin: from}
-		for lane, d := range p.delta[:w.size] {
-			s.lanes, s.bits = s.lanes|bit64(d != 0)<<lane, s.bits|d
-		}
-		s.partial = s.lanes
-		w.shadows[p.reg], w.vUndefined[p.reg] = s, p.delta
-	}
-	for _, p := range w.probe.scalars {
-		if p.changes {
-			w.sUndefined[p.reg], w.sOrigins[p.reg] = p.delta, from
-		}
-	}
 }
 
 // requireScalars fails unless count scalar registers have values. use says what they are needed for.

@@ -59,24 +59,29 @@ type alu struct {
 	env           floatEnv
 }
 
+// window returns the lanes that the kernel computes.
+func (v *alu) window() uint64 { return lowBits(v.to) &^ lowBits(v.from) }
+
+// The slices in these loops spare each lane a test for nil and a bounds check.
+
 func (v *alu) each1(f func(a uint32) uint32) {
-	d, a := v.dst.lo[:v.to], v.src[0].lo[:v.to]
-	for i := v.from; i < len(d); i++ {
+	d, a := v.dst.lo[:v.to], v.src[0].lo[:]
+	for i := uint(v.from); i < uint(len(d)); i++ {
 		d[i] = f(a[i])
 	}
 }
 
 func (v *alu) each2(f func(a, b uint32) uint32) {
-	d, a, b := v.dst.lo[:v.to], v.src[0].lo, v.src[1].lo
+	d, a, b := v.dst.lo[:v.to], v.src[0].lo[:], v.src[1].lo[:]
 	for i := uint(v.from); i < uint(len(d)); i++ {
 		d[i] = f(a[i], b[i])
 	}
 }
 
 func (v *alu) each3(f func(a, b, c uint32) uint32) {
-	d, s := v.dst.lo[:v.to], v.src
+	d, a, b, c := v.dst.lo[:v.to], v.src[0].lo, v.src[1].lo, v.src[2].lo // slices would make it too large to inline
 	for i := uint(v.from); i < uint(len(d)); i++ {
-		d[i] = f(s[0].lo[i], s[1].lo[i], s[2].lo[i])
+		d[i] = f(a[i], b[i], c[i])
 	}
 }
 
@@ -89,6 +94,9 @@ func (c column) at(i int) uint64 { return join(c.lo[i&63], c.hi[i&63]) }
 
 func (c column) set(i int, v uint64) { c.lo[i&63], c.hi[i&63] = uint32(v), uint32(v>>32) }
 
+// words returns both halves as slices, for a loop.
+func (c column) words() (lo, hi []uint32) { return c.lo[:], c.hi[:] }
+
 // runVector runs an instruction of one part.
 func runVector(w *wave, in *inst) {
 	p, active := &in.parts[0], w.exec()
@@ -98,8 +106,7 @@ func runVector(w *wave, in *inst) {
 	v := &w.alu
 	if v.flags = 0; active != 0 {
 		active = w.fetch(p, active)
-		isRun := active == lowBits(v.to)&^lowBits(v.from)
-		if isRun && p.dst.direct {
+		if active == v.window() && p.dst.direct {
 			v.dst = w.columnOf(&p.dst)
 			p.kernel(v)
 		} else {
