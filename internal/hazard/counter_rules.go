@@ -178,7 +178,7 @@ func exportQueue(target uint32) queues {
 func (m *model) writesInOrder(first, second *Facts, q queue) bool {
 	const path = vmem | ds | samples | tracesRay
 	switch {
-	case first.traits&path != second.traits&path && (m.cautious || !first.is(flatAddress)):
+	case first.traits&path != second.traits&path && (m.cautious || m.is(rdna) && !first.is(flatAddress)):
 		return false
 	case q == loads, q == flatMemory:
 		return second.queues == 1<<loads && !m.is(rdna4)

@@ -195,7 +195,7 @@ func (m *model) describeVectorALU(f *Facts, family layout.Family) {
 		src0OpSelHi          = 1 << 59
 	)
 	words := engine.FirstWords(engine.Raw(f.raw))
-	keeps := f.is(dpp)
+	keeps := f.is(dpp | keepsRest)
 	switch {
 	case f.is(mfma):
 		m.describeMFMA(f)
@@ -211,7 +211,7 @@ func (m *model) describeVectorALU(f *Facts, family layout.Family) {
 		if _, ok := engine.ModifierBits(engine.Raw(f.raw), table.KeyOpSel); !ok {
 			break
 		}
-		if words&dstOpSel != 0 || f.is(fillsByte) && words&src2OpSel != 0 || f.is(fillsNibbles) {
+		if words&dstOpSel != 0 || f.is(fillsByte) && words&src2OpSel != 0 {
 			f.traits |= movesResult
 		}
 	case family == table.FamilyVOP3P && !f.is(accRead|accWrite):

@@ -32,8 +32,9 @@ type Insertion struct {
 // Insert returns the waits, wait states and workarounds that k lacks, in order. It orders the uses of registers,
 // not those of memory: see [Drain].
 func Insert(k Kernel) ([]Insertion, error) {
-	g, err := newGraph(k, true)
-	if err != nil {
+	g := graphs.Get().(*graph)
+	defer graphs.Put(g)
+	if err := g.load(k, true); err != nil {
 		return nil, err
 	}
 	for i := range g.facts {
@@ -42,13 +43,13 @@ func Insert(k Kernel) ([]Insertion, error) {
 		}
 	}
 	g.solve()
-	var all []Insertion
+	count := 0
 	for i := range g.blocks {
-		if b := &g.blocks[i]; all == nil {
-			all = b.insertions
-		} else {
-			all = append(all, b.insertions...)
-		}
+		count += len(g.blocks[i].insertions)
+	}
+	all := make([]Insertion, 0, count)
+	for i := range g.blocks {
+		all = append(all, g.blocks[i].insertions...)
 	}
 	return all, nil
 }
@@ -56,8 +57,9 @@ func Insert(k Kernel) ([]Insertion, error) {
 // Check returns what is wrong on any path through k, in order. After each violation it goes on as if the remedy were
 // in place. The places are indices of [Kernel.Code].
 func Check(k Kernel) ([]Violation, error) {
-	g, err := newGraph(k, false)
-	if err != nil {
+	g := graphs.Get().(*graph)
+	defer graphs.Put(g)
+	if err := g.load(k, false); err != nil {
 		return nil, err
 	}
 	g.solve()

@@ -32,6 +32,7 @@ var matrixRules = []rule{
 	{on: cdna1, states: 13, first: side{is: mfma, role: srcC | agpr}, second: side{is: accWrite, role: written | agpr}, count: passesPlus(-3)},
 	{on: cdna1, states: 1, first: side{is: accWrite, role: written | agpr}, second: side{is: mfma, role: srcC | agpr}},
 	{on: cdna1, states: 3, first: side{is: accWrite, role: written | agpr}, second: side{is: mfma | accRead, role: srcA | srcB | agpr}},
+	{on: cdna1, states: 3, first: side{is: accWrite, role: written | agpr}, second: side{is: accWrite, role: written | agpr}, cautious: true},
 	{on: cdna1, states: 2, first: side{is: accRead, role: written | vgpr}, second: side{is: vmem | ds, role: read | kept | vgpr}},
 	{on: cdna1, states: 2, first: side{is: valu, isNot: accRead, role: written | vgpr}, second: side{is: vmem | ds, role: read | kept | vgpr}, after: accRead | accWrite},
 
@@ -80,7 +81,7 @@ func afterDot(m *model, first, second *Facts, _, b use) int {
 	if second.is(mfma) && !m.cautious {
 		return 0 // LLVM leaves none
 	}
-	return when(first.raw.Op() != second.raw.Op() || b.role&(srcA|srcB) != 0, 3)
+	return when(first.raw.Op() != second.raw.Op() || b.role&(srcA|srcB) != 0 || m.cautious && first.raw.Family() != second.raw.Family(), 3)
 }
 
 // beforeAccumulating is for an MFMA that adds to another's result.

@@ -83,6 +83,7 @@ type model struct {
 	rules     []*rule
 	// opensBy and closesBy give the rules that a trait can be the first or the second instruction of.
 	opensBy, closesBy [64]ruleSet
+	aboutResults      ruleSet // of MFMAs
 }
 
 var models sync.Map

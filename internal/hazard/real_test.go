@@ -1,28 +1,111 @@
 package hazard_test
 
 import (
+	_ "embed"
+	"flag"
+	"fmt"
+	"slices"
+	"strings"
 	"testing"
 
+	"github.com/amdgpu/amdgpu/encoding"
 	"github.com/amdgpu/amdgpu/internal/hazard"
 	"github.com/amdgpu/amdgpu/internal/llvmtest"
+	"github.com/amdgpu/amdgpu/isa"
 )
 
-func TestNoFalseAlarmOnRocRAND(t *testing.T) {
+//go:embed testdata/kernels.c
+var kernelSource []byte
+
+var everyTarget = flag.Bool("every-target", false, "compile for every supported processor and wave size")
+
+func supportedTargets(tb testing.TB) []isa.Target {
+	var all []isa.Target
+	for _, t := range isa.Targets() {
+		if hazard.Supported(t) != nil {
+			continue
+		}
+		if all = append(all, t); t.WaveSize() == 32 {
+			all = append(all, parseTarget(tb, t.String()+":wave64"))
+		}
+	}
+	return all
+}
+
+func compile(tb testing.TB, target isa.Target, level string) llvmtest.CodeObject {
+	o, err := llvmtest.Compile(target, kernelSource, level, fmt.Sprint("-DWAVE", target.WaveSize()), "-mcpu="+strings.TrimSuffix(target.String(), ":wave64"))
+	llvmtest.Check(tb, err)
+	return o
+}
+
+func expectNoAlarm(t *testing.T, o llvmtest.CodeObject) {
+	t.Helper()
+	text, err := o.Text()
+	llvmtest.Check(t, err)
+	found, err := hazard.CheckBytes(o.Target, text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, v := range found[:min(len(found), 3)] {
+		t.Errorf("one of %d: %v", len(found), &v)
+	}
+}
+
+func TestRocRAND(t *testing.T) {
 	objects, err := llvmtest.RocRAND()
 	llvmtest.Check(t, err)
 	for _, o := range objects {
-		if hazard.Supported(o.Target) != nil {
-			continue
-		}
-		text, err := o.Text()
-		llvmtest.Check(t, err)
-		found, err := hazard.CheckBytes(o.Target, text)
-		if err != nil {
-			t.Fatal(o.Target, err)
-		}
-		t.Logf("%v: %d bytes, %d violations", o.Target, len(text), len(found))
-		for _, v := range found[:min(len(found), 5)] {
-			t.Errorf("%v: %v", o.Target, &v)
+		t.Run(o.Target.String(), func(t *testing.T) {
+			expectNoAlarm(t, o)
+			expectNoMoreThanCompiled(t, functionsOf(t, o))
+		})
+	}
+}
+
+func TestClang(t *testing.T) {
+	targets := oracleTargets(t)
+	if *everyTarget {
+		targets = supportedTargets(t)
+	}
+	for _, target := range targets {
+		for _, level := range []string{"-O0", "-O2"} {
+			t.Run(target.String()+level, func(t *testing.T) {
+				o := compile(t, target, level)
+				expectNoAlarm(t, o)
+				if target.String() != "gfx9-4-generic" { // LLVM leaves it the wait states of gfx942, too few for gfx950
+					expectNoMoreThanCompiled(t, functionsOf(t, o))
+				}
+			})
 		}
 	}
+}
+
+func isRemedy(r encoding.Raw) bool {
+	return r.Op() == isa.S_NOP || r.Op() == isa.V_NOP || strings.HasPrefix(r.Op().String(), "s_wait")
+}
+
+// expectNoMoreThanCompiled wants Insert to add nothing to compiled code. With all waits and wait states taken out,
+// it must do with no more than the compiler, and Check must miss them.
+func expectNoMoreThanCompiled(t *testing.T, functions []hazard.Kernel) {
+	var compiled, missed, inserted int
+	for _, k := range functions {
+		major, _, _ := k.Target.Version()
+		k.GlobalFlat = major == 8 // the compiler knows which are
+		for _, in := range exceptAtCalls(k, mustInsert(t, k)) {
+			t.Errorf("%v is added before the last of %v", in.Inst, k.Code[max(0, in.Before-8):in.Before+1])
+		}
+		bare := without(k, func(at int) bool { return isRemedy(k.Code[at]) })
+		compiled += len(k.Code) - len(bare.Code)
+		missed += len(mustCheck(t, bare))
+		inserted += len(exceptAtCalls(bare, mustInsert(t, bare)))
+	}
+	t.Logf("the compiler has %d; without them Check finds %d violations, and Insert needs %d", compiled, missed, inserted)
+	if inserted > compiled || missed < compiled/2 {
+		t.Fail()
+	}
+}
+
+// exceptAtCalls drops what we put before a call or a return, where the compiler leaves it to the other side.
+func exceptAtCalls(k hazard.Kernel, all []hazard.Insertion) []hazard.Insertion {
+	return slices.DeleteFunc(all, func(in hazard.Insertion) bool { return k.Code[in.Before].Op().Is(isa.Call | isa.Indirect) })
 }

@@ -59,7 +59,7 @@ func (s *state) advance(m *model, f *Facts) {
 			s.recent.clock += longestRule
 		}
 	}
-	s.recent.advance(f)
+	s.recent.advance(m, f)
 }
 
 // reset empties s, and keeps its memory.

@@ -32,6 +32,9 @@ var stateRules = []rule{
 	{on: rdna4, states: 1, first: side{is: setsWaveState}, second: side{is: getsHWReg}, count: getsWaveState},
 	{on: rdna2, states: 3, first: side{is: floatAtomic}, second: side{is: setsDenormMode}, cautious: true},
 
+	// The wait after GWS is the first of these.
+	{on: gcn | rdna2 | gfx11, states: 2, first: side{is: syncsWaves}, second: side{is: ends}, cautious: true},
+
 	// M0.
 	{on: gcn, states: 1, first: side{is: salu | control, role: written | m0}, second: side{is: sendsM0}},
 	{on: gfx9, states: 1, first: side{is: salu | control, role: written | m0}, second: side{is: addressesM0}},

@@ -19,6 +19,9 @@ func (m *model) chooseRules(table []rule) {
 			m.opensBy[trait] |= ruleSet(r.first.is>>trait&1) << len(m.rules)
 			m.closesBy[trait] |= ruleSet(r.second.is>>trait&1) << len(m.rules)
 		}
+		if r.first == mfmaResult {
+			m.aboutResults |= 1 << len(m.rules)
+		}
 		m.rules = append(m.rules, r)
 	}
 }
@@ -93,7 +96,8 @@ const longestRule = 20
 // A past instruction is one that may still need wait states after it.
 type past struct {
 	facts *Facts
-	end   int64 // the clock just after it
+	end   int64   // the clock just after it
+	opens ruleSet // those of its rules that still count
 }
 
 // recent holds the instructions that opened a rule, the latest last.
@@ -103,14 +107,26 @@ type recent struct {
 	list  []past
 }
 
-func (h *recent) advance(f *Facts) {
+func (h *recent) advance(m *model, f *Facts) {
 	h.clock += int64(f.states)
 	if f.opens != 0 {
 		if len(h.list) == cap(h.list) {
 			h.makeRoom()
 		}
+		if f.is(mfma) {
+			h.overwrite(m, f)
+		}
 		h.open |= f.opens
-		h.list = append(h.list, past{f, h.clock})
+		h.list = append(h.list, past{f, h.clock, f.opens})
+	}
+}
+
+// overwrite ends the rules about the results that f replaces, since MFMAs finish in order.
+func (h *recent) overwrite(m *model, f *Facts) {
+	for i := len(h.list) - 1; i >= 0 && h.clock-h.list[i].end < longestRule; i-- {
+		if p := &h.list[i]; p.facts.is(mfma) && f.uses[0].covers(p.facts.uses[0].span) {
+			p.opens &^= m.aboutResults
+		}
 	}
 }
 
@@ -133,7 +149,7 @@ func (h *recent) missingStates(m *model, f *Facts) (p problem, found bool) {
 			if passed >= int(r.states) {
 				break
 			}
-			if first.opens>>number&1 == 0 {
+			if h.list[i].opens>>number&1 == 0 {
 				continue
 			}
 			live = true
@@ -172,7 +188,7 @@ func (h *recent) settle(m *model) {
 }
 
 func (m *model) stillOpen(p past) (open ruleSet) {
-	for rest := p.facts.opens; rest != 0 && p.end > -longestRule; rest &= rest - 1 {
+	for rest := p.opens; rest != 0 && p.end > -longestRule; rest &= rest - 1 {
 		if i := rest.lowest(); int64(m.rules[i].states) > -p.end {
 			open |= 1 << i
 		}
@@ -185,7 +201,7 @@ func (h *recent) merge(m *model, other *recent) bool {
 	grew := false
 	for _, p := range other.list {
 		open := m.stillOpen(p)
-		if !slices.ContainsFunc(h.list, func(q past) bool { return q.end >= p.end && m.standsFor(q.facts, p.facts, open) }) {
+		if !slices.ContainsFunc(h.list, func(q past) bool { return q.end >= p.end && open&^q.opens == 0 && m.standsFor(q.facts, p.facts, open) }) {
 			at, _ := slices.BinarySearchFunc(h.list, p.end+1, func(q past, end int64) int { return cmp.Compare(q.end, end) })
 			h.list, h.open, grew = slices.Insert(h.list, at, p), h.open|open, true
 		}
@@ -198,7 +214,7 @@ func (m *model) standsFor(f, g *Facts, rules ruleSet) bool {
 	if f == g {
 		return true
 	}
-	if rules&^f.opens != 0 || f.passes != g.passes || f.hwreg != g.hwreg || g.is(dot|mfma|setsVSkip) && f.raw.Op() != g.raw.Op() {
+	if f.passes != g.passes || f.hwreg != g.hwreg || g.is(dot|mfma|setsVSkip) && (f.raw.Op() != g.raw.Op() || f.raw.Family() != g.raw.Family()) {
 		return false
 	}
 	for ; rules != 0; rules &= rules - 1 {

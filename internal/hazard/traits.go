@@ -28,8 +28,8 @@ const (
 	dpp
 	movesResult  // SDWA or op_sel puts the result elsewhere than in the low bits
 	likeMoved    // LLVM takes it for one that does
+	keepsRest    // it fills a half of its result, and leaves the other
 	fillsByte    // two bits of op_sel choose a byte of the result
-	fillsNibbles // it packs 4-bit floats into a part of the result
 	selectsLane  // v_readlane and v_writelane
 	readsOneLane // v_readlane and v_readfirstlane
 	permutesLanes
@@ -59,7 +59,7 @@ const (
 	gds
 	syncsWaves
 	awaitsLoads // it invalidates a cache, or ends a geometry shader
-	lowHalf // its data is the low half of a register
+	lowHalf     // its data is the low half of a register
 	highHalf
 	formatted
 
@@ -77,6 +77,7 @@ const (
 	waits
 	leaves  // a call, or a jump to a register's value
 	barrier // s_barrier
+	ends
 
 	known // the operation has been looked at
 
@@ -90,8 +91,9 @@ var byName = [...]struct {
 }{
 	{"v_exp_* v_log_* v_rcp_* v_rsq_* v_sqrt_* v_sin_* v_cos_* v_s_*", transcendental},
 	{"v_dot*", dot},
-	{"v_cvt_sr_*8_f32 v_cvt_scalef32_sr_fp8_* v_cvt_scalef32_sr_bf8_*", fillsByte},
-	{"v_cvt_scalef32_*pk_fp4_*", fillsNibbles},
+	{"v_cvt_pk_fp8_f32 v_cvt_pk_bf8_f32 v_cvt_sr_*16_f32 v_cvt_scalef32_f16_*", keepsRest},
+	{"v_cvt_sr_*8_f32 v_cvt_scalef32_sr_fp8_* v_cvt_scalef32_sr_bf8_* v_cvt_scalef32_*pk_fp4_*", fillsByte},
+	{"v_cvt_scalef32_sr_pk_fp4_*", likeMoved},
 	{"v_readlane_b32 v_writelane_b32", selectsLane},
 	{"v_readlane_b32 v_readfirstlane_b32", readsOneLane},
 	{"v_permlane*", permutesLanes},
@@ -130,6 +132,7 @@ var byName = [...]struct {
 	{"s_cbranch_vcc*", branchesOnVCC},
 	{"s_wait* s_barrier_wait", waits},
 	{"s_barrier", barrier},
+	{"s_endpgm", ends},
 }
 
 var opTraits [len(table.Ops)]atomic.Uint64

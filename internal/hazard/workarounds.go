@@ -100,14 +100,16 @@ func (w *workarounds) advance(m *model, f *Facts) {
 		if m.replays {
 			w.clause.advance(f)
 		}
+	case m.is(gfx11) && f.is(leaves) && !m.cautious: // no compiler follows these across a call or a return
+		w.marks, w.watched = w.marks[:0], scalarSet{}
 	case m.is(gfx11):
 		w.followVectors(m, f)
 		if m.wave64 {
-			w.followMasks(m, f)
+			w.followMasks(f)
 		}
 	case m.is(rdna4):
 		w.followVectors(m, f)
-		w.followScalars(f)
+		w.followScalars(m, f)
 	}
 }
 
@@ -138,7 +140,7 @@ func (w *workarounds) add(k mark) bool {
 func (w *workarounds) missingWorkaround(m *model, f *Facts) (p problem, found bool) {
 	for i := len(w.marks) - 1; i >= 0; i-- {
 		k := &w.marks[i]
-		u, why := w.completes(m, f, k)
+		u, why := k.completedBy(m, f)
 		switch {
 		case why == "":
 			continue
@@ -152,8 +154,8 @@ func (w *workarounds) missingWorkaround(m *model, f *Facts) (p problem, found bo
 	return p, found
 }
 
-// completes returns the register that f gets wrong after k, and the end of a sentence that says why, or "".
-func (w *workarounds) completes(m *model, f *Facts, k *mark) (use, string) {
+// completedBy returns the register that f gets wrong after k, and the end of a sentence that says why, or "".
+func (k *mark) completedBy(m *model, f *Facts) (use, string) {
 	var u use
 	var hit bool
 	why := "has written it"
@@ -167,12 +169,9 @@ func (w *workarounds) completes(m *model, f *Facts, k *mark) (use, string) {
 	case execCompared:
 		u, hit = use{k.reg, read}, f.is(permutesLanes)
 	case aroundExec:
-		if _, both := f.meets(named|kept|vgpr, k.other); both && f.is(valu) {
-			u, hit = f.meets(named|kept|vgpr, k.reg)
-			why = "has written it, with a change of EXEC between"
-		}
+		u, hit, why = use{k.reg, read}, f.is(valu) && f.readsApart(k.reg, k.other), "has written it, with a change of EXEC between"
 	case scalarResult:
-		u, hit = w.readsEarly(m, f, k)
+		u, hit = m.readsEarly(f, k)
 	case vccHalfWritten:
 		u, hit, why = use{registers(regVCC, 2), read}, f.is(branchesOnVCC), "has been followed by a write of both halves, which sets VCCZ"
 	}

@@ -1,5 +1,7 @@
 package hazard
 
+import "github.com/amdgpu/amdgpu/isa"
+
 // A scalarSet has a bit for each scalar register.
 type scalarSet [2]uint64
 
@@ -25,12 +27,10 @@ func resultCounter(f *Facts, u use) aluCounters {
 }
 
 // readsEarly returns the part of the scalar result k that f reads without the hardware waiting for it.
-func (w *workarounds) readsEarly(m *model, f *Facts, k *mark) (use, bool) {
-	if m.cautious && (m.is(gfx11) || f.is(leaves)) {
-		// LLVM waits at once, unless the next instruction will need a wait that can serve for both.
-		s := f.find(written | sgprOrVCC)
-		shares := f.is(valu|salu) && f.reads&sgprOrVCC == 0 && s.count() > 0 && w.watched.has(s.register())
-		return use{}, !shares && !f.is(waits)
+func (m *model) readsEarly(f *Facts, k *mark) (use, bool) {
+	// No manual has the fault of gfx11. LLVM lets no scalar source and no branch come before the wait.
+	if m.cautious && (f.is(leaves) || m.is(gfx11) && (f.reads&sgprOrVCC != 0 || f.raw.Op().Is(isa.Branch))) {
+		return use{}, true
 	}
 	if !f.is(valu) && (k.counter != saSDst || !f.is(salu|control)) {
 		return use{}, false
@@ -40,7 +40,7 @@ func (w *workarounds) readsEarly(m *model, f *Facts, k *mark) (use, bool) {
 
 // followScalars is for gfx12. Once the vector ALU has read a part of an even pair of scalar registers, the ALUs
 // no longer wait for each other's writes to that pair (RDNA4 manual, "Data Dependency Resolution").
-func (w *workarounds) followScalars(f *Facts) {
+func (w *workarounds) followScalars(m *model, f *Facts) {
 	if f.is(smem) || f.is(vmem) && !f.is(byAddress) {
 		w.drop(func(k *mark) bool { return k.stage == scalarResult })
 	}
@@ -52,7 +52,7 @@ func (w *workarounds) followScalars(f *Facts) {
 		case !u.role.matches(read | sgprOrVCC):
 		case f.is(valu):
 			w.watched.add(pair)
-		case w.watched.has(pair) && len(w.marks) > 0:
+		case len(w.marks) > 0 && (w.watched.has(pair) || !m.cautious):
 			// The scalar ALU does wait for the vector ALU, and for all of its results at once.
 			over := vaSDst
 			if u.role&vcc != 0 {
@@ -75,8 +75,8 @@ func (w *workarounds) followScalars(f *Facts) {
 
 // followMasks is for gfx11 in wave64. Once the vector ALU has read scalar registers as a lane mask, the ALUs do not
 // wait for the next write to them.
-func (w *workarounds) followMasks(_ *model, f *Facts) {
-	if !f.is(valu|salu) || (f.reads|f.writes)&sgprOrVCC == 0 {
+func (w *workarounds) followMasks(f *Facts) {
+	if (f.reads|f.writes)&sgprOrVCC == 0 {
 		return
 	}
 	for _, u := range f.all() {
@@ -85,8 +85,12 @@ func (w *workarounds) followMasks(_ *model, f *Facts) {
 		}
 		for n := u.register(); n < u.register()+u.count(); n++ {
 			if w.watched.has(n) {
-				w.watched.remove(n)
-				w.add(mark{by: f, reg: u.span, stage: scalarResult, counter: resultCounter(f, u)})
+				if !f.is(indexed) { // which may write another
+					w.watched.remove(n)
+				}
+				if f.is(valu | salu) {
+					w.add(mark{by: f, reg: u.span, stage: scalarResult, counter: resultCounter(f, u)})
+				}
 			}
 		}
 	}

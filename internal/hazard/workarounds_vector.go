@@ -36,7 +36,7 @@ func (w *workarounds) ageVectors(f *Facts) {
 			continue
 		}
 		for _, u := range f.all() {
-			if u.role.matches(written|vgpr) && !u.overlaps(k.reg) {
+			if u.role.matches(written|vgpr) && !u.covers(k.reg) {
 				// The loop below counts f itself, and so takes valus round to zero.
 				w.marks = append(w.marks, mark{by: k.by, reg: k.reg, other: u.span, stage: aroundExec, valus: 0xff, counter: vaVDst})
 			}
@@ -65,9 +65,22 @@ func (w *workarounds) ageVectors(f *Facts) {
 	})
 }
 
+// readsApart reports whether f reads the two in different operands.
+func (f *Facts) readsApart(first, second span) bool {
+	const source = named | kept | vgpr
+	for _, a := range f.all() {
+		for _, b := range f.all() {
+			if a.span != b.span && a.overlaps(first) && b.overlaps(second) && a.role.matches(source) && b.role.matches(source) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 func (f *Facts) overwrites(s span) bool {
 	u, ok := f.meets(written|^anyUse, s)
-	return ok && u.span == s
+	return ok && u.span == s && !f.is(indexed)
 }
 
 func (w *workarounds) startVectors(m *model, f *Facts) {
