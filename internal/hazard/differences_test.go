@@ -48,9 +48,10 @@ type knownDifference struct {
 	why      string
 }
 
+// setsOffDifference matches an instruction of most of the known differences.
 var setsOffDifference = regexp.MustCompile(` [gl]ds\b|_lds_|^image_|rel|gpr_idx|_class_|pk_fmac|pkaccum|_dot|^v_interp|^s_denorm|^v_permlane`)
 
-// knownDifferences is the table of the same name in docs/hazards.md.
+// knownDifferences are those that docs/hazards.md lists. The first that matches counts.
 var knownDifferences = []knownDifference{
 	// LLVM waits, and we do not or less.
 	{difference{before: `(global|scratch)_load[^_]*_\w+ .* lds\b|_load_lds_`, llvms: `lgkmcnt`}, true,
@@ -79,6 +80,8 @@ var knownDifferences = []knownDifference{
 		"the matrix rules hold for instructions that read M0 too (CDNA manuals, Dependency Resolution)"},
 	{difference{inst: `^v_(pk_fmac_f16|cvt_pkaccum)`, ours: `.`}, true,
 		"v_pk_fmac_f16 and v_cvt_pkaccum_u8_f32 read their result register (Vega and RDNA manuals)"},
+	{difference{before: `v_s?mfma.*v_s?mfma`, llvms: fewerStates}, true,
+		"an MFMA that overwrites a part of another's result does not hasten the rest"},
 	{difference{before: `v_dot`, inst: `^v_s?mfma`, llvms: fewerStates}, false,
 		"an MFMA needs three wait states after a dot product (CDNA3 manual, 7.5)"},
 	{difference{before: `^gfx942.*v_mfma_f32\w+_f32 `, inst: `^v_s?mfma`, llvms: fewerStates}, false,
@@ -87,8 +90,6 @@ var knownDifferences = []knownDifference{
 		"overwriting the result of v_mfma_f64_16x16x4_f64 needs 19 wait states (CDNA4 manual, 7.6)"},
 	{difference{before: `^gfx950.*v_s?mfma\w+_32x32`, ours: `s_nop`, llvms: `^$`}, true,
 		"the longest MFMAs need 20 wait states, and LLVM looks back 19 (CDNA4 manual, 7.6)"},
-	{difference{before: `v_s?mfma.*v_s?mfma`, llvms: fewerStates}, true,
-		"an MFMA that overwrites a part of another's result does not hasten the rest"},
 	{difference{before: `^gfx9[45].*v_(exp|log|rcp|rsq|sqrt|sin|cos)_`, inst: `UNUSED_PRESERVE`, ours: `s_nop 0`}, false,
 		"keeping a part of a transcendental result consumes it (CDNA3 manual, 4.5)"},
 	{difference{before: `^gfx10.*_atomic_f`, inst: `^s_denorm_mode`, llvms: fewerStates}, false,

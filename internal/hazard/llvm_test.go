@@ -83,7 +83,7 @@ type tally struct {
 
 // farewell matches what LLVM puts before s_endpgm for other reasons than hazards: it frees the VGPRs early, writes back
 // scalar stores, and on gfx11 waits after a write to a lane mask that nothing will read.
-var farewell = regexp.MustCompile(`(s_nop 0; )?s_sendmsg sendmsg\(MSG_DEALLOC_VGPRS\)|s_dcache_wb|s_waitcnt_depctr \S+|; `)
+var farewell = regexp.MustCompile(`(s_nop 0; )?(s_sendmsg sendmsg\(MSG_DEALLOC_VGPRS\)|s_dcache_wb)|s_waitcnt_depctr [^;]+|; `)
 
 // add returns the place of the first difference, or else the last place, and the reason if one is known.
 func (c *tally) add(k hazard.Kernel, ours, theirs []hazard.Insertion) (int, knownDifference) {

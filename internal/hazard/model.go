@@ -71,7 +71,7 @@ type model struct {
 	target isa.Target
 	cpu    *arch.CPU
 	chip   chips
-	// cautious adds what LLVM waits for although the manuals do not ask for it.
+	// cautious adds what only one of LLVM and the manuals asks for.
 	cautious bool
 	// replays says that a page fault can make a clause of memory instructions run again.
 	replays bool

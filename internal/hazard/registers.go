@@ -32,6 +32,7 @@ func (s span) covers(t span) bool   { return s.first <= t.first && t.end <= s.en
 func (s span) common(t span) span   { return span{max(s.first, t.first), min(s.end, t.end)} }
 func (s span) register() int        { return int(s.first / 2) }
 func (s span) count() int           { return int(s.end+1)/2 - s.register() }
+func (s span) isEmpty() bool        { return s.first == s.end }
 func (s span) isScalar() bool       { return s.first < 2*regV0 }
 
 func (s span) half(high bool) span {

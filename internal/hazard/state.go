@@ -82,9 +82,13 @@ func (s *state) equal(other *state) bool {
 
 // set makes s a copy of other.
 func (s *state) set(other *state) {
-	claims, list, marks := s.outstanding.claims[:0], s.recent.list[:0], s.workarounds.marks[:0]
-	*s = *other
-	s.outstanding.claims = append(claims, other.outstanding.claims...)
-	s.recent.list = append(list, other.recent.list...)
-	s.workarounds.marks = append(marks, other.workarounds.marks...)
+	copied := *other
+	copied.outstanding.claims = overwrite(s.outstanding.claims, other.outstanding.claims)
+	copied.recent.list = overwrite(s.recent.list, other.recent.list)
+	copied.workarounds.marks = overwrite(s.workarounds.marks, other.workarounds.marks)
+	*s = copied
+}
+
+func overwrite[T any](memory, with []T) []T {
+	return append(memory[:0], with...)
 }

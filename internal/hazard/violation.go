@@ -19,7 +19,7 @@ const (
 )
 
 // A Violation is an instruction that comes too early.
-type Violation struct {
+type Violation struct { //nolint:errname // it is mostly a finding in a list
 	Kind Kind
 	// Inst is the instruction, and Cause the earlier one that it does not wait for.
 	Inst, Cause encoding.Raw

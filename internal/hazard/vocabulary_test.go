@@ -38,7 +38,7 @@ var leftOut = regexp.MustCompile(strings.Join([]string{
 	`^(s_getpc|s_setvskip|s_barrier_(init|join)|v_clrexcp|v_illegal|v_pipeflush)`, // implicit operands that differ
 	`^ds_nop|^ds_..._gs_reg|_src2_|_pc_rel|class_f.._sdwa`,                        // likewise
 	`^s_(sendmsg_rtn_b..|get_barrier_state) exec`,                                 // a late write to EXEC
-	`^ds_b?permute_b32 a|^v_fmac_f16_e64.*op_sel`,                                 // llc crashes, and llvm-mc refuses
+	`^ds_b?permute_b32 a|^v_fmac_f16_e64.*op_sel|sext\(-?\d\.`,                    // llc crashes, and llvm-mc refuses
 }, "|"))
 
 var (

@@ -36,7 +36,7 @@ func (w *workarounds) ageVectors(f *Facts) {
 			continue
 		}
 		for _, u := range f.all() {
-			if u.role.matches(written|vgpr) && !u.covers(k.reg) {
+			if u.role.matches(written | vgpr) {
 				// The loop below counts f itself, and so takes valus round to zero.
 				w.marks = append(w.marks, mark{by: k.by, reg: k.reg, other: u.span, stage: aroundExec, valus: 0xff, counter: vaVDst})
 			}
@@ -58,7 +58,10 @@ func (w *workarounds) ageVectors(f *Facts) {
 			}
 			return k.valus > transReach || k.transcendentals > transReachInTrans
 		}
-		if f.overwrites(k.reg) || k.stage == aroundExec && k.valus > 0 && f.overwrites(k.other) {
+		if k.reg = f.spares(k.reg); k.stage == aroundExec && k.valus > 0 {
+			k.other = f.spares(k.other)
+		}
+		if k.reg.isEmpty() || k.stage == aroundExec && k.other.isEmpty() {
 			return true
 		}
 		return k.valus > afterResults || k.stage != aroundExec && k.valus > betweenResults
@@ -78,9 +81,16 @@ func (f *Facts) readsApart(first, second span) bool {
 	return false
 }
 
-func (f *Facts) overwrites(s span) bool {
-	u, ok := f.meets(written|^anyUse, s)
-	return ok && u.span == s && !f.is(indexed)
+// spares returns the part of s that f does not overwrite, or all of s if that is not one run.
+func (f *Facts) spares(s span) span {
+	switch u, ok := f.meets(written|vgpr, s); {
+	case !ok || f.is(indexed):
+	case u.first == s.first:
+		s.first = u.end
+	case u.end == s.end:
+		s.end = u.first
+	}
+	return s
 }
 
 func (w *workarounds) startVectors(m *model, f *Facts) {
