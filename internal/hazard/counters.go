@@ -26,14 +26,18 @@ type outstanding struct {
 // issue notes that f joins the queues.
 func (o *outstanding) issue(m *model, f *Facts, joins queues) {
 	o.busy |= joins
-	if joins>>flatLDS&1 != 0 && !m.cautious {
-		// A full counter stalls the wave, so the oldest access is over when one more is issued. LLVM counts on that.
-		o.keep(func(c *claim) bool { return c.queue != flatLDS || c.younger < m.most[dsCount]-1 })
-	}
+	full := false
 	for i := range o.claims {
-		if c := &o.claims[i]; joins>>c.queue&1 != 0 && c.younger < m.most[m.counterOf[c.queue]]-1 {
+		switch c := &o.claims[i]; {
+		case joins>>c.queue&1 == 0:
+		case c.younger < m.most[m.counterOf[c.queue]]-1:
 			c.younger++
+		case c.queue != scalarMemory && !m.cautious:
+			c.by, full = nil, true
 		}
+	}
+	if full { // A full counter stalls the wave, so the oldest is over when one more is issued. LLVM can count on that.
+		o.keep(func(c *claim) bool { return c.by != nil })
 	}
 	for rest := joins; rest != 0; rest &= rest - 1 {
 		q := queue(bits.TrailingZeros32(uint32(rest)))
@@ -124,7 +128,7 @@ func (o *outstanding) advance(m *model, f *Facts) {
 func (o *outstanding) conflicts(m *model, f *Facts, uses []use, w *waitList, p *problem) {
 	for i := len(o.claims) - 1; i >= 0; i-- {
 		c := &o.claims[i]
-		for _, u := range uses {
+		for _, u := range slices.Backward(uses) { // sources first, which a message had better name
 			if !u.overlaps(c.span) {
 				continue
 			}

@@ -107,9 +107,14 @@ func TestGlobalFlat(t *testing.T) {
 }
 
 func TestLongestCount(t *testing.T) {
-	k := assemble(t, isa.GFX803, "ds_read_b32 v0, v1;"+strings.Repeat("ds_write_b32 v1, v1;", 300)+"v_mov_b32 v2, v0")
-	if got, want := fmt.Sprint(mustInsert(t, k)), "[{301 s_waitcnt lgkmcnt(14)}]"; got != want {
-		t.Errorf("got %s, want %s", got, want)
+	for younger, violations := range map[int]int{14: 1, 15: 0, 300: 0} {
+		k := assemble(t, isa.GFX803, "ds_read_b32 v0, v1;"+strings.Repeat("ds_write_b32 v1, v1;", younger)+"v_mov_b32 v2, v0")
+		if got, want := fmt.Sprint(mustInsert(t, k)), fmt.Sprintf("[{%d s_waitcnt lgkmcnt(14)}]", younger+1); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+		if found := objections(t, k); len(found) != violations {
+			t.Errorf("after %d more: %d violations, want %d", younger, len(found), violations)
+		}
 	}
 }
 

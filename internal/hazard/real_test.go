@@ -89,9 +89,9 @@ func isRemedy(r encoding.Raw) bool {
 func expectNoMoreThanCompiled(t *testing.T, functions []hazard.Kernel) {
 	var compiled, missed, inserted int
 	for _, k := range functions {
-		major, _, _ := k.Target.Version()
-		k.GlobalFlat = major == 8 // the compiler knows which are
-		for _, in := range exceptAtCalls(k, mustInsert(t, k)) {
+		promised := k
+		promised.GlobalFlat = !isa.GLOBAL_LOAD_DWORD.On(k.Target) // the compiler knows which are
+		for _, in := range exceptAtCalls(k, mustInsert(t, promised)) {
 			t.Errorf("%v is added before the last of %v", in.Inst, k.Code[max(0, in.Before-8):in.Before+1])
 		}
 		bare := without(k, func(at int) bool { return isRemedy(k.Code[at]) })

@@ -62,7 +62,7 @@ func (w *workarounds) followScalars(m *model, f *Facts) {
 		}
 	}
 	for _, u := range f.all() {
-		if !u.role.matches(written|sgprOrVCC) || !w.watched.has(u.register()&^1) {
+		if !u.role.matches(written|sgprOrVCC) || !w.watched.has(u.register()&^1) || f.is(leaves) { // a jump outlasts its write
 			continue
 		}
 		if u.role&vcc != 0 {
