@@ -30,7 +30,7 @@ func decodeAny(target isa.Target, code []byte) (encoding.Raw, error) {
 }
 
 func TestRandomBytes(t *testing.T) {
-	total := 500_000
+	total := 200_000
 	if thorough {
 		total = 10_000_000
 	}

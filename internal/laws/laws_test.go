@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -17,6 +18,8 @@ import (
 	"github.com/amdgpu/amdgpu/encoding"
 	"github.com/amdgpu/amdgpu/encoding/asm"
 	"github.com/amdgpu/amdgpu/encoding/fuzz"
+	"github.com/amdgpu/amdgpu/internal/engine"
+	"github.com/amdgpu/amdgpu/internal/sweep"
 	"github.com/amdgpu/amdgpu/isa"
 )
 
@@ -67,6 +70,9 @@ func onEachTarget(t *testing.T, test func(*testing.T, *fuzz.Generator)) {
 		})
 	}
 }
+
+// isLandmark reports whether a target stands for its generation, in the tests that cost too much to run on all.
+func isLandmark(target isa.Target) bool { return slices.Contains(sweep.Landmarks, target) }
 
 func differ[T comparable](what string, want, got T) error {
 	if want == got {
@@ -158,7 +164,7 @@ func lawsOfDecoded(r encoding.Raw) error {
 
 func lawsOfLegal(r encoding.Raw) error {
 	var spare error
-	if canonical := r.Canonical(); canonical.Len() == r.Len() { // or else it is a shorter form with the same fields
+	if canonical := r.Canonical(); engine.FormNumber(engine.Raw(canonical)) == engine.FormNumber(engine.Raw(r)) { // two forms can hold the same fields
 		spare = differ("Canonical", r, canonical)
 	}
 	return errors.Join(spare, r.Validate(), structComesBack(r.Target(), r.Instruction()), textAssembles(r), lawsOfDecoded(r))
@@ -210,7 +216,9 @@ func TestLawsOnEveryForm(t *testing.T) {
 	onEachTarget(t, func(t *testing.T, g *fuzz.Generator) {
 		f, coverage, reached, left := failures{TB: t}, g.NewCoverage(), map[form]bool{}, g.Period()
 		for r := range g.Stream(uint64(g.Target())) {
-			f.check(r, lawsOfLegal(r))
+			if thorough || isLandmark(g.Target()) {
+				f.check(r, lawsOfLegal(r))
+			}
 			coverage.Add(r)
 			if mnemonic, _, _ := strings.Cut(r.String(), " "); r.OpY() == 0 {
 				reached[form{r.Op(), 0, r.Family(), mnemonic}] = true

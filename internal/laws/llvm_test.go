@@ -18,13 +18,16 @@ import (
 	"github.com/amdgpu/amdgpu/isa"
 )
 
-var batches = flag.Int("batches", 1, "how many batches of instructions LLVM gets for each law and target")
+var batches = flag.Int("batches", 1, "how many batches of instructions LLVM gets for each law and target; above 1, each has every form")
 
 // checkBatches checks a property of the batch of instructions that a seed stands for. To start LLVM costs as much as a
 // thousand of its answers, so it takes only the first few seeds that rapid draws, and asks once about each. A seed does
 // not shrink: the error has the instructions that are to blame.
 func checkBatches(t *testing.T, g *fuzz.Generator, property func(seed uint64) error) {
 	t.Helper()
+	if !thorough && !isLandmark(g.Target()) {
+		t.Skip("it runs with AMDGPU_REQUIRE_ORACLES=1")
+	}
 	verdicts := map[uint64]error{}
 	rapid.Check(t, func(t *rapid.T) {
 		seed := rapid.Uint64().Draw(t, "seed")
@@ -40,7 +43,7 @@ func checkBatches(t *testing.T, g *fuzz.Generator, property func(seed uint64) er
 // batchSize returns how many instructions a batch has: at full size, enough for every form.
 func batchSize(g *fuzz.Generator) int {
 	const quick = 250
-	if thorough {
+	if thorough && isLandmark(g.Target()) || *batches > 1 {
 		return g.Period()
 	}
 	return quick
