@@ -161,10 +161,14 @@ func (a *assembler) finishDescriptor(b *block) error {
 	if s, given := b.find(reserveXNACKMask); given && (s.value.n != 0) != reserved.XNACKMask {
 		return s.value.place.errorf("%s must be %d for %v, as its xnack setting decides it", s.name, 1-s.value.n, t)
 	}
+	userSGPRs, sgprs := b.valueOr(userSGPRCount, d.ImpliedUserSGPRs()), b.valueOr(nextFreeSGPR, 0)
+	if d.KernargPreloadLength() > 0 { // the arguments arrive even if no instruction names their registers
+		sgprs = max(sgprs, userSGPRs)
+	}
 	err = cmp.Or(
-		b.fault(userSGPRCount, d.SetUserSGPRs(t, b.valueOr(userSGPRCount, d.ImpliedUserSGPRs()))),
+		b.fault(userSGPRCount, d.SetUserSGPRs(t, userSGPRs)),
 		b.fault(nextFreeVGPR, d.SetVGPRCount(t, b.valueOr(nextFreeVGPR, 0))),
-		b.fault(nextFreeSGPR, d.SetSGPRCount(t, b.valueOr(nextFreeSGPR, 0), reserved)),
+		b.fault(nextFreeSGPR, d.SetSGPRCount(t, sgprs, reserved)),
 	)
 	if offset := b.valueOr(accumOffset, 0); err == nil && amdhsa.HasAccumOffset(t) {
 		err = b.fault(accumOffset, d.SetAccumOffset(offset))

@@ -61,6 +61,7 @@ func (a *assembler) read(name, text string) {
 			a.report(a.at(a.start), err)
 		}
 	}
+	a.defineSectionNames()
 	if n := len(a.conditions); n > 0 {
 		a.report(a.conditions[n-1].place, errors.New("this conditional has no .endif"))
 	}

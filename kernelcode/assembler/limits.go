@@ -14,6 +14,8 @@ const (
 	// maxLines and maxText bound all that those three add to a source.
 	maxLines = 1 << 24
 	maxText  = 512 << 20
+	// maxGrowth bounds what arguments add to the text of one expansion.
+	maxGrowth = 16 << 20
 	// maxData bounds the data and the padding of all sections.
 	maxData = 256 << 20
 	// maxZeroed bounds a section that takes no room in the file.
@@ -41,15 +43,11 @@ func (a *assembler) spendText(count int64, lines, size int) error {
 	case count > (maxLines-a.spent.lines)/int64(lines):
 		return fmt.Errorf("%w: macros, repetitions and included files give more than %d lines", ErrLimit, maxLines)
 	case count*int64(size) > maxText-a.spent.text:
-		return errTooMuchText()
+		return fmt.Errorf("%w: macros, repetitions and included files give more than %d MiB of text", ErrLimit, maxText>>20)
 	}
 	a.spent.lines += count * int64(lines)
 	a.spent.text += count * int64(size)
 	return nil
-}
-
-func errTooMuchText() error {
-	return fmt.Errorf("%w: macros, repetitions and included files give more than %d MiB of text", ErrLimit, maxText>>20)
 }
 
 func (a *assembler) spendData(count, size int64) error {

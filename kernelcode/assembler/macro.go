@@ -245,10 +245,12 @@ func (a *assembler) repeatAgain(f *frame) error {
 	}
 	r.done++
 	text, err := a.substitute(&r.macro, args)
+	if growth := len(text) - len(r.body); growth > 0 {
+		err = a.spendText(1, 0, growth)
+	}
 	if err != nil {
 		return placedError{f.in.call, err}
 	}
-	a.spent.text += int64(max(len(text)-len(r.body), 0))
 	if text != f.in.text {
 		in := *f.in // places keep the old one
 		in.text, f.in = text, &in

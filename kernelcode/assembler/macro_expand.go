@@ -1,6 +1,7 @@
 package assembler
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -23,8 +24,8 @@ func (a *assembler) substitute(m *macro, args []string) (string, error) {
 		}
 		out = append(out, body[:i]...)
 		out, body = a.substituteOne(out, body[i:], m, args, calls)
-		if int64(len(out)) > maxText-a.spent.text {
-			return "", errTooMuchText()
+		if len(out) > len(m.body)+maxGrowth {
+			return "", fmt.Errorf("%w: the arguments of %s add more than %d MiB of text", ErrLimit, m.name, maxGrowth>>20)
 		}
 	}
 	if len(body) == len(m.body) {

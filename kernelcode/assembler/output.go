@@ -17,9 +17,8 @@ type objectWriter struct {
 
 // object resolves all that was left for the end of the source. It reports what it cannot.
 func (a *assembler) object() *object.Object {
-	whole := place{in: a.source, line: 1}
 	if err := a.needTarget(); err != nil {
-		a.report(whole, err)
+		a.report(place{in: a.source, line: 1}, err)
 		return nil
 	}
 	w := objectWriter{a, &object.Object{Target: a.target, Version: a.currentVersion(), OS: a.os}}
@@ -31,7 +30,7 @@ func (a *assembler) object() *object.Object {
 	}
 	for _, sym := range a.symbols.all {
 		if err := w.addNamedSymbol(sym); err != nil {
-			a.report(whole, err)
+			a.report(*sym.origin, err)
 		}
 	}
 	for i := range a.fixups {
@@ -57,6 +56,8 @@ func (w *objectWriter) addNamedSymbol(sym *symbol) error {
 	switch {
 	case sym.kind == undefined && (local || !sym.bound && sym.visibility == 0), sym.isTemporary() && local:
 		return nil
+	case sym.typ == uint8(elf.STT_SECTION):
+		return nil
 	case sym.kind != variable:
 		w.addSymbol(sym)
 		return nil
@@ -76,7 +77,10 @@ func (w *objectWriter) addNamedSymbol(sym *symbol) error {
 
 func (w *objectWriter) addVariable(sym *symbol, v value) {
 	if base := v.plus; base != nil {
-		sym.typ, sym.size = max(sym.typ, base.typ), cmp.Or(sym.size, base.size)
+		if base.typ != uint8(elf.STT_SECTION) {
+			sym.typ = max(sym.typ, base.typ)
+		}
+		sym.size = cmp.Or(sym.size, base.size)
 	}
 	i := w.addSymbol(sym)
 	entry := &w.out.Symbols[i]

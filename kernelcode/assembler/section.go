@@ -98,6 +98,15 @@ func (a *assembler) findSection(key sectionKey, header object.Section) *section 
 	return s
 }
 
+// defineSectionNames lets a section's name stand for its start, unless the source has given it another meaning.
+func (a *assembler) defineSectionNames() {
+	for _, s := range a.sections.all {
+		if sym := a.symbols.byName[s.Name]; sym != nil && sym.kind == undefined && !sym.bound {
+			sym.kind, sym.section, sym.typ = label, s, uint8(elf.STT_SECTION)
+		}
+	}
+}
+
 func (a *assembler) switchTo(s *section) {
 	t := &a.sections
 	if a.listing != nil && (s != t.current || t.previous == nil) {
@@ -276,12 +285,14 @@ func (a *assembler) sectionFlags() (flags elf.SectionFlag, err error) {
 func (a *assembler) sectionType() (elf.SectionType, error) {
 	at := a.s.Start()
 	name, err := a.typeName()
+	n, numberErr := strconv.ParseUint(name, 0, 32)
 	for typ, known := range sectionTypes {
-		if name == known && known != "" {
+		if known != "" && (name == known || n == uint64(typ)) {
 			return elf.SectionType(typ), err
 		}
 	}
-	if n, err := strconv.ParseUint(name, 0, 32); err == nil {
+	// Of the standard types, the others are tables that only a writer of the whole file can make.
+	if numberErr == nil && n >= uint64(elf.SHT_LOOS) && n != uint64(elf.SHT_GNU_HASH) {
 		return elf.SectionType(n), nil
 	}
 	a.s.Pos = at

@@ -26,9 +26,11 @@ type symbol struct {
 	// section and offset place a label. For common and LDS symbols, offset is the alignment.
 	section *section
 	offset  int64
-	value   expr // of a variable
-	memo    *memo
-	size    *placedExpr
+	// value is that of a variable. If it is no number, origin is where it was written.
+	value  expr
+	origin *place
+	memo   *memo
+	size   *placedExpr
 	// order is its index in the symbol table's list, and index one more than that in the object, or 0.
 	order, index int
 
@@ -235,6 +237,7 @@ func (a *assembler) assignment(name string) error {
 		a.listf(".set %s, %d\n", name, n)
 		return err
 	}
+	start := a.s.Start()
 	e, err := a.expression()
 	if err != nil {
 		return err
@@ -250,6 +253,10 @@ func (a *assembler) assignment(name string) error {
 		a.symbols.byName[sym.name], a.symbols.all[sym.order] = sym, sym
 	}
 	sym.kind, sym.value, sym.memo = variable, e, nil
+	if e.node != nil {
+		origin := a.at(start)
+		sym.origin = &origin
+	}
 	if a.listing != nil {
 		a.listf(".set %v, %v\n", sym, e)
 	}

@@ -1,0 +1,140 @@
+package assembler_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/amdgpu/amdgpu/internal/amdhsa"
+	"github.com/amdgpu/amdgpu/internal/llvmtest"
+	"github.com/amdgpu/amdgpu/isa"
+	"github.com/amdgpu/amdgpu/kernelcode"
+	"github.com/amdgpu/amdgpu/kernelcode/object"
+)
+
+var generations = []isa.Target{
+	isa.GFX600, isa.GFX700, isa.GFX802, isa.GFX803, isa.GFX900, isa.GFX908, isa.GFX90A, isa.GFX942, isa.GFX950,
+	isa.GFX1010, isa.GFX1030, isa.GFX1100, isa.GFX1150, isa.GFX1200, isa.GFX1250,
+}
+
+// some returns all targets if the oracles are required, and else every nth.
+func some(targets []isa.Target, n int) (chosen []isa.Target) {
+	for i, t := range targets {
+		if i%n == n-1 || os.Getenv("AMDGPU_REQUIRE_ORACLES") == "1" {
+			chosen = append(chosen, t)
+		}
+	}
+	return chosen
+}
+
+func compile(tb testing.TB, t isa.Target, path string, flags ...string) string {
+	tb.Helper()
+	text, _ := tool(tb, "", "clang-22", append(flags, "--target="+llvmtest.Triple, "-mcpu="+t.String(), "-nogpulib", "-S", path, "-o", "-")...)
+	return string(text)
+}
+
+func TestCompilerOutput(t *testing.T) {
+	for i, target := range some(generations, 5) {
+		t.Run(target.String(), func(t *testing.T) {
+			if target == isa.GFX600 {
+				target = isa.GFX701 // gfx6 has no flat addresses, so clang compiles nothing for HSA
+			}
+			extra := [][]string{{"-O2", "-g"}, {"-O0", "-fPIC", "-fvisibility=default"}, {"-O1", "-ffunction-sections", "-fdata-sections", "-mcode-object-version=5"}}
+			sources := []string{compile(t, target, "testdata/calls.c", extra[i%len(extra)]...)}
+			if major, _, _ := target.Version(); major == 8 || major > 9 || amdhsa.HasAccumOffset(target) { // the others lack some of its builtins
+				sources = append(sources, compile(t, target, "../../internal/conformance/testdata/kernels.c", "-O2"))
+			}
+			for _, source := range sources {
+				if diff := cmp.Diff(describe(llvmObject(t, target, source)), describeObject(assemble(t, 0, source, nil))); diff != "" {
+					t.Errorf("(-llvm +ours):\n%.3000s", diff)
+				}
+			}
+		})
+	}
+}
+
+func TestVersion2IsLLVM14s(t *testing.T) {
+	for name, path := range map[string]func(*testing.T) string{
+		"ours":     func(*testing.T) string { return "testdata/v2.s" },
+		"prologue": func(t *testing.T) string { return llvmtest.Shared(t, "reference", "sp3AsmConv3x3F_prologue.s") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			source := string(must(os.ReadFile(path(t))))
+			for _, target := range []isa.Target{isa.GFX700, isa.GFX803, isa.GFX900, isa.GFX906} {
+				want, _ := tool(t, source, "llvm-mc-14", "-triple="+llvmtest.Triple, "-mcpu="+target.String(), "--amdhsa-code-object-version=2", "-filetype=obj")
+				if diff := cmp.Diff(describe(want), describeObject(assemble(t, target, source, nil))); diff != "" {
+					t.Errorf("%v (-llvm +ours):\n%s", target, diff)
+				}
+			}
+		})
+	}
+}
+
+func TestKernelsAreFoundAgain(t *testing.T) {
+	for path, want := range map[string]string{"testdata/v2.s": "v2 k 1", "testdata/saxpy.s": "v6 saxpy 3"} {
+		file := must(object.Parse(must(assemble(t, isa.GFX900, string(must(os.ReadFile(path))), nil).AppendLoadable(nil))))
+		kernel := must(file.Kernels())[0]
+		if got := fmt.Sprintf("v%d %s %d", file.Version, kernel.Name, len(kernel.Metadata.Args)); got != want {
+			t.Errorf("%s: got %s, want %s", path, got, want)
+		}
+	}
+}
+
+// randomDescriptor returns a block that sets some of the directives that t has.
+func randomDescriptor(t isa.Target, name string, r *rand.Rand) string {
+	var text strings.Builder
+	set := func(name string, value int) { fmt.Fprintf(&text, "%s%s %d\n", amdhsa.Prefix, name, value) }
+	fmt.Fprintf(&text, ".amdhsa_kernel %s\n", name)
+	for _, f := range amdhsa.Fields {
+		switch {
+		case !f.On(t) || r.IntN(2) == 0 || f.Name == "wavefront_size32" || f.Name == "shared_vgpr_count" || f.Name == "kernarg_size":
+		case f.Width == 2 || strings.Contains(f.Name, "preload"):
+			set(f.Name, r.IntN(2))
+		default:
+			set(f.Name, r.IntN(int(min(f.Max(), 1000))+1))
+		}
+	}
+	vgprs := 4 + r.IntN(kernelcode.MaxVGPRs(t)-3)
+	set("next_free_vgpr", vgprs)
+	set("next_free_sgpr", r.IntN(1+r.IntN(91)))
+	set("reserve_vcc", r.IntN(2))
+	if major, _, _ := t.Version(); major >= 7 && !kernelcode.HasArchitectedFlatScratch(t) {
+		set("reserve_flat_scratch", r.IntN(2))
+	}
+	if amdhsa.HasAccumOffset(t) {
+		set("accum_offset", 4+r.IntN(min(vgprs, 256)/4)*4)
+	}
+	return text.String() + ".end_amdhsa_kernel\n"
+}
+
+func TestDescriptorsAreLLVMs(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	for _, target := range append(some(isa.Targets(), 5), must(isa.ParseTarget("gfx900:xnack-")), must(isa.ParseTarget("gfx1100:wave64"))) {
+		source := ".rodata\n"
+		for i := range 30 {
+			source += randomDescriptor(target, fmt.Sprint("k", i), r)
+		}
+		if diff := cmp.Diff(describe(llvmObject(t, target, source)), describeObject(assemble(t, target, source, nil))); diff != "" {
+			t.Errorf("%v (-llvm +ours):\n%s", target, diff)
+		}
+	}
+}
+
+func TestLLVMsToolsTakeOurObjects(t *testing.T) {
+	for _, source := range []string{string(must(os.ReadFile("testdata/saxpy.s"))), compile(t, isa.GFX900, "testdata/calls.c", "-O2", "-fPIC", "-fvisibility=default")} {
+		path := filepath.Join(t.TempDir(), "k.o")
+		if err := os.WriteFile(path, must(assemble(t, isa.GFX900, source, nil).AppendRelocatable(nil)), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		_, readelf := tool(t, "", "llvm-readelf-22", "--all", path)
+		_, lld := tool(t, "", "ld.lld-22", "-shared", path, "-o", path+".so")
+		if readelf+lld != "" {
+			t.Errorf("warnings:\n%s%s", readelf, lld)
+		}
+	}
+}
