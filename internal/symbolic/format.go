@@ -268,3 +268,13 @@ func ParseSplitFormat(s *scan.Scanner, cpu *arch.CPU) (format uint32, found bool
 	}
 	return 0, true, err
 }
+
+// FormatNames returns the data and the number format that the bits of an instruction or of a buffer resource
+// stand for, such as "8_8" and "UNORM".
+func FormatNames(cpu *arch.CPU, format uint32) (data, num string) {
+	portable := decodeFormat(cpu, format)
+	if portable>>16 != 0 {
+		return dataNames[dataInvalid], numNames[0]
+	}
+	return dataNames[part(portable, 0)], numNames[part(portable, 1)]
+}

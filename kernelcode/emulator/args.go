@@ -144,12 +144,13 @@ func (d *dispatch) packArgs() (*region, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Compilers count on the segment's alignment when they widen a load.
-	r := &region{address: kernargAddress, data: make([]byte, alignUp(max(int(size), end), 16)), name: "kernarg segment", readOnly: true}
-	if len(declared) == 0 { // what follows the arguments could be anything
-		r.undefined = make([]byte, len(r.data))
-		fill(r.undefined[end:], 0xff)
+	// Compilers widen and merge loads of the arguments. What follows them can be read, and could be anything.
+	padded := alignUp(max(int(size), end), 64)
+	r := &region{address: kernargAddress, data: make([]byte, padded), undefined: make([]byte, padded), name: "kernarg segment", readOnly: true}
+	if len(declared) > 0 {
+		end = int(size)
 	}
+	fill(r.undefined[end:], 0xff)
 	for _, a := range declared {
 		copy(r.data[a.Offset:][:a.Size], binary.LittleEndian.AppendUint64(nil, d.hiddenArg(a.ValueKind)))
 	}

@@ -166,7 +166,7 @@ func (c *code) translate(in *inst, raw encoding.Raw) *problem {
 	t := translator{code: c, in: in, fields: engine.AppendFields(buf[:0], engine.Raw(raw))}
 	in.raw, in.op = raw, raw.Op()
 	switch family := t.family(); {
-	case family == table.FamilySMEM, family == table.FamilyFLAT, family == table.FamilyMUBUF, family == table.FamilyDS:
+	case family == table.FamilySMEM, family == table.FamilyFLAT, family == table.FamilyMUBUF, family == table.FamilyMTBUF, family == table.FamilyDS:
 		t.memory()
 	case strings.HasPrefix(in.op.String(), "s_"):
 		t.scalarALU()

@@ -102,22 +102,24 @@ func (w *wave) failOutside(address uint64, size, lane int, writes bool) {
 	w.fail(ErrOutOfBounds, lane, "%s at %#x is outside every buffer%s", describeAccess(size, writes), address, where)
 }
 
-// getWord returns up to four bytes from the start of b, extended as the access says.
-func (a *access) getWord(b []byte) uint32 {
+// getWord returns up to four bytes from the start of b, extended.
+func getWord(b []byte, signed bool) uint32 {
 	switch {
 	case len(b) >= 4:
 		return binary.LittleEndian.Uint32(b)
-	case len(b) == 2 && a.signed:
+	case len(b) == 2 && signed:
 		return uint32(int16(binary.LittleEndian.Uint16(b)))
 	case len(b) == 2:
 		return uint32(binary.LittleEndian.Uint16(b))
-	case len(b) == 1 && a.signed:
+	case len(b) == 1 && signed:
 		return uint32(int8(b[0]))
 	case len(b) == 1:
 		return uint32(b[0])
 	}
 	return 0
 }
+
+func (a *access) getWord(b []byte) uint32 { return getWord(b, a.signed) }
 
 // putWord stores as much of v as b holds.
 func putWord(b []byte, v uint32) {

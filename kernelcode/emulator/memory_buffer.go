@@ -83,6 +83,7 @@ type bufferAccess struct {
 	words              []access // its pieces, each of which is in range or not
 	indexed, hasOffset bool
 	toLDS              bool
+	typed              *typedAccess
 }
 
 func (t *translator) addressBuffer(name memoryName) {
@@ -94,7 +95,12 @@ func (t *translator) addressBuffer(name memoryName) {
 		t.refuse(unsupported("tfe"))
 	}
 	b := &bufferAccess{whole: *a, indexed: t.flag(table.KeyIdxen), hasOffset: t.flag(table.KeyOffen), toLDS: t.flag(table.KeyLds)}
-	if b.words = []access{*a}; a.combine == nil && !b.toLDS && a.size > 4 {
+	if name.has("format") {
+		if b.typed = t.typedAccess(name); b.toLDS {
+			t.refuse(unsupported("typed loads to LDS"))
+		}
+	}
+	if b.words = []access{*a}; a.combine == nil && b.typed == nil && !b.toLDS && a.size > 4 {
 		b.words = nil
 		for i := range a.size / 4 {
 			word := *a
@@ -121,22 +127,33 @@ func (b *bufferAccess) run(w *wave, _ *inst) {
 		offsets = w.v[a.address.reg+a.address.words-1]
 	}
 	r, scalarOffset := w.resourceAt(&a.base), w.scalar(&a.scalarOffset)
-	if r.swizzled && r.addsLane && r.base>>32 == scratchAddress>>32 {
-		b.runInScratch(w, r.base+scalarOffset, &offsets, active)
-		return
-	}
-	for i := range b.words {
-		word, inRange := &b.words[i], uint64(0)
+	locate := func(start int64, size int) (inRange uint64) {
 		for m := active; m != 0; m &= m - 1 {
 			lane := lowest(m)
-			index, offset := uint64(indices[lane])+uint64(lane)*bit64(r.addsLane), uint64(offsets[lane]+uint32(word.offset))
-			if r.inRange(w.gen, b.indexed, index, offset, scalarOffset, uint64(word.size)) {
-				w.addresses[lane], inRange = (r.base+scalarOffset+r.offsetOf(index, offset))%sharedAperture, inRange|1<<lane
-			} else {
-				w.deliver(word, lane, nil, nil)
+			index, offset := uint64(indices[lane])+uint64(lane)*bit64(r.addsLane), uint64(offsets[lane]+uint32(start))
+			w.addresses[lane] = (r.base + scalarOffset + r.offsetOf(index, offset)) % sharedAperture
+			inRange |= bit64(r.inRange(w.gen, b.indexed, index, offset, scalarOffset, uint64(size))) << lane
+		}
+		return inRange
+	}
+	switch {
+	case b.typed != nil:
+		if f, ok := b.typed.formatOf(w, w.word(&a.base, 3, 0)); ok && a.dst.file != absent {
+			b.typed.load(w, a, &f, active, locate(a.offset, f.size))
+		} else if ok {
+			b.typed.store(w, a, &f, locate(a.offset, f.size))
+		}
+	case r.swizzled && r.addsLane && r.base>>32 == scratchAddress>>32:
+		b.runInScratch(w, r.base+scalarOffset, &offsets, active)
+	default:
+		for i := range b.words {
+			word := &b.words[i]
+			inRange := locate(word.offset, word.size)
+			b.move(w, word, active, inRange)
+			for m := active &^ inRange; m != 0; m &= m - 1 {
+				w.deliver(word, lowest(m), nil, nil)
 			}
 		}
-		b.move(w, word, active, inRange)
 	}
 }
 

@@ -75,7 +75,7 @@ func (t *translator) memory() {
 	case "flat", "global", "scratch":
 		a.base = t.named("saddr")
 		t.addressFlat(name)
-	case "buffer":
+	case "buffer", "tbuffer":
 		a.base = t.named("rsrc")
 		t.addressBuffer(name)
 	case "ds":
@@ -113,7 +113,7 @@ func (t *translator) findData(a *access, name memoryName) bool {
 	if name.space == "ds" {
 		a.data = t.named("data0")
 	}
-	if name.has("format") || name.has("tr") {
+	if name.has("tr") {
 		return false
 	}
 	moved := &a.data

@@ -79,9 +79,9 @@ func (v *alu) each2(f func(a, b uint32) uint32) {
 }
 
 func (v *alu) each3(f func(a, b, c uint32) uint32) {
-	d, a, b, c := v.dst.lo[:v.to], v.src[0].lo, v.src[1].lo, v.src[2].lo // slices would make it too large to inline
+	d, s := v.dst.lo[:v.to], v.src // more slices would make it too large to inline
 	for i := uint(v.from); i < uint(len(d)); i++ {
-		d[i] = f(a[i], b[i], c[i])
+		d[i] = f(s[0].lo[i], s[1].lo[i], s[2].lo[i])
 	}
 }
 
