@@ -102,7 +102,7 @@ var forms = [...]struct{ scalar, scalar64, vector, vector64 isa.Op }{
 }
 
 func (b *Builder) compute(o operation, dst, x, y operand.Any) operand.Any {
-	if !b.canCompute(dst, 2, x, y) {
+	if !b.canCompute(dst, 2, x, y) || (o < anding || o > clearing) && !b.areIntegers(x, y) {
 		return dst
 	}
 	if dst.Count() == 1 {
@@ -128,6 +128,17 @@ func (b *Builder) compute(o operation, dst, x, y operand.Any) operand.Any {
 	}
 	b.move(dst, result)
 	return dst
+}
+
+// areIntegers fails for a floating-point constant: the program has taken this for arithmetic on floats.
+func (b *Builder) areIntegers(x, y operand.Any) bool {
+	if y.Kind() == operand.KindFloat {
+		x = y
+	}
+	if x.Kind() == operand.KindFloat {
+		b.failf("%v is no integer (floats have the same instructions on all targets, such as V_ADD_F32 and V_CMP_LT_F32)", x)
+	}
+	return x.Kind() != operand.KindFloat
 }
 
 // fresh computes into a new register of x's sort.

@@ -43,7 +43,9 @@ func (b *Builder) eachBranch(f func(i, distance int)) {
 // resolveBranches encodes the distances, and returns the size of the code.
 func (b *Builder) resolveBranches() int {
 	size := b.measure()
-	if size > branchReach {
+	reaches := true
+	b.eachBranch(func(_, distance int) { reaches = reaches && distance <= branchReach && distance >= -branchReach-4 })
+	if !reaches {
 		b.relax()
 		size = b.measure()
 	}

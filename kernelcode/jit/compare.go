@@ -52,6 +52,9 @@ func (b *Builder) compare(x operand.Any, r Relation, y operand.Any) operand.Any 
 		b.failf("%d is no Relation", r)
 		return b.Mask()
 	}
+	if !b.areIntegers(x, y) {
+		return b.Mask()
+	}
 	for _, v := range [...]operand.Any{x, y} {
 		if v.IsZero() || inner(v).Mods() != 0 || v.Count() > 2 || v.IsConst() && !fitsIn(v, count) {
 			b.failf("Compare cannot take %v as an integer of %d bits", v, 32*count)

@@ -3,7 +3,6 @@ package jit
 import (
 	"math/bits"
 
-	"github.com/amdgpu/amdgpu/encoding"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/operand"
 )
@@ -39,7 +38,7 @@ type divisionPart bool
 const quotient, remainder divisionPart = false, true
 
 func (b *Builder) divide(dst, x, y operand.Any, part divisionPart, signed bool) operand.Any {
-	if !b.canCompute(dst, 2, x, y) {
+	if !b.canCompute(dst, 2, x, y) || !b.areIntegers(x, y) {
 		return dst
 	}
 	if dst.Count() == 1 {
@@ -155,77 +154,4 @@ func (b *Builder) reciprocal(y operand.Any, count int) operand.Any {
 	result := b.like(y, count)
 	b.moveUniform(result, z)
 	return result
-}
-
-// floatDivision is the instructions that divide numbers of one width.
-type floatDivision struct {
-	scale, reciprocal, fma, mul, fmas, fixup isa.Op
-	one                                      operand.Const
-}
-
-// DivFloat sets dst to x / y, correctly rounded: in single precision for one register, in double
-// for a pair. x and y may have modifiers. It needs VCC.
-func (b *Builder) DivFloat(dst operand.VReg, x, y operand.Any) operand.VReg {
-	b.enter()
-	if !b.canCompute(dst, 2) {
-		return dst
-	}
-	count, d := dst.Count(), floatDivision{
-		isa.V_DIV_SCALE_F32, isa.V_RCP_F32, isa.V_FMA_F32, isa.V_MUL_F32, isa.V_DIV_FMAS_F32, isa.V_DIV_FIXUP_F32, operand.F32(1),
-	}
-	if count == 2 {
-		d = floatDivision{isa.V_DIV_SCALE_F64, isa.V_RCP_F64, isa.V_FMA_F64, isa.V_MUL_F64, isa.V_DIV_FMAS_F64, isa.V_DIV_FIXUP_F64, operand.F64(1)}
-	}
-	op := func(op isa.Op, sources ...operand.Any) operand.Any {
-		var buf [maxOperands]operand.Any
-		return b.op(op, append(append(buf[:0], b.register(vectorFile, count)), sources...)...)
-	}
-	// v_div_scale wants the same register twice, and has no abs.
-	plain := func(x operand.Any) operand.Any {
-		if x.Kind() == operand.KindVGPR && inner(x).Mods() == 0 {
-			return x
-		}
-		if x.IsConst() || inner(x).Mods() != 0 {
-			return op(d.mul, d.one, x)
-		}
-		return b.mov(b.register(vectorFile, count), x)
-	}
-	x, y = plain(x), plain(y)
-	denominator := op(d.scale, b.noCarry(), y, y, x)
-	r := op(d.reciprocal, denominator)
-	numerator := op(d.scale, b.config.Target.LaneMask(), x, y, x)
-	negated, flushes := operand.Neg(denominator), count == 1 && b.config.FlushF32
-	if flushes {
-		b.allowDenormals(true)
-	}
-	for range count {
-		r = op(d.fma, op(d.fma, negated, r, d.one), r, r)
-	}
-	q := op(d.mul, numerator, r)
-	if count == 1 {
-		q = op(d.fma, op(d.fma, negated, q, numerator), r, q)
-	}
-	rest := op(d.fma, negated, q, numerator)
-	if flushes {
-		b.allowDenormals(false)
-	}
-	b.move(dst, op(d.fixup, op(d.fmas, rest, r, q), y, x))
-	return dst
-}
-
-// allowDenormals sets the mode of single precision.
-func (b *Builder) allowDenormals(on bool) {
-	const both = 3 // in sources and in results
-	single, double := 0, both
-	if on {
-		single = both
-	}
-	if b.config.FlushF64 {
-		double = 0
-	}
-	if b.has(isa.S_DENORM_MODE) {
-		b.op(isa.S_DENORM_MODE, integer(double<<2|single))
-		return
-	}
-	b.exactly(encoding.SOPK{Op: isa.S_SETREG_IMM32_B32, HWReg: encoding.HWReg{ID: encoding.HWRegMode, Offset: 4, Size: 2}, K: integer(single)})
 }

@@ -195,6 +195,7 @@ func (b *Builder) branch(op isa.Op, label int32, operands ...operand.Any) *inst 
 	var buf [2]operand.Any
 	x := b.opWith(op, nil, append(append(buf[:0], operands...), operand.Int(0))...)
 	x.kind, x.ref = branchInst, label
+	b.useLabel(label)
 	return x
 }
 

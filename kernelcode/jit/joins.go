@@ -24,11 +24,12 @@ type join struct {
 
 	// leaky says that the lanes that arrive are not just those that were active at start. The mask
 	// then collects the waiting lanes; otherwise it is a copy of EXEC.
-	leaky  bool
-	direct bool // a branch leads here with active lanes
-	isOpen bool
-	mask   operand.Any
-	head   int32 // the label past its code, which backward branches lead to
+	leaky    bool
+	direct   bool // a branch leads here with active lanes
+	isOpen   bool
+	lastJump int32 // the index of the last jump here that has been lowered
+	mask     operand.Any
+	head     int32 // the label past its code, which backward branches lead to
 }
 
 const none = -1
@@ -65,6 +66,9 @@ type lanes struct {
 	joins  []join  // one for each label of the source
 	open   []int32 // the open joins, the nearest last
 	lists  []int32 // backs join.before and join.after
+
+	forced    bool // the program has switched on lanes that may be waiting
+	changesM0 bool
 }
 
 // closeLabels binds the exit, and makes it stand for the labels that nothing follows.

@@ -139,24 +139,18 @@ func (b *Builder) describeKernel(k *Kernel) {
 	if d.EnableWGPMode() && k.Version >= object.V5 {
 		m.WorkgroupProcessorMode = 1
 	}
-	usage := kernelcode.Usage{VGPRs: m.VGPRCount, SGPRs: m.SGPRCount, LDS: s.LDS, WorkgroupSize: m.MaxFlatWorkgroupSize}
-	if s.Occupancy = usage.Occupancy(t).Waves; s.Occupancy == 0 {
-		b.failf("%w: a work-group of %d with %d VGPRs does not fit a compute unit of %v", ErrLimit, usage.WorkgroupSize, usage.VGPRs, t)
-	}
-	if m.MaxFlatWorkgroupSize == 0 {
-		m.MaxFlatWorkgroupSize = largestWorkgroup(t, usage)
+	// A work-group must fit the four SIMDs of a compute unit, or on RDNA of a pair of them.
+	const simds = 4
+	fit := kernelcode.Usage{VGPRs: m.VGPRCount, SGPRs: m.SGPRCount, LDS: s.LDS, WorkgroupSize: m.MaxFlatWorkgroupSize}.Occupancy(t)
+	largest := min(simds*min(fit.ByVGPRs, fit.BySGPRs)*t.WaveSize(), MaxWorkgroupSize)
+	if s.Occupancy = fit.Waves; m.MaxFlatWorkgroupSize > largest {
+		b.failf("%w: with %d vector registers a work-group has at most %d work-items, and WorkgroupSize is %v (set MaxVGPRs to see what is live)",
+			ErrRegisters, m.VGPRCount, largest, size)
+	} else if m.MaxFlatWorkgroupSize == 0 {
+		m.MaxFlatWorkgroupSize = largest
 	}
 	k.Metadata = m
 	b.describeArgs(k)
-}
-
-// largestWorkgroup returns the most work-items whose registers fit one compute unit.
-func largestWorkgroup(t isa.Target, usage kernelcode.Usage) int {
-	usage.WorkgroupSize = MaxWorkgroupSize
-	for usage.WorkgroupSize > t.WaveSize() && usage.Occupancy(t).Waves == 0 {
-		usage.WorkgroupSize -= t.WaveSize()
-	}
-	return usage.WorkgroupSize
 }
 
 func denormMode(flush bool) kernelcode.DenormMode {

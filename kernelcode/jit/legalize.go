@@ -86,20 +86,19 @@ func (b *Builder) spareLaneMask(op isa.Op, operands []value.Value, settings []en
 	if m.Operand == nil || m.Operand.Type != layout.LaneMask || m.Index != len(operands)-1 || m.Index < 3 || !operands[m.Index].IsReg() {
 		return m
 	}
-	for i := m.Index - 2; i < m.Index; i++ {
-		if n, isInt := outer(operands[i]).Int(); isVector(outer(operands[i])) || isInt && isInline(n) {
-			continue
-		}
-		var buf [maxOperands]value.Value
-		plain := append(buf[:0], operands...)
-		plain[m.Index-2], plain[m.Index-1] = inner(integer(0)), inner(integer(0))
-		if raw, _ := b.try(op, plain, settings); raw.Len() != 0 {
-			shape, _ := engine.ShapeOf(raw)
-			m.Index, m.Operand = i, shape.Operands[i]
-		}
-		break
+	var buf [maxOperands]value.Value
+	trial, first, second := append(buf[:0], operands...), m.Index-2, m.Index-1
+	trial[first], trial[second] = inner(integer(0)), inner(integer(0))
+	raw, _ := b.try(op, trial, settings)
+	if raw.Len() == 0 {
+		return m // the mask itself is at fault
 	}
-	return m
+	shape, _ := engine.ShapeOf(raw)
+	trial[first] = operands[first]
+	if raw, _ = b.try(op, trial, settings); raw.Len() == 0 {
+		return engine.Misfit{Index: first, Operand: shape.Operands[first]}
+	}
+	return engine.Misfit{Index: second, Operand: shape.Operands[second]}
 }
 
 // relocate chooses a new register for a source, and returns it with what to move there.

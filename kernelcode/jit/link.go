@@ -15,16 +15,16 @@ func Link(kernels ...*Kernel) ([]byte, error) {
 		return nil, err
 	}
 	o := object.Object{Target: kernels[0].Target, Version: kernels[0].Version}
+	symbols := map[*Data]int{}
+	for _, d := range data {
+		symbols[d] = d.addTo(&o)
+	}
 	starts := make([]uint64, len(kernels))
 	for i, k := range kernels {
 		o.Target = k.Target
 		if starts[i], err = o.AddKernel(k.Name, k.Code, k.Descriptor); err != nil {
 			return nil, err
 		}
-	}
-	symbols := map[*Data]int{}
-	for _, d := range data {
-		symbols[d] = d.addTo(&o)
 	}
 	text := o.Section(".text")
 	for i, k := range kernels {

@@ -37,18 +37,19 @@ func Listing(kernels ...*Kernel) (string, error) {
 		directive = ".amd_amdgpu_hsa_metadata"
 		l.printf("\t.hsa_code_object_version 2,1\n\t.hsa_code_object_isa %d,%d,%d,%q,%q\n", v.Major, v.Minor, v.Stepping, v.Vendor, v.Architecture)
 	} else {
-		l.printf("\t.amdhsa_code_object_version %d\n\t.amdgcn_target %q\n", version, object.TargetID(t, version))
+		if version >= object.V4 { // the assemblers that have the directive no longer have version 3
+			m.Target = object.TargetID(t, version)
+			l.printf("\t.amdhsa_code_object_version %d\n", version)
+		}
+		l.printf("\t.amdgcn_target %q\n", object.TargetID(t, version))
 	}
-	if version >= object.V4 {
-		m.Target = object.TargetID(t, version)
+	for _, d := range data {
+		l.data(d)
 	}
 	for i, k := range kernels {
 		if err := l.kernel(k, i); err != nil {
 			return "", err
 		}
-	}
-	for _, d := range data {
-		l.data(d)
 	}
 	l.printf("\n\t%s\n", directive)
 	if l.text, err = m.AppendYAML(l.text, version); err != nil {
@@ -88,7 +89,8 @@ func oneLine(text string) string {
 
 func (l *lister) kernel(k *Kernel, number int) error {
 	name := symbol(k.Name)
-	l.printf("\n\t.text\n\t.protected %[1]s\n\t.globl %[1]s\n\t.p2align 8\n\t.type %[1]s,@function\n", name)
+	filler, line, guard := amdhsa.CodePadding(k.Target)
+	l.printf("\n\t.text\n\t.protected %[1]s\n\t.globl %[1]s\n\t.balignl %[2]d, %#[3]x\n\t.type %[1]s,@function\n", name, kernelcode.EntryAlignment, filler)
 	if k.Version != object.V2 {
 		l.printf("%s:\n", name)
 	} else {
@@ -103,7 +105,7 @@ func (l *lister) kernel(k *Kernel, number int) error {
 	}
 	l.code(k, number)
 	l.printf(".L%d_end:\n\t.size %[2]s, .L%[1]d_end-%[2]s\n", number, name)
-	if filler, line, guard := amdhsa.CodePadding(k.Target); guard > 0 {
+	if guard > 0 {
 		l.printf("\t.balignl %d, %#x\n\t.fill %d, 4, %#[2]x\n", line, filler, guard/4)
 	}
 	if k.Version != object.V2 {

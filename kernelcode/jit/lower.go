@@ -15,17 +15,17 @@ import (
 func (b *Builder) lower() {
 	b.resume(0)
 	b.closeLabels()
-	l := lanes{Builder: b, source: b.code}
+	l := lanes{Builder: b, source: b.code, changesM0: b.registers.writesM0}
 	if l.findJoins(); len(b.errs) > 0 {
 		return
 	}
 	b.code = make([]inst, 0, len(l.source)+3*len(b.labels)+16)
 	b.prologue()
 	b.prologueEnd = int32(len(b.code))
-	forced := false // the program has switched on lanes that may be waiting
 	for i := range l.source {
 		x := &l.source[i]
-		b.site, forced = x.site, len(l.open) > 0 && (forced || x.flags&widensEXEC != 0)
+		b.site = x.site
+		l.followEXEC(i)
 		switch x.kind {
 		case labelMark:
 			l.lowerLabel(i)
@@ -33,10 +33,9 @@ func (b *Builder) lower() {
 			l.lowerJump(i)
 		case branchInst:
 			x.ref = l.enterJoins(i, x.ref)
-			b.useLabel(x.ref)
 			b.code = append(b.code, *x)
 		default:
-			l.keep(x, forced)
+			l.keep(x)
 		}
 	}
 	if b.resume(0); b.fallsOffEnd() {
@@ -64,13 +63,13 @@ func fallsThrough(op isa.Op) bool {
 	return !op.Is(isa.Branch|isa.End) || op.Is(isa.Conditional|isa.Call)
 }
 
-func (l *lanes) keep(x *inst, forced bool) {
-	if x.isReal() && l.cpu.Gen <= arch.GFX8 && l.registers.writesM0 && x.flags&isPortable != 0 {
+func (l *lanes) keep(x *inst) {
+	if x.isReal() && l.cpu.Gen <= arch.GFX8 && l.changesM0 && x.flags&isPortable != 0 {
 		if family := engine.FamilyOf(x.raw); family == table.FamilyDS || family == table.FamilyFLAT && l.abi.usesLDS {
 			l.op(isa.S_MOV_B32, operand.M0, integer(-1))
 		}
 	}
-	if x.flags&hasVirtuals != 0 && len(l.open) > 0 && (forced || ignoresEXEC(x.raw.Op())) {
+	if x.flags&hasVirtuals != 0 && len(l.open) > 0 && (l.forced || ignoresEXEC(x.raw.Op())) {
 		// It writes to waiting lanes too, so it can share with nothing that they hold.
 		shape, _ := engine.ShapeOf(x.raw)
 		for i, v := range l.operandsOf(x) {
@@ -218,7 +217,8 @@ func (l *lanes) lowerJump(i int) {
 	if isSCC(cond) {
 		cond = l.maskOfSCC()
 	}
-	switch to := l.waitingPlace(int32(i)); {
+	to := l.waitingPlace(int32(i))
+	switch l.joins[to].lastJump = int32(i); {
 	case cond.IsZero():
 		l.parkAll(i, to)
 	case to == x.ref:

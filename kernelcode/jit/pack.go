@@ -17,20 +17,38 @@ import (
 //	                              what has a method Address() uint64, as the emulator's buffers do
 //	from ArgBytes                 a []byte, or what encoding/binary takes, of just that size
 func (k *Kernel) PackArgs(values ...any) ([]byte, error) {
-	if len(values) != len(k.Args) {
-		return nil, fmt.Errorf("%s has %d arguments, not %d", k.Name, len(k.Args), len(values))
+	if err := k.checkArgCount(values); err != nil {
+		return nil, err
 	}
 	block := make([]byte, k.Descriptor.KernargSize)
 	for i, a := range k.Args {
-		if !a.pack(block[a.Offset:][:a.Size], values[i]) {
-			want := a.Type.String()
-			if a.Type == 0 {
-				want = fmt.Sprintf("%d bytes", a.Size)
-			}
-			return nil, fmt.Errorf("%s: argument %d, %q, is %s, and cannot take the %T %.40s", k.Name, i+1, a.Name, want, values[i], fmt.Sprint(values[i]))
+		if err := k.packArg(block[a.Offset:][:a.Size], i, values[i]); err != nil {
+			return nil, err
 		}
 	}
 	return block, nil
+}
+
+func (k *Kernel) checkArgCount(values []any) error {
+	if len(values) != len(k.Args) {
+		return fmt.Errorf("%s has %d arguments, not %d", k.Name, len(k.Args), len(values))
+	}
+	return nil
+}
+
+func (k *Kernel) packArg(dst []byte, i int, x any) error {
+	a := &k.Args[i]
+	if a.pack(dst, x) {
+		return nil
+	}
+	want, got := a.Type.String(), fmt.Sprintf("%T", x)
+	if a.Type == 0 {
+		want = fmt.Sprintf("%d bytes", a.Size)
+	}
+	if v := reflect.ValueOf(x); v.CanInt() || v.CanUint() || v.CanFloat() {
+		got = fmt.Sprintf("%T(%[1]v)", x)
+	}
+	return fmt.Errorf("%s: argument %d, %q, takes %s, not %s", k.Name, i+1, a.Name, want, got)
 }
 
 func (a *Arg) pack(dst []byte, x any) bool {

@@ -47,6 +47,7 @@ type virtual struct {
 	offset, hintOffset int16 // where it starts in into, and would best start in hint
 	unit               int32 // the number of its first 32 bits among those of all
 	site               int32 // of its first use
+	vintage            vintage
 	writes             int32
 	reads              int32
 	place              int16 // its first physical register, once it is pinned or allocated

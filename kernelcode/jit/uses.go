@@ -44,7 +44,7 @@ func (b *Builder) notePhysical(x *inst, v value.Value, how layout.OperandFlags, 
 		x.flags |= namesVCC
 	case how&layout.Written == 0:
 	case v == value.M0.Reg(1):
-		b.registers.writesM0 = b.registers.writesM0 || !b.portable
+		b.registers.writesM0 = true
 	case operand.EXEC.Overlaps(outer(v)):
 		if b.diverges = true; !onlyNarrows(x.raw.Op(), v, operands) {
 			x.flags |= widensEXEC

@@ -1,0 +1,119 @@
+// Command exprjit makes a kernel of an arithmetic expression that is typed at run time, runs it in the
+// emulator, and checks the result against Go.
+package main
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/amdgpu/amdgpu/examples/internal/demo"
+	"github.com/amdgpu/amdgpu/isa"
+	"github.com/amdgpu/amdgpu/kernelcode/emulator"
+	"github.com/amdgpu/amdgpu/kernelcode/jit"
+	"github.com/amdgpu/amdgpu/operand"
+)
+
+const defaultExpression = "sqrt(x*x + y*y) / (1 + abs(z)) - max(x, 0.5)"
+
+// compile builds out[i] = e(x[i], y[i], z[i]) for every i of the grid.
+func (e *expr) compile(target isa.Target) (*jit.Kernel, error) {
+	b := jit.New(jit.Config{Target: target, Name: "expression"})
+	out, i := b.Buffer("out"), b.GlobalID(jit.X)
+	var inputs [len(variables)]operand.Any
+	for v, name := range variables {
+		if array := b.Buffer(name); e.reads(v + 1) {
+			inputs[v] = b.Load(b.VGPR(), array.Index(i, 4))
+		}
+	}
+	result := e.emit(b, &inputs)
+	if result != result.Plain() { // a store cannot apply - or abs
+		result = b.V_MUL_F32(b.VGPR(), operand.F32(1), result)
+	}
+	b.Store(out.Index(i, 4), result)
+	return b.Build()
+}
+
+func (e *expr) reads(variable int) bool {
+	return e.variable == variable || slices.ContainsFunc(e.operands, func(x *expr) bool { return x.reads(variable) })
+}
+
+func (e *expr) emit(b *jit.Builder, inputs *[len(variables)]operand.Any) operand.Any {
+	switch {
+	case e.variable != 0:
+		return inputs[e.variable-1]
+	case e.op == nil:
+		return operand.F32(e.number)
+	case e.op.arity == 1:
+		return e.op.emit(b, e.operands[0].emit(b, inputs), jit.Off)
+	case e.operands[1].registers > e.operands[0].registers: // so a deep expression needs few
+		y := e.operands[1].emit(b, inputs)
+		return e.op.emit(b, e.operands[0].emit(b, inputs), y)
+	}
+	return e.op.emit(b, e.operands[0].emit(b, inputs), e.operands[1].emit(b, inputs))
+}
+
+func (e *expr) eval(inputs [len(variables)]float32) float32 {
+	switch {
+	case e.variable != 0:
+		return inputs[e.variable-1]
+	case e.op == nil:
+		return e.number
+	case e.op.arity == 1:
+		return e.op.eval(e.operands[0].eval(inputs), 0)
+	}
+	return e.op.eval(e.operands[0].eval(inputs), e.operands[1].eval(inputs))
+}
+
+func (e *expr) check(k *jit.Kernel) (string, error) {
+	const n = 500
+	x, y, z, want := make([]float32, n), make([]float32, n), make([]float32, n), make([]float32, n)
+	random := rand.New(rand.NewPCG(1, 2))
+	for i := range want {
+		x[i], y[i], z[i] = float32(random.NormFloat64()), float32(10*random.NormFloat64()), float32(i%21-10)
+		if i == 0 {
+			x[i], y[i], z[i] = 3, 4, 1
+		}
+		want[i] = e.eval([...]float32{x[i], y[i], z[i]})
+	}
+
+	var gpu emulator.Device
+	out, launch := gpu.Alloc(4*n), emulator.Launch{Grid: [3]int{n}, Group: [3]int{64}}
+	_, err := k.Emulate(context.Background(), &gpu, launch, out, emulator.Upload(&gpu, x), emulator.Upload(&gpu, y), emulator.Upload(&gpu, z))
+	if err != nil {
+		return "", err
+	}
+	got := emulator.Download[float32](out)
+	return fmt.Sprintf("all %d results equal Go's; x=%v, y=%v, z=%v gives %v", n, x[0], y[0], z[0], got[0]), demo.Compare(got, want)
+}
+
+func example() demo.Example {
+	e := new(expr)
+	return demo.Example{
+		Name: "exprjit", Build: e.compile, Check: e.check,
+		Configure: func(args []string) error {
+			if len(args) == 0 {
+				args = []string{defaultExpression}
+			}
+			parsed, err := parse(strings.Join(args, " "))
+			if err == nil {
+				*e = *parsed
+			}
+			return err
+		},
+		Usage: `usage: exprjit [flags] [--] [EXPRESSION]
+
+Makes a kernel of an expression in x, y and z, runs it in the emulator, and checks the result against
+Go. All is in single precision, with ` + summary + `.
+Put -- before an expression that starts with a minus. The default is ` + defaultExpression + `.
+
+Example:
+  go run ./examples/exprjit -target gfx1100 -S '(x + 1) * y / 3'
+`,
+	}
+}
+
+func main() { os.Exit(example().Run(os.Args[1:], os.Stdout, os.Stderr)) }

@@ -1,0 +1,58 @@
+// Command matmul builds a tiled matrix multiplication, runs it in the emulator, and checks the result against Go.
+// It uses MFMA on CDNA, WMMA on gfx11 and gfx12, and plain multiply-adds elsewhere.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/amdgpu/amdgpu/examples/internal/demo"
+	"github.com/amdgpu/amdgpu/kernelcode/emulator"
+	"github.com/amdgpu/amdgpu/kernelcode/jit"
+	"github.com/amdgpu/amdgpu/operand"
+)
+
+// matrix returns small multiples of 1/4, whose sums are exact in any order, as floats and as halves.
+func matrix(size, seed int) (floats []float32, halves []uint16) {
+	for i := range size {
+		x := float32((i*i+seed*i)%61-30) / 4
+		floats, halves = append(floats, x), append(halves, uint16(operand.F16(x).Bits()))
+	}
+	return floats, halves
+}
+
+func check(kernel *jit.Kernel) (string, error) {
+	const m, n, k = 2 * tile, 3 * tile, 3 * depth
+	a, halvesA := matrix(m*k, 7)
+	b, halvesB := matrix(n*k, 12)
+	want := make([]float32, m*n)
+	for i := range want {
+		for j := range k {
+			want[i] += a[i/n*k+j] * b[i%n*k+j]
+		}
+	}
+
+	var gpu emulator.Device
+	c := gpu.Alloc(4 * m * n)
+	launch := emulator.Launch{Grid: [3]int{n / tile * waves * kernel.Target.WaveSize(), m / tile}}
+	_, err := kernel.Emulate(context.Background(), &gpu, launch, emulator.Upload(&gpu, halvesA), emulator.Upload(&gpu, halvesB), c, n, k)
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("the product of %d×%d and %d×%d equals Go's", m, k, k, n), demo.Compare(emulator.Download[float32](c), want)
+}
+
+var example = demo.Example{
+	Name: "matmul", Build: matmul, Check: check,
+	Usage: `usage: matmul [flags]
+
+Builds a tiled multiplication of half-precision matrices, runs it in the emulator, and checks the
+result against Go. It uses MFMA on CDNA, WMMA on gfx11 and gfx12, and plain multiply-adds elsewhere.
+
+Example:
+  go run ./examples/matmul -target gfx1201 -S
+`,
+}
+
+func main() { os.Exit(example.Run(os.Args[1:], os.Stdout, os.Stderr)) }

@@ -1,0 +1,11 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/amdgpu/amdgpu/examples/internal/demo/demotest"
+)
+
+func TestEveryTarget(t *testing.T) { demotest.OnEveryTarget(t, example) }
+
+func TestLLVMAssemblesTheListing(t *testing.T) { demotest.AgainstLLVM(t, example) }

@@ -1,0 +1,67 @@
+package jit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/amdgpu/amdgpu/kernelcode/emulator"
+)
+
+// Load loads the kernel into an emulated device. The program's errors name the calls that emitted the instructions.
+func (k *Kernel) Load(device *emulator.Device) (*emulator.Program, error) {
+	p, err := device.Load(k.Object)
+	if err != nil {
+		return nil, err
+	}
+	p.Source = func(_ string, offset int) string { return k.Position(offset).String() }
+	return p, nil
+}
+
+// Emulate loads the kernel and runs it once. The arguments are as for [Kernel.PackArgs], but an [LDSPointer]
+// takes [emulator.LDS]. A launch without a Group gets the kernel's WorkgroupSize or, if it has none, one wave.
+func (k *Kernel) Emulate(ctx context.Context, device *emulator.Device, l emulator.Launch, args ...any) (emulator.Stats, error) {
+	if l.Group == [3]int{} {
+		if l.Group = k.Metadata.ReqdWorkgroupSize; l.Group == [3]int{} {
+			l.Group[X] = k.Target.WaveSize()
+		}
+	}
+	var err error
+	if len(l.Args) == 0 {
+		l.Args, err = k.emulatorArgs(args)
+	} else if len(args) > 0 {
+		err = errors.New("there are arguments both in the launch and after it")
+	}
+	if err != nil {
+		return emulator.Stats{}, err
+	}
+	p, err := k.Load(device)
+	if err != nil {
+		return emulator.Stats{}, err
+	}
+	return p.Run(ctx, l)
+}
+
+func (k *Kernel) emulatorArgs(values []any) ([]emulator.Arg, error) {
+	if err := k.checkArgCount(values); err != nil {
+		return nil, err
+	}
+	args := make([]emulator.Arg, len(values))
+	for i, a := range k.Args {
+		own, isOwn := values[i].(emulator.Arg)
+		_, isBuffer := own.(*emulator.Buffer)
+		switch {
+		case isBuffer && a.Type == Pointer || isOwn && !isBuffer && a.Type == LDSPointer:
+			args[i] = own
+		case a.Type == LDSPointer:
+			return nil, fmt.Errorf("%s: argument %d, %q, needs emulator.LDS", k.Name, i+1, a.Name)
+		default:
+			data := make([]byte, a.Size)
+			if err := k.packArg(data, i, values[i]); err != nil {
+				return nil, err
+			}
+			args[i] = emulator.Bytes(data, a.Align)
+		}
+	}
+	return args, nil
+}
