@@ -64,7 +64,7 @@ func BenchmarkVersusFloor(b *testing.B) {
 			at += max(strides[uint32(words)>>23].length(words), 4)
 		}
 		// The second word of an SDWA or DPP instruction passes for an instruction of its own.
-		if off := count - len(c.lines); off*off > len(c.lines) {
+		if off := count - len(c.lines); max(off, -off) > len(c.lines)/100 {
 			return fmt.Errorf("the lengths give %d instructions, not %d", count, len(c.lines))
 		}
 		return nil
