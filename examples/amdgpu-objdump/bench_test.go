@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -15,7 +17,10 @@ import (
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
 
-var benchObject = flag.String("object", "", "the code object for BenchmarkVersusLLVMObjdump, in place of ten copies of rocRAND's kernels")
+var (
+	benchObject  = flag.String("object", "", "the code object for BenchmarkVersusLLVMObjdump, in place of ten copies of rocRAND's kernels")
+	benchLibrary = flag.String("library", llvmtest.RocRANDPath, "the library for BenchmarkScaleLibrary")
+)
 
 // rocRANDTimes writes a code object with so many copies of rocRAND's kernels for gfx90a.
 func rocRANDTimes(b *testing.B, copies int) (path string) {
@@ -32,24 +37,64 @@ func rocRANDTimes(b *testing.B, copies int) (path string) {
 	return llvmtest.TempFile(b, must(o.AppendLoadable(nil)))
 }
 
-// BenchmarkVersusLLVMObjdump compares the processor time of whole processes.
+func build(b *testing.B) (path string) {
+	b.Helper()
+	path = filepath.Join(b.TempDir(), command)
+	must(exec.Command("go", "build", "-o", path, ".").Output())
+	return path
+}
+
+// cost is the processor time of some runs of a program, and the most resident memory of any.
+type cost struct {
+	time      time.Duration
+	megabytes float64
+}
+
+// run goes through GNU time: the peak of a Go program's own child is never below that program's.
+func (c *cost) run(b *testing.B, args ...string) {
+	b.Helper()
+	var stderr strings.Builder
+	cmd := exec.Command(llvmtest.Tool(b, "time"), append([]string{"-f", "%M"}, args...)...)
+	cmd.Stderr = &stderr
+	if err := cmd.Run(); err != nil {
+		b.Fatal(err, stderr.String())
+	}
+	c.time += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	c.megabytes = max(c.megabytes, must(strconv.ParseFloat(strings.TrimSpace(stderr.String()), 64))*1024/1e6)
+}
+
+// BenchmarkVersusLLVMObjdump compares the processor time and the memory of whole processes.
 func BenchmarkVersusLLVMObjdump(b *testing.B) {
-	tools := []string{filepath.Join(b.TempDir(), command), llvmtest.Tool(b, "llvm-objdump-22")}
-	must(exec.Command("go", "build", "-o", tools[0], ".").Output())
-	path := *benchObject
+	program, peer, path := build(b), llvmtest.Tool(b, "llvm-objdump-22"), *benchObject
 	if path == "" {
 		path = rocRANDTimes(b, 10)
 	}
-	var spent [2]time.Duration
+	var ours, theirs cost
 	for b.Loop() {
-		for i, tool := range tools {
-			cmd := exec.Command(tool, "-d", path)
-			llvmtest.Check(b, cmd.Run())
-			spent[i] += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
-		}
+		ours.run(b, program, "-d", path)
+		theirs.run(b, peer, "-d", path)
 	}
-	b.ReportMetric(float64(spent[0])/float64(b.N), "ns/op")
-	b.ReportMetric(float64(spent[1])/float64(spent[0]), "x-llvm")
+	b.ReportMetric(float64(ours.time)/float64(b.N), "ns/op")
+	b.ReportMetric(float64(theirs.time)/float64(ours.time), "x-llvm")
+	b.ReportMetric(ours.megabytes, "peak-MB")
+	b.ReportMetric(theirs.megabytes, "llvm-peak-MB")
+}
+
+// BenchmarkScaleLibrary has the processor time and the memory for all the code objects of a library.
+func BenchmarkScaleLibrary(b *testing.B) {
+	_, err := llvmtest.RocRAND()
+	llvmtest.Check(b, err)
+	program := build(b)
+	for _, mode := range []string{"list", "kernels", "d"} {
+		b.Run(mode, func(b *testing.B) {
+			var ours cost
+			for b.Loop() {
+				ours.run(b, program, "-"+mode, *benchLibrary)
+			}
+			b.ReportMetric(float64(ours.time)/float64(b.N), "ns/op")
+			b.ReportMetric(ours.megabytes, "peak-MB")
+		})
+	}
 }
 
 func BenchmarkScaleListing(b *testing.B) {

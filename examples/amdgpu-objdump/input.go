@@ -25,8 +25,11 @@ type input struct {
 
 // String returns the name that listings and messages give it.
 func (in input) String() string {
-	if in.ID == "" {
+	switch {
+	case in.ID == "" && in.Offset == 0:
 		return listing.Printable(in.file)
+	case in.ID == "": // a member of an archive
+		return fmt.Sprintf("%s(%d)", listing.Printable(in.file), in.Bundle)
 	}
 	return fmt.Sprintf("%s(%d:%s)", listing.Printable(in.file), in.Bundle, listing.Printable(in.ID))
 }
