@@ -45,16 +45,7 @@ func main() {
 }
 
 func run(out io.Writer, path string, target isa.Target, name string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close() //nolint:errcheck // nothing was written
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	k, err := findKernel(file, info.Size(), target, name)
+	k, err := findKernel(path, target, name)
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
@@ -67,9 +58,9 @@ func run(out io.Writer, path string, target isa.Target, name string) error {
 	return err
 }
 
-func findKernel(file io.ReaderAt, size int64, target isa.Target, name string) (found object.Kernel, err error) {
+func findKernel(path string, target isa.Target, name string) (found object.Kernel, err error) {
 	wanted := func(t isa.Target) bool { return target == 0 || t.Processor() == target.Processor() }
-	for entry, err := range object.Entries(file, size) {
+	for entry, err := range object.FileEntries(path) {
 		if err != nil {
 			return found, err
 		}

@@ -111,8 +111,7 @@ func (s *source) printf(format string, args ...any) { s.text = fmt.Appendf(s.tex
 
 func (s *source) writePreamble() {
 	f := s.file
-	triple := [...]string{object.HSA: "amdhsa", object.NoOS: "unknown", object.PAL: "amdpal", object.Mesa: "mesa3d"}[f.OS]
-	s.printf("// llvm-mc -triple=amdgcn-amd-%s -mcpu=%v", triple, s.target.Processor())
+	s.printf("// llvm-mc -triple=amdgcn-amd-%v -mcpu=%v", f.OS, s.target.Processor())
 	if features := s.features(); len(features) > 0 {
 		s.printf(" -mattr=%s", strings.Join(features, ","))
 	}

@@ -7,12 +7,14 @@ import (
 	"debug/elf"
 	"encoding/binary"
 	"io"
+	"os"
 	"slices"
 	"sync"
 	"testing"
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/amdgpu/amdgpu/internal/llvmtest"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
@@ -68,7 +70,7 @@ func hostLibrary(bundles ...[]byte) []byte {
 	return host
 }
 
-func TestBundlesInALibrary(t *testing.T) {
+func TestBundlesInALibraryAreReadConcurrently(t *testing.T) {
 	objects := [][]byte{loadable(isa.GFX900, object.V4, "a"), loadable(isa.GFX900, object.V5, "b", "c")}
 	plain := plainBundle(objects...)
 	bundles := [][]byte{plain}
@@ -90,6 +92,23 @@ func TestBundlesInALibrary(t *testing.T) {
 		}()
 	}
 	readers.Wait()
+}
+
+func TestFileEntries(t *testing.T) {
+	want := loadable(isa.GFX900, object.V5, "a")
+	path := llvmtest.TempFile(t, hostLibrary(plainBundle(want, want)))
+	var last object.Entry
+	for entry, err := range object.FileEntries(path) {
+		if last = entry; err != nil || !bytes.Equal(must(entry.Bytes()), want) {
+			t.Errorf("%+v: %v", entry, err)
+		}
+	}
+	_, err := last.Bytes()
+	wantError(t, err, os.ErrClosed, "closed")
+	for _, err = range object.FileEntries(path + ".missing") {
+		break
+	}
+	wantError(t, err, os.ErrNotExist, ".missing")
 }
 
 // countingReader counts the bytes that are read.

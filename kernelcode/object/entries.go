@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"os"
 	"strings"
 
 	"github.com/amdgpu/amdgpu/isa"
@@ -58,6 +59,24 @@ func Entries(r io.ReaderAt, size int64) iter.Seq2[Entry, error] {
 		if err := w.walk(); err != nil && !w.stopped {
 			yield(Entry{}, err)
 		}
+	}
+}
+
+// FileEntries is [Entries] for the file of a name. The file is open until the loop ends, and no entry can be read after that.
+func FileEntries(name string) iter.Seq2[Entry, error] {
+	return func(yield func(Entry, error) bool) {
+		file, err := os.Open(name)
+		if err != nil {
+			yield(Entry{}, err)
+			return
+		}
+		defer file.Close()                    //nolint:errcheck // nothing was written
+		size, err := file.Seek(0, io.SeekEnd) // unlike Stat, this fails for a pipe, which cannot be read at an offset
+		if err != nil {
+			yield(Entry{}, err)
+			return
+		}
+		Entries(file, size)(yield)
 	}
 }
 

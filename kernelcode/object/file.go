@@ -83,11 +83,12 @@ func (f *File) Metadata() (*Metadata, error) { return f.metadata() }
 
 func (f *File) readMetadata() (*Metadata, error) {
 	var all *Metadata
+	var read tally
 	for _, note := range f.Notes {
 		if !note.IsMetadata() {
 			continue
 		}
-		m, err := note.Metadata()
+		m, err := note.metadata(&read)
 		switch {
 		case err != nil:
 			return nil, err

@@ -234,3 +234,18 @@ func TestMetadataNotesAreLLVMs(t *testing.T) {
 		}
 	}
 }
+
+func TestPALMetadataIsLLVMs(t *testing.T) {
+	const text = `---
+amdpal.version: [ 0x2, 0x6 ]
+amdpal.pipelines:
+  - .registers: { '0xa1b3 (SPI_PS_INPUT_ENA)': 0x1, '0x2e12 (COMPUTE_PGM_RSRC1)': 0x2f0000, 0x2c0b: 0 }
+    .hardware_stages: { .cs: { .entry_point: main, .wgp_mode: true, .vgpr_count: 0x200 } }
+...
+`
+	source := ".amdgpu_pal_metadata\n" + text + ".end_amdgpu_pal_metadata\n"
+	f := must(object.Parse(llvmtest.Run(t, "llvm-mc-22", []byte(source), "-triple=amdgcn-amd-amdpal", "-mcpu=gfx1030", "-filetype=obj", "-o", "-")))
+	if diff := cmp.Diff(f.Notes[slices.IndexFunc(f.Notes, object.Note.IsMetadata)], must(object.PALMetadataNote(text))); diff != "" || f.OS.String() != "amdpal" {
+		t.Errorf("for %v (-llvm +ours):\n%s", f.OS, diff)
+	}
+}

@@ -1,20 +1,10 @@
 package object
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
-
-	"github.com/amdgpu/amdgpu/internal/source"
-)
-
-// The limits on metadata.
-const (
-	// MaxMetadataSize is the size of the largest metadata that is read, as a note or as text, in bytes.
-	MaxMetadataSize = 64 << 20
-	// maxDepth is how deep the value of an unknown key may nest.
-	maxDepth = 64
 )
 
 // Metadata tells a runtime how to call the kernels of a code object. It has the keys of every
@@ -119,7 +109,7 @@ func (e *MetadataError) Error() string {
 	return "metadata, line " + strconv.Itoa(e.Line) + ": " + e.Reason
 }
 
-// Is makes e match [ErrCorrupt], and [ErrLimit] if the metadata is larger than [MaxMetadataSize].
+// Is makes e match [ErrCorrupt], and [ErrLimit] if the metadata is past a limit, such as [MaxMetadataSize].
 func (e *MetadataError) Is(target error) bool {
 	return target == ErrCorrupt || target == ErrLimit && e.pastLimit
 }
@@ -128,7 +118,9 @@ func (e *MetadataError) Is(target error) bool {
 // block. Like LLVM's assembler it checks types, enumerations and required keys, and takes "- item" lists and
 // missing commas inside braces. For V2 it drops what LLVM does: ValueType and default values. There an
 // unknown key needs a vendor's prefix, as in "vendor.Key". An error is a [*MetadataError].
-func ParseMetadata(v Version, text string) (*Metadata, error) { return decodeYAML(v, text, true) }
+func ParseMetadata(v Version, text string) (*Metadata, error) {
+	return decodeYAML(decoder{v2: v == V2, strict: true, read: new(tally)}, text)
+}
 
 // MetadataNote is [ParseMetadata] and then [Metadata.Note]. It gives the bytes that LLVM's assembler gives.
 func MetadataNote(v Version, text string) (Note, error) {
@@ -139,12 +131,11 @@ func MetadataNote(v Version, text string) (Note, error) {
 	return m.Note(v)
 }
 
-func decodeYAML(v Version, text string, strict bool) (*Metadata, error) {
-	in, err := newYAMLSource(source.TrimBOM(text))
-	if err != nil {
+func decodeYAML(d decoder, text string) (m *Metadata, err error) {
+	if d.in, err = newYAMLSource(text, d.read); err != nil {
 		return nil, err
 	}
-	return decodeMetadata(decoder{in: in, v2: v == V2, strict: strict})
+	return decodeMetadata(d)
 }
 
 // IsMetadata reports whether the note holds [Metadata].
@@ -154,27 +145,27 @@ func (n Note) IsMetadata() bool {
 
 // Metadata decodes a note of either format. It takes unknown keys and unknown values of enumerations.
 // An error is a [*MetadataError].
-func (n Note) Metadata() (*Metadata, error) {
+func (n Note) Metadata() (*Metadata, error) { return n.metadata(new(tally)) }
+
+func (n Note) metadata(read *tally) (*Metadata, error) {
 	switch {
 	case !n.IsMetadata():
 		return nil, &MetadataError{Reason: fmt.Sprintf("a note of type %d from %q holds none", n.Type, n.Name)}
-	case len(n.Data) > MaxMetadataSize:
-		return nil, tooMuchMetadata(len(n.Data))
 	case n.Type == noteMetadataV2:
-		return decodeYAML(V2, strings.TrimRight(string(n.Data), "\x00"), false)
+		return decodeYAML(decoder{v2: true, read: read}, string(bytes.TrimRight(n.Data, "\x00")))
 	}
-	return decodeMetadata(decoder{in: &msgpackSource{rest: n.Data, size: len(n.Data)}})
+	if err := read.addBytes(len(n.Data)); err != nil {
+		return nil, err
+	}
+	return decodeMetadata(decoder{in: &msgpackSource{rest: n.Data, size: len(n.Data)}, read: read})
 }
 
-func tooMuchMetadata(size int) error {
-	return &MetadataError{Reason: fmt.Sprintf("it has %d bytes; the limit is %d", size, MaxMetadataSize), pastLimit: true}
-}
-
-// Note encodes the metadata for a version of code object. An error is a [*MetadataError].
+// Note encodes the metadata for a version of code object. It takes any values, so that what
+// has been read can be written again. An error is a [*MetadataError].
 func (m *Metadata) Note(v Version) (Note, error) {
 	e := encoders.Get().(*noteEncoder)
 	defer e.release()
-	note, err := e.encode(m, v)
+	note, err := e.encode(m, v, false)
 	note.Data = slices.Clone(note.Data)
 	return note, err
 }
@@ -182,22 +173,28 @@ func (m *Metadata) Note(v Version) (Note, error) {
 // AppendYAML appends the metadata as LLVM prints it for a version of code object, from "---" to "...".
 // On an error, which is a [*MetadataError], it returns dst as it was.
 func (m *Metadata) AppendYAML(dst []byte, v Version) ([]byte, error) {
+	return m.appendYAML(dst, v, false)
+}
+
+func (m *Metadata) appendYAML(dst []byte, v Version, strict bool) ([]byte, error) {
 	out := yamlSink{out: append(dst, "---"...), v2: v == V2}
 	stated := *m
-	if err := (&encoder{out: &out}).metadata(&stated, v); err != nil {
+	if err := (&encoder{out: &out, strict: strict}).metadata(&stated, v); err != nil {
 		return dst, err
 	}
 	return append(out.out, "\n...\n"...), nil
 }
 
 // AddMetadata adds the note for m. If m has no Target and the version needs one, it gets the object's.
+// What a runtime would refuse is a [*MetadataError]: a kernel without Name or Symbol, an argument without
+// ValueKind, a negative number, or a value that the version's enumeration lacks. [Metadata.Note] takes those.
 func (o *Object) AddMetadata(m Metadata) error {
 	e := encoders.Get().(*noteEncoder)
 	defer e.release()
 	if m.Target == "" && o.Version >= V4 {
 		m.Target = e.targetID(o.Target)
 	}
-	note, err := e.encode(&m, o.Version)
+	note, err := e.encode(&m, o.Version, true)
 	if err == nil {
 		o.AddNote(note)
 	}

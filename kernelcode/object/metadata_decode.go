@@ -20,7 +20,7 @@ type valueSource interface {
 	// peek tells the sort of the next value.
 	peek() (isMapping, isList bool)
 	// errorf returns an error at the place of the last key or value.
-	errorf(format string, args ...any) error
+	errorf(format string, args ...any) *MetadataError
 }
 
 // decoder fills the structs from a document.
@@ -28,6 +28,7 @@ type decoder struct {
 	in valueSource
 	// strict applies the assembler's rules for source text.
 	v2, strict bool
+	read       *tally
 }
 
 func decodeMetadata(d decoder) (*Metadata, error) {
@@ -138,12 +139,18 @@ func (d decoder) field(pointer any, rules rule, values []string) (err error) {
 		err = d.integers(p[:])
 	case *[]string:
 		err = d.in.list(func() error {
+			if err := d.read.addItem(); err != nil {
+				return err
+			}
 			s, err := d.in.text()
 			*p = append(*p, s)
 			return err
 		})
 	case *[]KernelMetadata:
 		err = d.in.list(func() error {
+			if err := d.read.addKernel(); err != nil {
+				return err
+			}
 			*p = append(*p, KernelMetadata{})
 			k := &(*p)[len(*p)-1]
 			return decodeStruct(d, k, &k.Other, pick(d.v2, kernelFieldsV2, kernelFields))
@@ -157,6 +164,9 @@ func (d decoder) field(pointer any, rules rule, values []string) (err error) {
 func (d decoder) args(args *[]Arg) error {
 	end := 0
 	return d.in.list(func() error {
+		if err := d.read.addItem(); err != nil {
+			return err
+		}
 		*args = append(*args, Arg{})
 		a := &(*args)[len(*args)-1]
 		err := decodeStruct(d, a, &a.Other, pick(d.v2, argFieldsV2, argFields))
@@ -235,27 +245,30 @@ func (d decoder) enumerated(values []string) (string, error) {
 }
 
 func (d decoder) integers(into []int) error {
-	count := 0
+	found := 0
 	err := d.in.list(func() error {
 		n, err := d.integer()
-		if count < len(into) {
-			into[count] = n
+		if found < len(into) {
+			into[found] = n
 		}
-		count++
+		found++
 		return err
 	})
-	if err == nil && count != len(into) && (count != 0 || !d.v2) {
-		return d.in.errorf("expected %d numbers, not %d", len(into), count)
+	if err == nil && found != len(into) && (found != 0 || !d.v2) {
+		return d.in.errorf("expected %d numbers, not %d", len(into), found)
 	}
 	return err
 }
 
 // unknown reads the value of a key that has no field.
 func (d decoder) unknown(depth int) (any, error) {
+	if err := d.read.addItem(); err != nil {
+		return nil, err
+	}
 	isMapping, isList := d.in.peek()
 	switch {
 	case depth > maxDepth:
-		return nil, d.in.errorf("values are nested more than %d deep", maxDepth)
+		return nil, tooDeep(d.in)
 	case isMapping:
 		return d.unknownMapping(depth)
 	case isList:

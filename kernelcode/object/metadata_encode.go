@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math/bits"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/amdgpu/amdgpu/isa"
@@ -29,8 +30,9 @@ type valueSink interface {
 // encoder writes the structs to a document. It keeps the first error.
 type encoder struct {
 	out valueSink
-	v2  bool
-	err error
+	// strict refuses the values that a runtime would.
+	v2, strict bool
+	err        error
 }
 
 // metadata writes m, whose Version it fills in.
@@ -71,12 +73,12 @@ func (e *noteEncoder) targetID(t isa.Target) string {
 }
 
 // encode returns a note whose data lasts until release.
-func (e *noteEncoder) encode(m *Metadata, v Version) (Note, error) {
+func (e *noteEncoder) encode(m *Metadata, v Version, strict bool) (Note, error) {
 	if e.stated = *m; v == V2 {
-		text, err := e.stated.AppendYAML(nil, v)
+		text, err := e.stated.appendYAML(nil, v, strict)
 		return Note{Name: ownerV2, Type: noteMetadataV2, Data: text}, err
 	}
-	e.encoder, e.sink.data = encoder{out: &e.sink}, e.sink.data[:0]
+	e.encoder, e.sink.data = encoder{out: &e.sink, strict: strict}, e.sink.data[:0]
 	err := e.metadata(&e.stated, v)
 	return Note{Name: owner, Type: noteMetadata, Data: e.sink.data}, err
 }
@@ -135,7 +137,11 @@ func encodeMapping[T any](e *encoder, value *T, other Other, fields []field[T], 
 		}
 		e.out.key(f.key)
 		if f.group == nil {
-			e.field(f.of(value), f.values)
+			pointer := f.of(value)
+			if e.strict {
+				e.check(f.key, pointer, f.rules, f.values)
+			}
+			e.field(pointer, f.values)
 			continue
 		}
 		nested, _ := other.Extra[f.key].(map[string]any)
@@ -146,6 +152,22 @@ func encodeMapping[T any](e *encoder, value *T, other Other, fields []field[T], 
 		e.unknown(other.Extra[key], 0)
 	}
 	e.out.end()
+}
+
+// check fails on a value that a runtime would refuse.
+func (e *encoder) check(key string, pointer any, rules rule, values []string) {
+	switch p := pointer.(type) {
+	case *int:
+		if *p < 0 {
+			e.failf("%s is %d, which is negative", key, *p)
+		}
+	case *string:
+		if values != nil && !slices.Contains(values, *p) {
+			e.failf("%s: unknown value %.40q (there are %s)", key, *p, strings.Join(values, ", "))
+		} else if *p == "" && rules&required != 0 {
+			e.failf("%s is empty", key)
+		}
+	}
 }
 
 func (e *encoder) field(pointer any, values []string) {
@@ -172,9 +194,12 @@ func (e *encoder) field(pointer any, values []string) {
 		e.out.end()
 	case *[]KernelMetadata:
 		e.out.beginList(len(*p), false)
-		for i := range *p {
+		for i := 0; i < len(*p) && e.err == nil; i++ {
 			k := &(*p)[i]
 			encodeMapping(e, k, k.Other, pick(e.v2, kernelFieldsV2, kernelFields), 0)
+			if e.err != nil {
+				e.err = inKey(fmt.Sprintf("kernel %.200q", k.Name), e.err)
+			}
 		}
 		e.out.end()
 	case *[]Arg:

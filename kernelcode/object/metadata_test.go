@@ -146,6 +146,9 @@ func FuzzMetadata(f *testing.F) {
 	f.Add([]byte(fullYAMLV2))
 	f.Add(must(object.MetadataNote(object.V5, fullYAML)).Data)
 	f.Fuzz(func(t *testing.T, data []byte) {
+		if note, err := object.PALMetadataNote(string(data)); err == nil && !note.IsMetadata() {
+			t.Errorf("the note for PAL is %+v", note)
+		}
 		for _, v := range []object.Version{object.V2, object.V5} {
 			note := must(new(object.Metadata).Note(v))
 			note.Data = data
@@ -169,4 +172,24 @@ func FuzzMetadata(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAddMetadataRefusesWhatARuntimeWould(t *testing.T) {
+	for _, c := range []struct {
+		version object.Version
+		kernel  object.KernelMetadata
+		words   string
+	}{
+		{object.V5, object.KernelMetadata{Symbol: "k.kd"}, ".name is empty"},
+		{object.V5, object.KernelMetadata{Name: "k"}, `kernel "k": .symbol is empty`},
+		{object.V5, object.KernelMetadata{Name: "k", Symbol: "k.kd", VGPRCount: -1}, ".vgpr_count is -1"},
+		{object.V5, object.KernelMetadata{Name: "k", Symbol: "k.kd", Args: []object.Arg{{Size: 4}}}, "there are by_value,"},
+		{object.V2, object.KernelMetadata{Name: "k", Symbol: "k@kd", Args: []object.Arg{{Size: 4, ValueKind: "hidden_grid_dims"}}}, "hidden_grid_dims"},
+	} {
+		o, m := object.Object{Version: c.version}, object.Metadata{Kernels: []object.KernelMetadata{c.kernel}}
+		if wantError(t, o.AddMetadata(m), nil, c.words); len(o.Sections) > 0 {
+			t.Errorf("%s: the object has changed", c.words)
+		}
+		must(m.Note(c.version))
+	}
 }

@@ -15,7 +15,7 @@ type msgpackSource struct {
 	strings map[string]any
 }
 
-func (s *msgpackSource) errorf(format string, args ...any) error {
+func (s *msgpackSource) errorf(format string, args ...any) *MetadataError {
 	return &MetadataError{Reason: fmt.Sprintf(format, args...) + fmt.Sprintf(" (at byte %d)", s.size-len(s.rest))}
 }
 

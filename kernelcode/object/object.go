@@ -54,6 +54,14 @@ const (
 	Mesa
 )
 
+// String returns the runtime's part of a target triple: "amdhsa", "unknown", "amdpal" or "mesa3d".
+func (os OS) String() string {
+	if os > Mesa {
+		return "OS(" + strconv.Itoa(int(os)) + ")"
+	}
+	return [...]string{HSA: "amdhsa", NoOS: "unknown", PAL: "amdpal", Mesa: "mesa3d"}[os]
+}
+
 // Object is the contents of a relocatable code object. The writers change nothing in it,
 // and give the same bytes for the same contents.
 type Object struct {

@@ -10,13 +10,18 @@ import "strings"
 //	        Args: … } }
 //
 // Tabs between tokens become spaces, and the marks around the document may be indented.
-func standardYAML(text string) []byte {
+func standardYAML(text string, read *tally) ([]byte, error) {
 	r := yamlRewriter{rest: text, out: make([]byte, 0, len(text)+len(text)/16)}
 	for r.skipSpace(); r.rest != ""; r.skipSpace() {
+		if c := r.rest[0]; c != ',' && (c != ':' || !r.afterValue) {
+			if err := read.addToken(); err != nil {
+				return nil, err
+			}
+		}
 		r.token()
 		r.startsLine = false
 	}
-	return append(r.out, r.space...)
+	return append(r.out, r.space...), nil
 }
 
 type yamlRewriter struct {

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/amdgpu/amdgpu/internal/source"
 )
 
 // yamlSource reads YAML with the types that LLVM gives its scalars.
@@ -17,12 +19,16 @@ type yamlSource struct {
 	last *yaml.Node
 }
 
-func newYAMLSource(text string) (*yamlSource, error) {
-	if len(text) > MaxMetadataSize {
-		return nil, tooMuchMetadata(len(text))
+func newYAMLSource(text string, read *tally) (*yamlSource, error) {
+	if err := read.addBytes(len(text)); err != nil {
+		return nil, err
+	}
+	standard, err := standardYAML(source.TrimBOM(text), read)
+	if err != nil {
+		return nil, err
 	}
 	var document yaml.Node
-	if err := yaml.Unmarshal(standardYAML(text), &document); err != nil {
+	if err := yaml.Unmarshal(standard, &document); err != nil {
 		e := &MetadataError{Reason: strings.TrimPrefix(err.Error(), "yaml: ")}
 		if n, _ := fmt.Sscanf(e.Reason, "line %d:", &e.Line); n == 1 {
 			_, e.Reason, _ = strings.Cut(e.Reason, ": ")
@@ -35,7 +41,7 @@ func newYAMLSource(text string) (*yamlSource, error) {
 	return &yamlSource{next: document.Content[0]}, nil
 }
 
-func (s *yamlSource) errorf(format string, args ...any) error {
+func (s *yamlSource) errorf(format string, args ...any) *MetadataError {
 	at := s.last
 	if at == nil {
 		at = s.next

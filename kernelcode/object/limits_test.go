@@ -1,0 +1,84 @@
+package object_test
+
+import (
+	"bytes"
+	"debug/elf"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/tinylib/msgp/msgp"
+
+	"github.com/amdgpu/amdgpu/isa"
+	"github.com/amdgpu/amdgpu/kernelcode/object"
+)
+
+// noteWithList returns metadata whose one key has so many copies of an item.
+func noteWithList(key, item string, copies int) object.Note {
+	note := must(new(object.Metadata).Note(object.V5))
+	note.Data = msgp.AppendArrayHeader(msgp.AppendString([]byte{0x81}, key), uint32(copies))
+	note.Data = append(note.Data, strings.Repeat(item, copies)...)
+	return note
+}
+
+func TestMetadataLimits(t *testing.T) {
+	for words, note := range map[string]object.Note{
+		"131072 kernels":     noteWithList("amdhsa.kernels", "\x81\xa5.name\xa0", 1<<17+1),
+		"1048576 arguments":  noteWithList("amdhsa.printf", "\xa0", 1<<20+1),
+		"unknown keys":       noteWithList("x", "\xc0", 1<<20),
+		"nested more than 6": noteWithList("x", strings.Repeat("\x91", 64)+"\xc0", 1),
+	} {
+		_, err := note.Metadata()
+		wantError(t, err, object.ErrLimit, words)
+	}
+	_, err := object.ParseMetadata(object.V5, "x: ["+strings.Repeat("a,", 1<<22)+"]")
+	wantError(t, err, object.ErrLimit, "4194304 keys and values")
+}
+
+func TestTheNotesOfAFileShareTheLimits(t *testing.T) {
+	o := object.Object{Target: isa.GFX900, Version: object.V5}
+	for _, want := range []bool{true, false} {
+		o.AddNote(noteWithList("x", "\xc0", 1<<19))
+		if _, err := must(object.Parse(must(o.AppendRelocatable(nil)))).Metadata(); (err == nil) != want {
+			t.Errorf("the error is %v", err)
+		}
+	}
+}
+
+func TestTooManySections(t *testing.T) {
+	o := object.Object{Target: isa.GFX900, Version: object.V5, Sections: make([]object.Section, elf.SHN_LORESERVE)}
+	for i := range o.Sections {
+		o.Sections[i] = object.Section{Name: fmt.Sprint("s", i), Type: elf.SHT_PROGBITS}
+	}
+	_, err := o.AppendRelocatable(nil)
+	wantError(t, err, object.ErrLimit, "65279")
+	_, err = o.AppendLoadable(nil)
+	wantError(t, err, object.ErrLimit, "4096")
+}
+
+// Many symbols can share the bytes of one long name.
+func TestOverlappingNames(t *testing.T) {
+	o := object.Object{Target: isa.GFX900, Version: object.V5, Symbols: make([]object.Symbol, 1000)}
+	for i := range o.Symbols {
+		o.Symbols[i].Section = object.Absolute
+	}
+	o.Symbols[0].Name = strings.Repeat("a", 1<<16)
+	data := must(o.AppendRelocatable(nil))
+	const symbolSize = 24
+	header := must(elf.NewFile(bytes.NewReader(data))).Section(".symtab")
+	table := data[header.Offset:][symbolSize:header.Size]
+	for at := 0; at < len(table); at += symbolSize {
+		copy(table[at:], table[:4])
+	}
+	_, err := object.Parse(data)
+	wantError(t, err, object.ErrLimit, "overlap")
+}
+
+func TestACodeObjectPastMaxSizeIsNotRead(t *testing.T) {
+	data := loadable(isa.GFX900, object.V5, "k")
+	var err error
+	for entry := range object.Entries(bytes.NewReader(data), object.MaxSize+1) {
+		_, err = entry.Open()
+	}
+	wantError(t, err, object.ErrLimit, "2147483647")
+}

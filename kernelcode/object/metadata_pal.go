@@ -1,0 +1,36 @@
+package object
+
+import "strings"
+
+// PALMetadataNote returns the note for the YAML of an .amdgpu_pal_metadata block. It checks no keys:
+// [Note.Metadata] has them all in Extra. An error is a [*MetadataError].
+func PALMetadataNote(text string) (Note, error) {
+	d := decoder{read: new(tally)}
+	in, err := newYAMLSource(text, d.read)
+	if err != nil {
+		return Note{}, err
+	}
+	d.in = palSource{in}
+	document, err := d.unknownMapping(0)
+	if err != nil {
+		return Note{}, err
+	}
+	var sink msgpackSink
+	e := encoder{out: &sink}
+	e.unknown(document, 0)
+	return Note{Name: owner, Type: noteMetadata, Data: sink.data}, e.err
+}
+
+// palSource reads a key like '0x2e12 (COMPUTE_PGM_RSRC1)' as the register's number.
+type palSource struct{ *yamlSource }
+
+func (s palSource) mapping(each func(key any) error) error {
+	return s.yamlSource.mapping(func(key any) error {
+		text, _ := key.(string)
+		digits, _, _ := strings.Cut(text, " (")
+		if register, ok := parseInteger(digits).(int64); ok {
+			key = register
+		}
+		return each(key)
+	})
+}
