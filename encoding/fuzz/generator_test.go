@@ -1,6 +1,7 @@
 package fuzz_test
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -153,7 +154,7 @@ func isAsLabelled(m fuzz.NearMiss) bool {
 	case fuzz.OddConstant:
 		return r.Validate() == nil && r.Op() == m.From.Op()
 	case fuzz.Truncation:
-		return errors.Is(decodeErr, encoding.ErrTruncated) && strings.HasPrefix(string(m.From.Append(nil)), string(m.Code))
+		return errors.Is(decodeErr, encoding.ErrTruncated) && bytes.HasPrefix(m.From.Append(nil), m.Code)
 	}
 	flipped, original := 0, m.From.Append(nil)
 	for i := range min(len(original), len(m.Code)) {

@@ -179,6 +179,7 @@ func flipBit(r encoding.Raw, dice *random) []byte {
 		case !errors.Is(err, encoding.ErrTruncated):
 			return code
 		}
-		code = binary.LittleEndian.AppendUint32(code, uint32(dice.next()&dice.next()))
+		word := dice.next()
+		code = binary.LittleEndian.AppendUint32(code, uint32(word&(word>>32))) // few bits, as in most fields
 	}
 }

@@ -54,7 +54,8 @@ type numberAt struct {
 
 // findNumbers returns the places of the integers in an instruction's text, and of the numbers of single registers.
 func findNumbers(text string) (numbers []numberAt) {
-	for start, end := 0, 0; start < len(text); start = end + 1 {
+	var end int
+	for start := 0; start < len(text); start = end + 1 {
 		for end = start; end < len(text) && isWordByte(text[end]); {
 			end++
 		}

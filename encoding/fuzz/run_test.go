@@ -124,14 +124,14 @@ func TestPlantedFaultIsOneMinimalFinding(t *testing.T) {
 	for want, tool := range map[string]planted{
 		"assembler: other bytes: any operands: v_xor_b32_e32 v0, v0, v0":                    onLines(flipBit, "v_xor_b32"),
 		"assembler: refuses the legal: any operands: ds_max_u64 v0, v[0:1]":                 onLines(refuse, "ds_max_u64"),
-		"assembler: other bytes: glc: s_load_b64 s[0:1], s[0:1], 0x1 glc":                    onLines(flipBit, "s_load_b64", "glc"),
+		"assembler: other bytes: glc: s_load_b64 s[0:1], s[0:1], 0x1 glc":                   onLines(flipBit, "s_load_b64", "glc"),
 		"assembler: other bytes: literal: s_sub_u32 s0, s0, 0x":                             onLines(flipBit, "s_sub_u32", ", 0x"),
 		"assembler: other bytes: clamp: v_":                                                 onLines(flipBit, "clamp"),
 		"assembler: crash: any operands: s_bitset0_b64 s[0:1], s0":                          onLines(func(context.Context, *fuzz.Answer) error { panic("no") }, "s_bitset0_b64"),
 		"disassembler: crash: any operands: 0001003a":                                       buffered,
 		"disassembler: other text: any operands: 00010010":                                  onOp(isa.V_MUL_F32, replace("v_mul", "v_add")),
 		"disassembler: other text: any operands, another spelling: 00010010":                onOp(isa.V_MUL_F32, replace("v_mul", "V_MUL")),
-		"disassembler: refuses the legal: any operands: 000124c":                           onOp(isa.V_DUAL_AND_B32, refuse),
+		"disassembler: refuses the legal: any operands: 000124c":                            onOp(isa.V_DUAL_AND_B32, refuse),
 		"disassembler: drops bits: ignored bits":                                            {disassemble: dropSpareBits},
 		"assembler: accepts the illegal: an out-of-range offset, emits another instruction": {assemble: truncateOffsets},
 	} {

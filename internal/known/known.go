@@ -28,6 +28,7 @@ var (
 		"disassembler: crash: a misplaced *",
 		"disassembler: crash: a reserved *",
 		"disassembler: crash: registers out of line or out of range",
+		"disassembler: crash: an unknown opcode or a wrong fixed bit",
 	}}
 	LaxDisassembler = &Difference{"It decodes what is no instruction, or an illegal one", []string{
 		"disassembler: accepts the illegal: *, with a warning",
@@ -48,6 +49,7 @@ var (
 	UnusedOpSel = &Difference{"An unused bit of op_sel confuses it", []string{
 		"disassembler: other text: ignored bits, source modifier | v_*16* v_sat_pk4_* | gfx11* gfx12*",
 		"disassembler: other text: ignored bits, op_sel | v_*16* v_sat_pk4_* | gfx11* gfx12*",
+		"disassembler: other text: a value that its text does not keep, scalar register and source modifier* | v_cndmask_b16",
 		"disassembler: refuses the legal: ignored bits | v_*16* v_sat_pk4_* | gfx11* gfx12*",
 	}}
 	Misprints = &Difference{"It misprints two instructions", []string{
@@ -99,10 +101,10 @@ var (
 		"*: accepts the illegal: the rule DualBanks, *" + dualDot,
 	}}
 	NarrowMatrices = &Difference{"The f8f6f4 matrix operations are checked wrongly", []string{
-		"disassembler: refuses the legal: cbsz | *_f8f6f4",
-		"disassembler: refuses the legal: blgp | *_f8f6f4",
-		"disassembler: other text: cbsz | v_mfma_scale_*",
-		"disassembler: other text: blgp | v_mfma_scale_*",
+		"disassembler: refuses the legal: *cbsz | *_f8f6f4",
+		"disassembler: refuses the legal: *blgp | *_f8f6f4",
+		"disassembler: other text: *cbsz | v_mfma_scale_*",
+		"disassembler: other text: *blgp | v_mfma_scale_*",
 		"*: accepts the illegal: the rule AddendOverlap, * | *_f8f6f4",
 	}}
 	AccumulatorAtomics = &Difference{"f64 atomics on AGPRs lose sc1", []string{

@@ -124,7 +124,7 @@ func run(ctx context.Context, command, inputs []string, marker string, markers i
 
 // readOutput returns an answer for each run of markers, and one more for what follows the last.
 func readOutput(stdout string, markers int) []Answer {
-	answers, seen := make([]Answer, 1), 0
+	answers, seen := []Answer{{}}, 0
 	for line := range strings.Lines(stdout) {
 		if strings.Contains(line, markerLiteral) {
 			if seen%markers == 0 {
