@@ -47,7 +47,7 @@ func (p *printer) misreadByLLVM(line string) bool {
 		return has(".") // it stores the low half of the double
 	case op == isa.V_FMAC_F16:
 		return has("op_sel")
-	case op == isa.V_LDEXP_F16 && p.shape.Own == layout.SDWA:
+	case op == isa.V_LDEXP_F16 && (p.shape.Own == layout.SDWA || p.shape.Own == layout.E64DPP):
 		return has("sext(") || has("0.159") // it takes neither as a constant
 	case op.Is(isa.Matrix):
 		return has("bf16") && has("0.159")
@@ -55,8 +55,6 @@ func (p *printer) misreadByLLVM(line string) bool {
 		return has("_f64 a") && has("sc1") // it drops sc1
 	case p.shape.OpY != 0 && p.cpu.Gen >= arch.GFX125:
 		return has("dot2acc") || has("neg(")
-	case p.shape.Own == layout.E64DPP:
-		return has("0.159")
 	}
 	// It gives lit() 64 bits where an operand has them.
 	return p.cpu.Has(arch.Literal64) && has("lit(") && slices.ContainsFunc(p.shape.Operands, func(o *layout.Operand) bool {

@@ -223,7 +223,7 @@ func (q codeQuery) allowsSpecial(id value.SpecialID) bool {
 	if q.legal && layout.IsRetired(q.cpu, id) {
 		return false
 	}
-	fits := q.regs == 1 || id == value.Null || q.regs == 2 && (id.IsPairStart() || id.IsSizeless() && id != value.FlatScratchBaseHi)
+	fits := q.regs == 1 || id == value.Null || q.regs == 2 && (id.IsPairStart() || id.IsSizeless())
 	return q.takes&class != 0 && fits
 }
 
