@@ -25,7 +25,7 @@ func newSubject(ctx context.Context, tool Tool, g *Generator, timeout time.Durat
 		// A fault in one operation is a finding; only a failure on all is a tool that does not run.
 		var err error
 		for _, form := range [...]*engine.Form{&g.all[0], &g.all[len(g.all)/2]} {
-			text, bytes := sample{form: form, legal: plainest(form)}.probes()
+			text, bytes := sample{form: form, legal: plainest(form)}.probes(g)
 			if _, err = s.call(ctx, []*probe{choose(direction, text, bytes)}, timeout); err == nil {
 				break
 			}

@@ -142,7 +142,7 @@ func (r *run) record(direction Direction, e examination) {
 		r.report.Disassembled += len(e.hits) - e.skipped
 	}
 	r.report.Skipped += e.skipped
-	r.report.Accepted += e.shared
+	r.report.Accepted += e.silenced
 	for _, c := range classes {
 		merge(r.classes, c)
 	}

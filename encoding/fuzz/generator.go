@@ -17,7 +17,7 @@ import (
 )
 
 // Filter narrows what a [Generator] makes. An instruction must pass each part that is not zero.
-// A VOPD passes if either of its operations does.
+// A VOPD passes if either of its operations does. No near miss is another instruction than those that pass.
 type Filter struct {
 	// Families lists the encoding families to make.
 	Families []isa.Family
@@ -27,9 +27,13 @@ type Filter struct {
 	Classes isa.Class
 }
 
-func (f Filter) passes(form *engine.Form) bool {
+func (f Filter) passesForm(form *engine.Form) bool {
 	x, y := form.Ops()
-	return (len(f.Families) == 0 || slices.Contains(f.Families, form.Family())) &&
+	return f.passes(form.Family(), x, y)
+}
+
+func (f Filter) passes(family isa.Family, x, y isa.Op) bool {
+	return (len(f.Families) == 0 || slices.Contains(f.Families, family)) &&
 		(len(f.Ops) == 0 || slices.Contains(f.Ops, x) || y != 0 && slices.Contains(f.Ops, y)) &&
 		(f.Classes == 0 || x.Is(f.Classes) || y.Is(f.Classes))
 }
@@ -70,7 +74,7 @@ func New(t isa.Target, filter Filter) (*Generator, error) {
 	}
 	g := &Generator{target: t, filter: Filter{slices.Clone(filter.Families), slices.Clone(filter.Ops), filter.Classes}, all: all}
 	for i := range all {
-		if filter.passes(&all[i]) {
+		if filter.passesForm(&all[i]) {
 			g.wanted = append(g.wanted, &all[i])
 		}
 	}
@@ -100,7 +104,7 @@ func schedule(forms []*engine.Form) []*engine.Form {
 
 // formOf returns r's form, or nil if that is not one of the generator's.
 func (g *Generator) formOf(r encoding.Raw) *engine.Form {
-	if form := g.anyFormOf(r); form != nil && g.filter.passes(form) {
+	if form := g.anyFormOf(r); form != nil && g.filter.passesForm(form) {
 		return form
 	}
 	return nil

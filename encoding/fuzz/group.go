@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/amdgpu/amdgpu/isa"
 )
@@ -41,7 +42,7 @@ func (r *run) conclude(ctx context.Context) ([]Finding, error) {
 
 // accept reports whether the user's list has a class, and counts it if so.
 func (r *run) accept(c *class) bool {
-	isListed := r.Accepted.lists(title(c.direction, c.kind, c.cause), c.ops, r.generator.target)
+	isListed := r.acceptedByCause.lists(c)
 	if isListed {
 		r.report.Accepted += c.hits
 	}
@@ -173,7 +174,7 @@ func signature(h *hit) string {
 		}
 		return "-" + firstWord(want) + " +" + firstWord(got)
 	case RefusesLegal:
-		return "refused: " + particulars.ReplaceAllString(h.got.Message, "")
+		return "refused: " + particulars.ReplaceAllString(strings.ReplaceAll(h.got.Message, firstWord(h.text), ""), "")
 	}
 	return particulars.ReplaceAllString(h.got.failure.Error(), "")
 }

@@ -71,8 +71,10 @@ func (s *shrinker) probeOf(code []byte) *probe {
 	switch {
 	case best.field != "" && err == nil:
 		const tries = 32
+		source, _ := encoding.DecodeRaw(best.target(), best.code)
+		place := changedOperand(source, best.text)
 		for dice := range random(tries) {
-			if text, field := outOfRange(decoded, &dice); text != "" && field == best.field {
+			if text, field := outOfRange(decoded, &dice); text != "" && field == best.field && changedOperand(decoded, text) == place {
 				return textProbe(s.form, decoded.Append(nil), text, field)
 			}
 		}

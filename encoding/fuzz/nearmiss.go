@@ -70,7 +70,7 @@ func (g *Generator) NearMisses(seed uint64) iter.Seq[NearMiss] {
 	return func(yield func(NearMiss) bool) {
 		s := g.newStream(seed)
 		for {
-			if form, r := s.next(); !yield(anyMiss(form, r, s.random.next())) {
+			if form, r := s.next(); !yield(g.anyMiss(form, r, s.random.next())) {
 				return
 			}
 		}
@@ -81,7 +81,7 @@ func (g *Generator) NearMisses(seed uint64) iter.Seq[NearMiss] {
 func (g *Generator) RapidNearMiss() *rapid.Generator[NearMiss] {
 	return rapid.Custom(func(t *rapid.T) NearMiss {
 		form, r := g.draw(t)
-		return anyMiss(form, r, rapid.Uint64().Draw(t, "mutation"))
+		return g.anyMiss(form, r, rapid.Uint64().Draw(t, "mutation"))
 	})
 }
 
@@ -89,7 +89,7 @@ func (g *Generator) RapidNearMiss() *rapid.Generator[NearMiss] {
 func (g *Generator) NearMissFromBytes(data []byte) NearMiss {
 	seed := take(&data, 4)
 	form, r := g.read(data)
-	return anyMiss(form, r, seed)
+	return g.anyMiss(form, r, seed)
 }
 
 // Mutate returns a near miss of r, which the seed chooses. It reports false if it finds none of that sort, as when
@@ -99,19 +99,19 @@ func (g *Generator) Mutate(r encoding.Raw, how Mutation, seed uint64) (NearMiss,
 	if form == nil || r.Validate() != nil {
 		return NearMiss{}, false
 	}
-	return mutate(form, engine.Raw(r), how, seed)
+	return g.mutate(form, engine.Raw(r), how, seed)
 }
 
 // anyMiss draws mutations until one applies, as most bit flips do.
-func anyMiss(form *engine.Form, r engine.Raw, seed uint64) NearMiss {
+func (g *Generator) anyMiss(form *engine.Form, r engine.Raw, seed uint64) NearMiss {
 	for dice := random(seed); ; {
-		if m, ok := mutate(form, r, mutationShares[dice.below(len(mutationShares))], dice.next()); ok {
+		if m, ok := g.mutate(form, r, mutationShares[dice.below(len(mutationShares))], dice.next()); ok {
 			return m
 		}
 	}
 }
 
-func mutate(form *engine.Form, r engine.Raw, how Mutation, seed uint64) (NearMiss, bool) {
+func (g *Generator) mutate(form *engine.Form, r engine.Raw, how Mutation, seed uint64) (NearMiss, bool) {
 	m, dice := NearMiss{Mutation: how, From: encoding.Raw(r)}, random(seed)
 	var change func(engine.Raw, uint64) (engine.Mutant, bool)
 	switch how {
@@ -140,13 +140,28 @@ func mutate(form *engine.Form, r engine.Raw, how Mutation, seed uint64) (NearMis
 	if m.Code == nil && m.Text == "" {
 		return NearMiss{}, false
 	}
-	if decoded, err := encoding.DecodeRaw(r.Target(), m.Code); err == nil {
+	decoded, err := encoding.DecodeRaw(r.Target(), m.Code)
+	if m.Code != nil && g.strays(form, decoded, err) {
+		return NearMiss{}, false
+	}
+	if err == nil {
 		m.Code, m.Text = m.Code[:decoded.Len()], decoded.String()
 		if how == BrokenRule {
 			m.Rule = libraryError(decoded.Validate()).Rule
 		}
 	}
 	return m, true
+}
+
+// strays reports whether what was decoded from a near miss of a form is, or is meant for, an instruction that does not
+// pass the filter. The tool under test may know nothing of that.
+func (g *Generator) strays(from *engine.Form, decoded encoding.Raw, err error) bool {
+	if err == nil {
+		return !g.filter.passes(decoded.Family(), decoded.Op(), decoded.OpY())
+	}
+	op := libraryError(err).Op
+	x, _ := from.Ops()
+	return op != 0 && op != x && !g.filter.passes("", op, 0)
 }
 
 // libraryError returns the error behind one that packages encoding and asm have returned.

@@ -42,6 +42,15 @@ func outOfRange(r encoding.Raw, dice *random) (refused, field string) {
 	return refused, "constant"
 }
 
+// changedOperand returns the number of the operand in which text first differs from r's. Modifiers count with the last.
+func changedOperand(r encoding.Raw, text string) int {
+	usual, same := r.String(), 0
+	for same < min(len(usual), len(text)) && usual[same] == text[same] {
+		same++
+	}
+	return strings.Count(text[:same], ", ")
+}
+
 var (
 	openModifier   = regexp.MustCompile(` (\w+)(:[^ ]*|\([^)]*)$`)
 	sourceModifier = regexp.MustCompile(`^(neg|abs|sext|lit|lit64)$`)

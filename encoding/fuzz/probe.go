@@ -126,12 +126,12 @@ type sample struct {
 }
 
 // probes returns the sample as text and as bytes. Either can be nil.
-func (s sample) probes() (text, bytes *probe) {
+func (s sample) probes(g *Generator) (text, bytes *probe) {
 	if !s.isMiss {
 		bytes = bytesProbe(s.form, s.legal.Append(nil))
 		return textProbe(s.form, bytes.code, bytes.text, ""), bytes
 	}
-	m := anyMiss(s.form, engine.Raw(s.legal), s.seed)
+	m := g.anyMiss(s.form, engine.Raw(s.legal), s.seed)
 	if m.Code == nil {
 		return textProbe(s.form, s.legal.Append(nil), m.Text, m.Field), nil
 	}

@@ -48,6 +48,8 @@ type run struct {
 	generator      *Generator
 	tool, baseline *subject
 
+	acceptedByText, acceptedByCause Accepted
+
 	mu      sync.Mutex
 	report  *Report
 	classes map[classKey]*class
@@ -68,6 +70,7 @@ func Run(ctx context.Context, g *Generator, tool Tool, options Options) (*Report
 		report: &Report{Target: g.target, Seed: options.Seed, Coverage: g.NewCoverage()},
 	}
 	r.Count, r.Jobs, r.Timeout = cmp.Or(r.Count, DefaultCount), cmp.Or(r.Jobs, runtime.GOMAXPROCS(0)), cmp.Or(r.Timeout, DefaultTimeout)
+	r.acceptedByText, r.acceptedByCause = r.Accepted.about(g.target)
 	var err error
 	if r.tool, err = newSubject(ctx, tool, g, r.Timeout); err != nil {
 		return nil, err
@@ -125,7 +128,7 @@ func (r *run) explore(ctx context.Context) error {
 func (r *run) try(ctx context.Context, samples []sample, toll *toll) error {
 	probes := map[Direction][]*probe{}
 	for _, s := range samples {
-		text, bytes := s.probes()
+		text, bytes := s.probes(r.generator)
 		for _, p := range [...]*probe{text, bytes} {
 			if p != nil && r.tool.works[p.direction] {
 				probes[p.direction] = append(probes[p.direction], p)
@@ -150,9 +153,9 @@ func (r *run) try(ctx context.Context, samples []sample, toll *toll) error {
 
 // examination is what came of some probes.
 type examination struct {
-	hits            []*hit // one for each probe; nil where there is no difference
-	pileUps         []pileUp
-	skipped, shared int
+	hits              []*hit // one for each probe; nil where there is no difference
+	pileUps           []pileUp
+	skipped, silenced int
 }
 
 // examine asks the tool about probes of one direction, and judges its replies.
@@ -173,7 +176,7 @@ func (r *run) examine(ctx context.Context, probes []*probe, toll *toll) (e exami
 		err = followUp(ctx, r.baseline, e.hits, func(h *hit) *probe { return h.probe }, func(i int, theirs reply) {
 			if theirs.equal(e.hits[i].got) {
 				e.hits[i] = nil
-				e.shared++
+				e.silenced++
 			}
 		})
 		if err != nil {
@@ -181,12 +184,19 @@ func (r *run) examine(ctx context.Context, probes []*probe, toll *toll) (e exami
 		}
 	}
 	// Whether a tool can read its own text tells a lax disassembler from another opinion of what is legal.
-	return e, followUp(ctx, r.tool, e.hits, func(h *hit) *probe {
+	err = followUp(ctx, r.tool, e.hits, func(h *hit) *probe {
 		if h.direction != Disassembler || h.kind != AcceptsIllegal || h.effect != "" {
 			return nil
 		}
 		return &probe{direction: Assembler, form: h.form, text: oneLine(h.got.Text)}
 	}, func(i int, again reply) { e.hits[i].effect = roundTrip(e.hits[i].code, again) })
+	for i, h := range e.hits {
+		if h != nil && len(r.acceptedByText.rules) > 0 && r.acceptedByText.lists(r.newClass(h)) {
+			e.hits[i] = nil
+			e.silenced++
+		}
+	}
+	return e, err
 }
 
 // followUp asks a tool the question that each hit raises, if any, and passes on the reply with the hit's index.

@@ -208,6 +208,9 @@ func TestAcceptedPatterns(t *testing.T) {
 		"*: crash":                                               false,
 		"*: *: literal":                                          false,
 		"* | v_or_b32":                                           false,
+		"* | * | * | V_ADD_U32_*":                                true,
+		"* | * | * | *_sdwa *":                                   false, // the other forms are left
+		"disassembler | * | * | v_*":                             false,
 		"* | | gfx9*":                                            false,
 	} {
 		accepted, err := fuzz.ParseAccepted(list)
@@ -221,12 +224,42 @@ func TestAcceptedPatterns(t *testing.T) {
 	}
 }
 
+// A line with a text hides no other fault of the same operation, not even by being what that is minimized to.
+func TestAcceptedTextLeavesTheRest(t *testing.T) {
+	accepted, err := fuzz.ParseAccepted("assembler: other bytes | * | * | *, |lit(*\nassembler: other bytes | * | * | * v0, v0, v0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	g, options := generator(t, isa.GFX1030, only(isa.V_MUL_F32)), fuzz.Options{Count: 4000, Accepted: accepted}
+	if report := mustRun(t, g, onLines(flipBit, ", |lit("), options); len(report.Findings) > 0 || report.Accepted == 0 {
+		t.Error(report)
+	}
+	report := mustRun(t, g, onLines(flipBit, "_e32 "), options)
+	if len(report.Findings) != 1 || strings.HasSuffix(report.Findings[0].Input, " v0, v0, v0") {
+		t.Error(report)
+	}
+}
+
+// An assembler that is being written knows a few operations, and lacks whole sorts of operand.
+func TestPartialAssembler(t *testing.T) {
+	g := generator(t, isa.GFX900, only(isa.S_ADD_U32, isa.S_SUB_U32, isa.S_OR_B32))
+	tool := planted{assemble: func(ctx context.Context, line string, a *fuzz.Answer) error {
+		if name, _, _ := strings.Cut(line, " "); strings.Contains(line, "ttmp") || !strings.Contains("s_add_u32 s_sub_u32 s_or_b32", name) {
+			return refuse(ctx, a)
+		}
+		return nil
+	}}
+	if got := summaries(mustRun(t, g, tool, fuzz.Options{Count: 4000})); len(got) != 1 || !strings.HasPrefix(got[0], "assembler: refuses the legal: ttmp: ") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestBadLists(t *testing.T) {
 	for list, want := range map[string]string{
 		"\nasembler":         `line 2: "asembler" is no direction`,
 		"assembler: crashes": `line 1: "crashes" is no kind`,
 		"* | v_[":            `line 1: "v_[": syntax error`,
-		"* | * | * | *":      "line 1: it has 4 columns",
+		"* | * | * | v[":     `line 1: "v[": syntax error`,
 	} {
 		if _, err := fuzz.ParseAccepted(list); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", list, err, want)

@@ -29,8 +29,15 @@ func Traits(r Raw) []string {
 		if o.Place != layout.InField || !present || x.regs(o) == 0 {
 			continue
 		}
-		if class := classOf(x.cpu, code); class > classTTMP || class != classVector && o.Codes.Has(layout.CodeVGPR) {
+		class := classOf(x.cpu, code)
+		if class > classTTMP || class != classVector && o.Codes.Has(layout.CodeVGPR) {
 			traits = append(traits, classPhrases[class])
+		}
+		if class == classTTMP {
+			traits = append(traits, "ttmp")
+		}
+		if class == classVector && x.bits.Has(o.Acc) {
+			traits = append(traits, "AGPR")
 		}
 		if x.value(o).Mods() != 0 {
 			traits = append(traits, "source modifier")

@@ -12,7 +12,7 @@ type Difference struct {
 
 // Differences is the whole table.
 var Differences = []*Difference{
-	Crashes, LaxDisassembler, LostBits, MisreadFields, UnusedOpSel, Misprints,
+	Crashes, LaxDisassembler, LostBits, MisreadFields, UnusedOpSel, Misprints, ScratchBase,
 	Truncation, Dropping, LaxAssembler, Literal64, Spellings, OwnText, LDSDirect, DualDot, NarrowMatrices, AccumulatorAtomics,
 }
 
@@ -54,7 +54,10 @@ var (
 	}}
 	Misprints = &Difference{"It misprints two instructions", []string{
 		"disassembler: other text: gds | ds_add_f64 ds_add_rtn_f64",
-		"disassembler: other text: source modifier | v_cndmask_b32",
+		"disassembler: other text | v_cndmask_b32 | * | *_dpp *|, vcc*",
+	}}
+	ScratchBase = &Difference{"It refuses the high half of the scratch base as a 64-bit source", []string{
+		"disassembler: refuses the legal | * | gfx125* | *src_flat_scratch_base_hi*",
 	}}
 )
 
@@ -63,31 +66,30 @@ var (
 	Truncation = &Difference{"The assembler truncates numbers", []string{
 		"assembler: accepts the illegal: an out-of-range *, emits another instruction",
 		"assembler: accepts the illegal: the rule BarrierSource, emits another instruction",
-		"assembler: other bytes: some values of the literal | s_setreg_imm32_b32",
+		"assembler: other bytes | s_setreg_imm32_b32 | * | *, *.*",
 	}}
 	Dropping = &Difference{"It drops what the encoding cannot hold", []string{
-		"assembler: other bytes: literal and source modifier",
+		"assembler: other bytes | v_* | * | *|lit*",
 		"assembler: accepts the illegal: the rule CompressedPairs, emits another instruction",
 		"assembler: accepts the illegal: text without an encoding, emits another instruction | v_*16*",
 	}}
 	LaxAssembler = &Difference{"It emits what its disassembler refuses", []string{
 		"assembler: accepts the illegal: *, emits no instruction",
 		"assembler: accepts the illegal: a misplaced special register, emits it as written | v_mfma_* v_wmma_*",
-		"assembler: accepts the illegal: a misplaced special register, emits it as written | * | gfx125*",
 		"assembler: accepts the illegal: an unknown opcode *, emits it as written | v_wmma_*scale*",
 	}}
 	Literal64 = &Difference{"It gives lit() 64 bits where there is no room", []string{
-		"assembler: other bytes: literal | * | gfx125*",
+		"assembler: other bytes | * | gfx125* | *lit(*",
 	}}
 	Spellings = &Difference{"It is erratic about spellings", []string{
-		"assembler: other bytes: inline constant and source modifier | v_dual_* | gfx125*",
-		"assembler: refuses the legal: inline constant and source modifier | v_dual_* | gfx125*",
-		"assembler: accepts the illegal: a misplaced literal, emits another instruction | v_dual_* | gfx125*",
+		"assembler: other bytes | v_dual_* | gfx125* | *neg(*",
+		"assembler: refuses the legal | v_dual_* | gfx125* | *neg(*",
+		"assembler: accepts the illegal: a misplaced literal, emits another instruction | v_dual_* | gfx125* | *neg(*",
 	}}
 	OwnText = &Difference{"It refuses the disassembler's text", []string{
-		"assembler: refuses the legal: source modifier | v_fmac_f16",
-		"assembler: refuses the legal: inline constant and source modifier | v_ldexp_f16",
-		"assembler: refuses the legal: inline constant | v_wmma_bf16_* v_ldexp_f16",
+		"assembler: refuses the legal | v_fmac_f16 | gfx11* gfx12* | * op_sel:*",
+		"assembler: refuses the legal | v_ldexp_f16 | * | *_sdwa *sext([\\-0-9]*",
+		"assembler: refuses the legal | v_wmma_bf16_* v_ldexp_f16 | * | *0.15915494*",
 	}}
 )
 
@@ -108,7 +110,7 @@ var (
 		"*: accepts the illegal: the rule AddendOverlap, * | *_f8f6f4",
 	}}
 	AccumulatorAtomics = &Difference{"f64 atomics on AGPRs lose sc1", []string{
-		"assembler: other bytes: sc1 | flat_atomic_*_f64 global_atomic_*_f64 | gfx94* gfx950 gfx9-4-*",
-		"disassembler: refuses the legal: sc1 | flat_atomic_*_f64 global_atomic_*_f64 | gfx94* gfx950 gfx9-4-*",
+		"assembler: other bytes: AGPR and sc1 | flat_atomic_*_f64 global_atomic_*_f64 | gfx94* gfx950 gfx9-4-*",
+		"disassembler: refuses the legal: AGPR and sc1 | flat_atomic_*_f64 global_atomic_*_f64 | gfx94* gfx950 gfx9-4-*",
 	}}
 )

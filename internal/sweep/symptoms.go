@@ -37,6 +37,11 @@ var symptoms = []symptom{
 		func(c *trial) bool { return c.says("::.*lds_direct|lds_direct.*::") },
 	},
 	{
+		known.ScratchBase,
+		[]Kind{OnlyWeDecode},
+		func(c *trial) bool { return strings.Contains(c.ours.text, "src_flat_scratch_base_hi") },
+	},
+	{
 		known.LaxAssembler,
 		[]Kind{OnlyLLVMAccept, BytesDiffer},
 		func(c *trial) bool {
