@@ -78,6 +78,13 @@ func TestOddBranches(t *testing.T) {
 	}
 }
 
+func TestTupleRunsPastV255(t *testing.T) {
+	blocks := must(buildGraph(isa.GFX1250, must(asm.ParseRaw(isa.GFX1250, "global_load_b128 v[254:257], v[0:1], off")).Append(nil), 0))
+	if findPressure(blocks); blocks[0].peak() != (pressure{4, 0, 0}) {
+		t.Errorf("the pressure is %v", blocks[0].peak())
+	}
+}
+
 // The compiler's counts bound the pressure from above and, as it wastes few registers, roughly from below.
 func TestRocRAND(t *testing.T) {
 	o, err := llvmtest.RocRANDFor(isa.GFX90A)

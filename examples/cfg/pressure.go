@@ -11,8 +11,8 @@ import (
 // files is the kinds of register that count. The special ones, such as VCC, do not.
 var files = [...]operand.Kind{operand.KindVGPR, operand.KindAGPR, operand.KindSGPR}
 
-// registerSet has a bit for each register of each file.
-type registerSet [len(files)][256 / 64]uint64
+// registerSet has a bit for each register of each file. On gfx1250 a tuple can run on past v255.
+type registerSet [len(files)][256/64 + 1]uint64
 
 // pressure is a count of registers for each file.
 type pressure [len(files)]int
