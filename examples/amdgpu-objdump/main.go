@@ -21,7 +21,7 @@ import (
 const command = "amdgpu-objdump"
 
 func main() {
-	// A compressed bundle can need a window of 128 MiB, which would let garbage grow as large. The limit is soft.
+	// A compressed bundle can need a window of 145 MiB, which would let garbage grow as large. The limit is soft.
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(180 << 20)
 	}

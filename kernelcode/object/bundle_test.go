@@ -6,7 +6,9 @@ import (
 	"crypto/md5"
 	"debug/elf"
 	"encoding/binary"
+	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"sync"
@@ -37,11 +39,11 @@ func plainBundle(objects ...[]byte) []byte {
 const methodZlib, methodZstd = 0, 1
 
 // compress has, in version 3, the inflated size at 16.
-func compress(bundle []byte, version, method uint16) []byte {
+func compress(bundle []byte, version, method uint16, options ...zstd.EOption) []byte {
 	var packed bytes.Buffer
 	var w io.WriteCloser = zlib.NewWriter(&packed)
 	if method == methodZstd {
-		w = must(zstd.NewWriter(&packed, zstd.WithEncoderCRC(false), zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1)))
+		w = must(zstd.NewWriter(&packed, append(options, zstd.WithEncoderCRC(false), zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1))...))
 	}
 	must(w.Write(bundle))
 	check(w.Close())
@@ -156,6 +158,9 @@ func TestBadBundles(t *testing.T) {
 	code := loadable(isa.GFX900, object.V5, "a")
 	plain := plainBundle(code, code)
 	packed := compress(plain, 3, methodZstd)
+	noise := make([]byte, 100<<10)
+	must(rand.NewChaCha8([32]byte{}).Read(noise))
+	large := compress(plainBundle(noise), 3, methodZstd)
 	hugeWindow := slices.Concat(packed[:32], []byte{0x28, 0xb5, 0x2f, 0xfd, 0, 21 << 3}, make([]byte, len(packed)-38))
 	for name, c := range map[string]struct {
 		data  []byte
@@ -175,6 +180,7 @@ func TestBadBundles(t *testing.T) {
 		"real bomb":        {compress(plainBundle(make([]byte, 80<<20)), 3, methodZstd), object.ErrLimit, "would inflate"},
 		"inflates to less": {with(packed, 16, 1<<20), object.ErrCorrupt, "ends too early"},
 		"inflates to more": {with(packed, 16, 200), object.ErrCorrupt, "beyond the end"},
+		"large, and a lie": {with(large, 16, 129<<20), object.ErrCorrupt, "ends too early"},
 		"hash":             {with(packed, 24, 1), object.ErrCorrupt, "hash"},
 		"window":           {hugeWindow, object.ErrLimit, "window"},
 	} {
@@ -186,6 +192,26 @@ func TestBadBundles(t *testing.T) {
 				t.Errorf("%.4q is read although cut to %d of %d bytes", data, size, len(data))
 			}
 		}
+	}
+}
+
+// BenchmarkScaleCompressedBundle reads one bundle with the window of clang, which the larger size overruns.
+func BenchmarkScaleCompressedBundle(b *testing.B) {
+	entry := make([]byte, 4<<20)
+	must(rand.NewChaCha8([32]byte{}).Read(entry))
+	for _, copies := range []int{12, 120} {
+		data := compress(plainBundle(slices.Repeat([][]byte{entry}, copies)...), 3, methodZstd, zstd.WithWindowSize(128<<20))
+		b.Run(fmt.Sprint(4*copies, "MiB"), func(b *testing.B) {
+			b.SetBytes(int64(copies * len(entry)))
+			b.ReportAllocs()
+			for b.Loop() {
+				for _, e := range must(entries(data)) {
+					if !bytes.Equal(must(e.Bytes()), entry) {
+						b.Fatal("an entry has changed")
+					}
+				}
+			}
+		})
 	}
 }
 

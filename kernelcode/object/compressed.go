@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
@@ -18,9 +19,15 @@ const (
 	// maxInflation is how many times its size a bundle may inflate to. The bundles of a file share inflationSlack beyond that.
 	maxInflation   = 1000
 	inflationSlack = 64 << 20
-	// maxWindow is the history that zstd may need: the most that clang uses.
-	maxWindow = 128 << 20
+	// clangWindow is the most history that clang has zstd keep, and maxWindow the most that it may need.
+	clangWindow = 128 << 20
+	maxWindow   = clangWindow + clangWindow/8
 )
+
+// wideFrame is one byte in a zstd frame whose window is maxWindow. The decoder moves its whole history each time its
+// buffer is full, and makes that 1 MiB larger than the window, or else twice as large. It keeps the buffer
+// for later frames, so that after this one a full window of clang's moves a sixteenth as often.
+const wideFrame = "\x28\xb5\x2f\xfd\x00\x89" + "\x09\x00\x00\x00"
 
 // The methods of compression.
 const (
@@ -171,6 +178,14 @@ func (f *inflater) restart(b *compressedBundle) (err error) {
 		f.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(true),
 			zstd.WithDecoderMaxWindow(maxWindow), zstd.WithDecoderMaxMemory(maxWindow))
 		if err != nil {
+			return err
+		}
+	}
+	if b.inflatedSize > clangWindow {
+		if err := f.zstd.Reset(strings.NewReader(wideFrame)); err != nil {
+			return err
+		}
+		if _, err := io.Copy(io.Discard, f.zstd); err != nil {
 			return err
 		}
 	}
