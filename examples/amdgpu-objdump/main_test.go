@@ -99,6 +99,7 @@ func TestModes(t *testing.T) {
 		{wave64, "-headers -", 0, "\t.amdhsa_next_free_vgpr 100\n", ""},
 		{wave64, "--disassemble -", 0, "s1, v1, vcc  ", ""},
 		{wave64, "-d --mattr=+wavefrontsize32 -", 0, "s1, v1, vcc_lo", ""},
+		{wave64, "-dr -", 0, "<k>:", ""},
 		{wave64, "-exact -", 0, "-mcpu=gfx1030 -mattr=+wavefrontsize64", ""},
 		{wave64, "-extract -mcpu=gfx1030 -", 0, string(wave64), ""},
 		{bundle(), "-list -", 0, "<stdin>(0:hipv4-amdgcn-amd-amdhsa--gfx906)", ""},

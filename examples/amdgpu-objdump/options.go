@@ -66,6 +66,10 @@ func parseOptions(args []string, stdout io.Writer) (o options, err error) {
 		flags.BoolFunc(string(m), help, choose(m))
 	}
 	flags.BoolFunc("disassemble", "the same as -d", choose(showDisassembly))
+	flags.BoolFunc("dr", "the same as -d -r", func(string) error {
+		o.listing.Relocations = true
+		return choose(showDisassembly)("")
+	})
 	flags.Func("disassemble-symbols", "-d for only these `names`, between commas", func(names string) error {
 		if o.listing.Symbols == nil {
 			o.listing.Symbols = map[string]bool{}

@@ -248,4 +248,7 @@ amdpal.pipelines:
 	if diff := cmp.Diff(f.Notes[slices.IndexFunc(f.Notes, object.Note.IsMetadata)], must(object.PALMetadataNote(text))); diff != "" || f.OS.String() != "amdpal" {
 		t.Errorf("for %v (-llvm +ours):\n%s", f.OS, diff)
 	}
+	if again := must(must(f.Metadata()).Note(f.Version)); !bytes.Contains(f.Bytes(), again.Data) {
+		t.Errorf("it is written again as %q", again.Data)
+	}
 }

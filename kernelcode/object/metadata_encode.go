@@ -40,10 +40,13 @@ func (e *encoder) metadata(m *Metadata, v Version) error {
 	if v < V2 || v > V6 {
 		return &MetadataError{Reason: fmt.Sprintf("there is no code object version %d (there are 2 to 6)", v)}
 	}
+	if e.v2 = v == V2; !e.v2 && m.isPAL() {
+		e.unknown(m.Extra, -1) // depths count from the values of its keys
+		return e.err
+	}
 	if m.Version == [2]int{} {
 		m.Version = [2]int{1, int(min(max(v, V3), V5) - V3)}
 	}
-	e.v2 = v == V2
 	encodeMapping(e, m, m.Other, pick(e.v2, rootFieldsV2, rootFields), 0)
 	return e.err
 }

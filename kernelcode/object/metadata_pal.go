@@ -11,14 +11,19 @@ func PALMetadataNote(text string) (Note, error) {
 		return Note{}, err
 	}
 	d.in = palSource{in}
-	document, err := d.unknownMapping(0)
+	document, err := d.unknownMapping(-1) // depths count from the values of its keys
 	if err != nil {
 		return Note{}, err
 	}
 	var sink msgpackSink
 	e := encoder{out: &sink}
-	e.unknown(document, 0)
+	e.unknown(document, -1)
 	return Note{Name: owner, Type: noteMetadata, Data: sink.data}, e.err
+}
+
+// isPAL reports whether m has nothing for HSA, whose required keys it must not gain.
+func (m *Metadata) isPAL() bool {
+	return m.Extra["amdpal.pipelines"] != nil && m.Version == [2]int{} && m.Target == "" && len(m.Printf)+len(m.Kernels) == 0
 }
 
 // palSource reads a key like '0x2e12 (COMPUTE_PGM_RSRC1)' as the register's number.
