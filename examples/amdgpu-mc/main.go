@@ -10,6 +10,7 @@ package main
 import (
 	"io"
 	"os"
+	"runtime/debug"
 
 	"github.com/amdgpu/amdgpu/internal/cli"
 )
@@ -17,7 +18,11 @@ import (
 // maxInput is the size of the largest input in bytes. All of it is held in memory.
 const maxInput = 256 << 20
 
-func main() { os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
+func main() {
+	// Most of the heap is the input and the output, which live to the end: collecting often gains little.
+	debug.SetGCPercent(400)
+	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
 
 // run returns the exit status.
 func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {

@@ -87,12 +87,12 @@ func (s *Scanner) enclosed(closer byte, depth int) (int64, error) {
 // named consumes a symbol or a call.
 func (s *Scanner) named(depth int) (int64, error) {
 	start := s.Pos
-	if name := s.acceptCall(); name != "" {
-		return s.call(name, start, depth+1)
-	}
 	name := s.Ident()
 	if name == "" {
 		return 0, s.Expected("an integer")
+	}
+	if IsFunction(name) && s.Accept('(') {
+		return s.call(name, start, depth+1)
 	}
 	if s.Symbols != nil {
 		if n, ok := s.Symbols(name); ok {
@@ -178,7 +178,7 @@ func Call(name string, args []int64) (n int64, why string) {
 // Operator returns the binary operator that is next and how tightly it binds, or 0 for none.
 func (s *Scanner) Operator() (op string, precedence int) {
 	c := s.Peek()
-	if c == 0 || classes[c] != 0 {
+	if c == 0 || c == ',' || c == ':' || c == ']' || classes[c] != 0 {
 		return "", 0
 	}
 	switch op = s.Text[s.Pos:min(s.Pos+2, len(s.Text))]; op {

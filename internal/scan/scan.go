@@ -42,13 +42,15 @@ func (s *Scanner) Expected(what string) error {
 // at a comment that runs to it.
 func (s *Scanner) Peek() (c byte) {
 	if s.Pos < len(s.Text) {
-		// Blanks and all that starts a comment lie at or below the semicolon.
-		if c = s.Text[s.Pos]; c <= ';' {
+		if c = s.Text[s.Pos]; mayBeSkipped[c] {
 			c = s.skip()
 		}
 	}
 	return
 }
+
+// mayBeSkipped has the blanks, all that starts a comment, and the zero byte.
+var mayBeSkipped = [256]bool{' ': true, '\t': true, '\r': true, ';': true, '/': true, 0: true}
 
 func (s *Scanner) skip() byte {
 	for s.Pos < len(s.Text) {
@@ -87,16 +89,16 @@ func (s *Scanner) at(i int) byte {
 
 // Start returns the position of the next token.
 func (s *Scanner) Start() int {
-	s.skip()
+	s.Peek()
 	return s.Pos
 }
 
 // AtEnd reports whether only blanks and comments are left.
-func (s *Scanner) AtEnd() bool { return s.skip() == 0 }
+func (s *Scanner) AtEnd() bool { return s.Peek() == 0 }
 
 // Accept consumes c, which must not be 0, if it is next.
 func (s *Scanner) Accept(c byte) bool {
-	if s.skip() != c {
+	if s.Peek() != c {
 		return false
 	}
 	s.Pos++

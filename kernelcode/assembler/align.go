@@ -13,7 +13,7 @@ const nop = 0xbf800000
 
 // align reads an alignment, and perhaps what to fill with and the most bytes to skip.
 func (a *assembler) align() (err error) {
-	name, size := a.directiveName(), 1
+	name, size := a.directive, 1
 	suffix := strings.TrimPrefix(name[strings.Index(name, "align"):], "align")
 	if suffix != "" {
 		size = 2 << strings.Index("wl", suffix)

@@ -135,7 +135,8 @@ type assembler struct {
 	in        *input // that of the statement
 	statement source.Statement
 	s         scan.Scanner
-	start     int // of the statement's directive or mnemonic
+	start     int    // of the statement's directive or mnemonic
+	directive string // in lower case
 	stopped   bool
 	spent     spending
 

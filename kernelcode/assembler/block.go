@@ -49,7 +49,7 @@ func (a *assembler) addSetting(name string, start int) error {
 }
 
 func (a *assembler) closeBlock() error {
-	b, name := a.block, a.directiveName()
+	b, name := a.block, a.directive
 	if b == nil || b.end != name {
 		return fmt.Errorf("this %s closes nothing", name)
 	}

@@ -64,7 +64,7 @@ func (a *assembler) needFormat(v2 bool) error {
 	if a.os == object.NoOS {
 		a.os = object.HSA
 	}
-	switch name := a.directiveName(); {
+	switch name := a.directive; {
 	case a.os != object.HSA && !v2:
 		return fmt.Errorf("%s is only for the HSA runtime", name)
 	case v2 && (a.hasV3 || a.version > object.V2):
@@ -122,7 +122,7 @@ func (a *assembler) targetID() error {
 	}
 	open := a.target != both
 	a.setTarget(both)
-	if a.directiveName() == ".amd_amdgpu_isa" {
+	if a.directive == ".amd_amdgpu_isa" {
 		a.addNote(object.Note{Name: "AMD", Type: noteISAName, Data: []byte(id)})
 		a.listf("\t.amd_amdgpu_isa %s\n", quoteString(id))
 	} else if open {
@@ -209,7 +209,7 @@ func (a *assembler) kernelSymbol() error {
 
 // metadata reads a block of YAML. As in LLVM, the assembler's comments are dropped from it.
 func (a *assembler) metadata() error {
-	name, head := a.directiveName(), a.at(a.start)
+	name, head := a.directive, a.at(a.start)
 	end, formatErr := ".end_"+name[1:], a.needFormat(name == metadataV2)
 	var text strings.Builder
 	var lines []place

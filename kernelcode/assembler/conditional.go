@@ -35,7 +35,8 @@ func (a *assembler) skipStatement() error {
 		return nil
 	}
 	a.start = a.s.Pos
-	if do := conditionalDirective(strings.ToLower(a.s.Ident())); do != nil {
+	a.directive = strings.ToLower(a.s.Ident())
+	if do := conditionalDirective(a.directive); do != nil {
 		return a.thenEnd(do(a))
 	}
 	return nil
@@ -59,7 +60,7 @@ func (a *assembler) nextBranch() error {
 
 // decide enters or skips the branch that the statement starts. After an error, it skips all that are left.
 func (a *assembler) decide() (err error) {
-	c, name := &a.conditions[len(a.conditions)-1], a.directiveName()
+	c, name := &a.conditions[len(a.conditions)-1], a.directive
 	c.active, c.sawElse = false, name == ".else"
 	if c.taken {
 		if !c.sawElse {

@@ -191,7 +191,7 @@ func (a *assembler) float(size int) error {
 }
 
 func (a *assembler) ascii() error {
-	terminated := a.directiveName() != ".ascii"
+	terminated := a.directive != ".ascii"
 	return a.each(func() error {
 		for more := true; more; more = !terminated && a.s.Peek() == '"' {
 			text, err := a.stringLiteral()
@@ -212,7 +212,7 @@ func (a *assembler) ascii() error {
 }
 
 func (a *assembler) leb128() error {
-	name := a.directiveName()
+	name := a.directive
 	e, err := a.placedExpression()
 	if err != nil {
 		return err

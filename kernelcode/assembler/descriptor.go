@@ -95,7 +95,7 @@ func (b *block) fault(name string, err error) error {
 }
 
 func (a *assembler) descriptorSetting() error {
-	b, name := a.block, a.directiveName()
+	b, name := a.block, a.directive
 	if b == nil || a.inHeader() {
 		return fmt.Errorf("%.64s belongs between .amdhsa_kernel and %s", name, descriptorEnd)
 	}

@@ -26,7 +26,7 @@ func (a *assembler) headerSettings() error {
 	for s := &a.s; !s.AtEnd(); s.Accept(',') {
 		start, name := s.Start(), s.Ident()
 		if name == kernelcode.BlockEnd {
-			a.start = start
+			a.start, a.directive = start, name
 			return a.closeBlock()
 		}
 		if name == "" {

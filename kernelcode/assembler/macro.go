@@ -54,11 +54,11 @@ func macroDirective(name string) directive {
 		return (*assembler).repeat
 	case ".altmacro", ".noaltmacro":
 		return func(a *assembler) error {
-			a.altMacro = a.directiveName() == ".altmacro"
+			a.altMacro = a.directive == ".altmacro"
 			return nil
 		}
 	case ".endm", ".endmacro", ".endr":
-		return func(a *assembler) error { return fmt.Errorf("this %s closes nothing", a.directiveName()) }
+		return func(a *assembler) error { return fmt.Errorf("this %s closes nothing", a.directive) }
 	}
 	return nil
 }
@@ -196,7 +196,7 @@ func (a *assembler) callMacro(m *macro) error {
 }
 
 func (a *assembler) repeat() error {
-	call, r := a.at(a.start), &repetition{macro: macro{name: a.directiveName()}}
+	call, r := a.at(a.start), &repetition{macro: macro{name: a.directive}}
 	if err := a.readBody(&r.macro, ".endr", repetitionNesting, a.thenEnd(a.repetitionHead(r))); err != nil {
 		return err
 	}

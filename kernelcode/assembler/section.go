@@ -116,7 +116,7 @@ func (a *assembler) switchTo(s *section) {
 }
 
 func (a *assembler) standardSection() error {
-	a.switchTo(a.sectionNamed(a.directiveName()))
+	a.switchTo(a.sectionNamed(a.directive))
 	if a.s.AtEnd() {
 		return nil
 	}
@@ -165,7 +165,7 @@ func (a *assembler) section() error {
 	if described && (s.Type != header.Type || s.Flags != header.Flags || s.EntrySize != header.EntrySize) {
 		return fmt.Errorf("the section was first described otherwise: %v", s)
 	}
-	if a.directiveName() == ".pushsection" {
+	if a.directive == ".pushsection" {
 		t.stack = append(t.stack, [2]*section{t.current, t.previous})
 	}
 	a.switchTo(s)

@@ -64,9 +64,11 @@ func (a *assembler) operation(name string) error {
 	if name[0] != '.' {
 		return a.instruction()
 	}
+	a.directive = name
 	do := findDirective(name)
 	if do == nil {
-		do = findDirective(strings.ToLower(name))
+		a.directive = strings.ToLower(name)
+		do = findDirective(a.directive)
 	}
 	if do == nil {
 		return fmt.Errorf("%.64s is no directive and no macro", name)
@@ -80,13 +82,6 @@ func (a *assembler) thenEnd(err error) error {
 		return a.s.Expected("the end of the line")
 	}
 	return err
-}
-
-// directiveName returns the name of the statement's directive, in lower case.
-func (a *assembler) directiveName() string {
-	s := a.s
-	s.Pos = a.start
-	return strings.ToLower(s.Ident())
 }
 
 // directive reads what follows a directive's name, and acts on it.
@@ -132,7 +127,7 @@ func otherDirective(name string) directive {
 }
 
 func (a *assembler) ignore() error {
-	if name := a.directiveName(); name != ".no_dead_strip" {
+	if name := a.directive; name != ".no_dead_strip" {
 		a.listf("\t%s\n", strings.TrimSpace(a.s.Text[a.start:]))
 	}
 	a.s.Pos = len(a.s.Text)
@@ -148,7 +143,7 @@ func (a *assembler) debugInfo() error {
 }
 
 func (a *assembler) message() (err error) {
-	name := a.directiveName()
+	name := a.directive
 	text := "the source has " + name
 	if name == ".print" || !a.s.AtEnd() {
 		if text, err = a.s.Quoted(); err != nil {

@@ -30,7 +30,7 @@ func symbolDirective(name string) directive {
 }
 
 func (a *assembler) set() error {
-	directive := a.directiveName()
+	directive := a.directive
 	name, err := a.symbolName()
 	if err == nil {
 		err = a.s.Expect(',')
@@ -48,7 +48,7 @@ func (a *assembler) set() error {
 }
 
 func (a *assembler) symbolAttribute() error {
-	name := strings.Replace(a.directiveName(), ".global", ".globl", 1)
+	name := strings.Replace(a.directive, ".global", ".globl", 1)
 	return a.each(func() error {
 		sym, err := a.namedSymbol()
 		if err != nil {
@@ -157,7 +157,7 @@ func (a *assembler) ldsSymbol() error {
 
 // commonSymbol reads .comm, whose alignment is an exponent, or .lcomm, which has none.
 func (a *assembler) commonSymbol() error {
-	local := a.directiveName() == ".lcomm"
+	local := a.directive == ".lcomm"
 	var exponent int64
 	sym, size, err := a.sizedSymbol(maxZeroed)
 	if err == nil && !local && a.s.Accept(',') {
