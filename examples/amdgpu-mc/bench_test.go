@@ -3,8 +3,10 @@ package main
 import (
 	"bytes"
 	"flag"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -17,7 +19,7 @@ import (
 
 var benchArgs = flag.String("mc", "", "flags and a source for BenchmarkVersusLLVMMC, in place of the listing of rocRAND for gfx90a")
 
-// BenchmarkVersusLLVMMC compares the processor time of whole processes.
+// BenchmarkVersusLLVMMC compares the processor time and the peak memory of whole processes.
 func BenchmarkVersusLLVMMC(b *testing.B) {
 	tools := []string{filepath.Join(b.TempDir(), "amdgpu-mc"), llvmtest.Tool(b, "llvm-mc-22")}
 	must(exec.Command("go", "build", "-o", tools[0], ".").Output())
@@ -41,4 +43,14 @@ func BenchmarkVersusLLVMMC(b *testing.B) {
 	}
 	b.ReportMetric(float64(spent[0])/float64(b.N), "ns/op")
 	b.ReportMetric(float64(spent[1])/float64(spent[0]), "x-llvm")
+	b.ReportMetric(peakMiB(b, tools[0], args), "MiB")
+	b.ReportMetric(peakMiB(b, tools[1], args), "llvm-MiB")
+}
+
+// peakMiB asks GNU time, since the peak that Linux reports for a child of this process includes this process's.
+func peakMiB(b *testing.B, tool string, args []string) float64 {
+	b.Helper()
+	report := filepath.Join(b.TempDir(), "peak")
+	llvmtest.Check(b, exec.Command(llvmtest.Tool(b, "time"), append([]string{"-f", "%M", "-o", report, tool}, args...)...).Run())
+	return must(strconv.ParseFloat(strings.TrimSpace(string(must(os.ReadFile(report)))), 64)) / 1024
 }

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
 
 func must[T any](v T, err error) T {
@@ -126,6 +128,52 @@ func TestInstructionsCrossTheWindow(t *testing.T) {
 	}
 }
 
+func TestHexSpellings(t *testing.T) {
+	for _, input := range []string{
+		"0xeb,0x02,0x02,0x7e", "0xeb 0x02 0x02 0x7e", "0XEB, 0x2,\t2, 126,", "eb 02 02 7e", "EB,02\r\n02,7E\r\n", "[0xeb,0x02,0x02,0x7e]", "[eb 02 02 7e]",
+		"\ufeff# größe 1\reb\t02 02 7e # 0x0",
+	} {
+		if diff := cmp.Diff(result{Stdout: "\tv_mov_b32_e32 v1, src_shared_base\n"}, mc(input, disassembling)); diff != "" {
+			t.Errorf("%q (-want +got):\n%s", input, diff)
+		}
+	}
+	for _, input := range []string{"7e0202eb", "eb 2 02 7e", "0xeb 02 02 7e"} {
+		if got := mc(input, disassembling); got.Status != 1 || got.Stdout != "" {
+			t.Errorf("%q: got %#v", input, got)
+		}
+	}
+}
+
+func TestObjectFlags(t *testing.T) {
+	included := tempFile(t, "k: v_mov_b32 v[N], 0\n")
+	source, dir := filepath.Join(t.TempDir(), "main.s"), filepath.Dir(included)
+	if err := os.WriteFile(source, []byte(`.include "a b.s"`), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct {
+		args     []string
+		loadable bool
+		version  object.Version
+	}{
+		{[]string{"-filetype=obj", "-I" + dir, "-defsym", "N=3", source}, false, object.V6},
+		{[]string{source, "--filetype", "obj", "-I", dir, "--defsym=N=0x3", "--amdhsa-code-object-version=4"}, false, object.V4},
+		{[]string{"-link", "-I=" + dir, source, "-defsym=N=3", "-amdhsa-code-object-version", "5"}, true, object.V5},
+	} {
+		got := mc("", assembling, c.args...)
+		file, err := object.Parse([]byte(got.Stdout))
+		if err != nil || file.Loadable != c.loadable || file.Version != c.version || string(file.Section(".text").Data) != "\x80\x02\x06\x7e" {
+			t.Errorf("%q: %v, %s", c.args, err, got.Stderr)
+		}
+	}
+	for _, output := range []string{source, included} {
+		before := must(os.ReadFile(output))
+		got := mc("", assembling+" -link -defsym N=3", source, "-I", dir, "-o", output)
+		if got.Status == 0 || !strings.Contains(got.Stderr, "would overwrite") || string(must(os.ReadFile(output))) != string(before) {
+			t.Errorf("writing to the input %s: got %#v", output, got)
+		}
+	}
+}
+
 func TestExactKeepsIgnoredBits(t *testing.T) {
 	got := mc("0xf0 0 0 0x7e", disassembling+" -exact -show-encoding")
 	if !strings.HasPrefix(got.Stdout, "\t.long 0x7e0000f0") || !strings.HasSuffix(got.Stdout, "[0xf0,0x00,0x00,0x7e]\n") {
@@ -215,19 +263,16 @@ func TestClosedOutputIsAnError(t *testing.T) {
 	}
 }
 
-func fuzzInput(f *testing.F, flags string) {
-	f.Helper()
+// FuzzDisassemble tries hex input. Sources have their target in package assembler, where they can read no file of the host.
+func FuzzDisassemble(f *testing.F) {
 	for _, c := range agreed {
 		f.Add(c.input)
 	}
-	f.Add(".amd_kernel_code_t\npriv = 1 /*\n*/\n.end_amd_kernel_code_t\nl: .x /*")
+	f.Add("eb 02 02 7e [ff 02 00 7e 00 01 00 00]")
 	f.Fuzz(func(t *testing.T, input string) {
-		got := mc(input, flags)
+		got := mc(input, disassembling+" -show-encoding")
 		if (got.Status == 0) != (got.Stderr == "") || got.Status != 0 && !strings.Contains(got.Stderr, "<stdin>:") {
 			t.Fatalf("got %#v", got)
 		}
 	})
 }
-
-func FuzzAssemble(f *testing.F)    { fuzzInput(f, assembling+" -show-encoding") }
-func FuzzDisassemble(f *testing.F) { fuzzInput(f, disassembling+" -show-encoding") }

@@ -22,8 +22,8 @@ func (a *assembler) align() (err error) {
 	if strings.HasPrefix(name, ".p2") {
 		boundary, err = a.exponent()
 		boundary = 1 << boundary
-	} else {
-		boundary, err = a.alignment()
+	} else if boundary, err = a.alignment(0); boundary == 0 {
+		boundary = 1
 	}
 	filled := err == nil && a.s.Accept(',') && a.s.Peek() != ','
 	if filled {

@@ -152,14 +152,16 @@ type assembler struct {
 	depth   int // of the evaluation
 
 	// The output.
-	sections sectionTable
-	parser   engine.File
-	late     expr // the last expression that the parser was told to wait for
-	block    *block
-	fixups   []fixup
-	deferred []*block
-	layout   layout
-	listing  *bufio.Writer // nil for an object
+	sections  sectionTable
+	parser    engine.File
+	late      expr // the last expression that the parser was told to wait for
+	block     *block
+	fixups    []fixup
+	deferred  []*block
+	layout    layout
+	debug     debugInfo
+	palValues map[uint32]uint32 // by register
+	listing   *bufio.Writer     // nil for an object
 
 	errors []error
 	// The size of the source does not bound the messages from inside expansions.
@@ -167,14 +169,15 @@ type assembler struct {
 	// repeated says that an earlier pass has given the warnings.
 	repeated bool
 	// These warnings are given once.
-	warnedOfDebugInfo, warnedOfAlignment bool
+	warnedOfCallFrames, warnedOfAlignment bool
 }
 
 func newAssembler(j *job, options Options) *assembler {
 	a := &assembler{job: j, options: options, os: options.OS, version: options.Version}
 	a.setTarget(j.target)
 	a.parser.Symbols, a.parser.Evaluate = a.absoluteSymbol, a.operand
-	a.symbols.byName = map[string]*symbol{}
+	a.symbols.byName, a.symbols.listed = map[string]*symbol{}, map[string]bool{}
+	a.debug.files, a.palValues = map[int64]debugFile{}, map[uint32]uint32{}
 	a.sections.byKey = map[sectionKey]*section{}
 	a.sections.current = a.sectionNamed(".text")
 	a.text().Align = wordSize

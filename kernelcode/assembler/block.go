@@ -1,6 +1,7 @@
 package assembler
 
 import (
+	"cmp"
 	"debug/elf"
 	"fmt"
 	"slices"
@@ -43,9 +44,10 @@ func (a *assembler) openBlock(end string) error {
 func (a *assembler) addSetting(name string, start int) error {
 	value, err := a.placedExpression()
 	if err == nil {
+		a.countRecords(1)
 		a.block.settings = append(a.block.settings, setting{name, a.at(start), value})
 	}
-	return err
+	return cmp.Or(err, a.checkRecords())
 }
 
 func (a *assembler) closeBlock() error {

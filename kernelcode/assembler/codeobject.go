@@ -5,7 +5,9 @@ import (
 	"debug/elf"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/amdgpu/amdgpu/internal/arch"
@@ -28,6 +30,8 @@ func codeObjectDirective(name string) directive {
 		return (*assembler).closeBlock
 	case ".amdgpu_metadata", metadataV2:
 		return (*assembler).metadata
+	case ".amd_amdgpu_pal_metadata":
+		return (*assembler).palRegisters
 	case ".hsa_code_object_version":
 		return (*assembler).versionNote
 	case ".hsa_code_object_isa":
@@ -137,6 +141,7 @@ func (a *assembler) addNote(n object.Note) {
 	if a.os == object.HSA {
 		s.Flags |= elf.SHF_ALLOC
 	}
+	a.countRecords(1)
 	s.Align = max(s.Align, wordSize)
 	s.Data = n.Append(append(s.Data, make([]byte, -len(s.Data)&(wordSize-1))...))
 }
@@ -193,6 +198,33 @@ func (a *assembler) isaNote() error {
 	a.listf("\t.hsa_code_object_isa %d,%d,%d,\"%s\",\"%s\"\n", v.Major, v.Minor, le.Uint32(note.Data[steppingOffset:]), v.Vendor, v.Architecture)
 	a.listBlankLine()
 	return nil
+}
+
+// palRegisters reads the older metadata of the PAL runtime: pairs of a register and its value.
+func (a *assembler) palRegisters() error {
+	if a.os != object.PAL {
+		return fmt.Errorf("%s is only for the PAL runtime", a.directive)
+	}
+	for more := true; more; more = a.s.Accept(',') {
+		pair, err := a.words(2)
+		if err != nil {
+			return err
+		}
+		a.palValues[pair[0]] |= pair[1]
+	}
+	return a.listAsWritten(nil)
+}
+
+// addPALNote adds one note for all that palRegisters has read.
+func (a *assembler) addPALNote() {
+	const notePALRegisters = 12
+	note := object.Note{Name: "AMD", Type: notePALRegisters}
+	for _, register := range slices.Sorted(maps.Keys(a.palValues)) {
+		note.Data = le.AppendUint32(le.AppendUint32(note.Data, register), a.palValues[register])
+	}
+	if note.Data != nil {
+		a.addNote(note)
+	}
 }
 
 func (a *assembler) kernelSymbol() error {

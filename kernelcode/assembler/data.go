@@ -2,6 +2,7 @@ package assembler
 
 import (
 	"debug/elf"
+	"encoding/base64"
 	"encoding/binary"
 	"fmt"
 	"math"
@@ -32,6 +33,8 @@ func dataDirective(name string) directive {
 		return func(a *assembler) error { return a.each(func() error { return a.float(8) }) }
 	case ".ascii", ".asciz", ".string":
 		return (*assembler).ascii
+	case ".base64":
+		return func(a *assembler) error { return a.each(a.base64) }
 	case ".uleb128", ".sleb128":
 		return func(a *assembler) error { return a.each(a.leb128) }
 	case ".zero", ".space", ".skip":
@@ -50,6 +53,7 @@ func errNoBits(s *section) error {
 
 // emit adds bytes to the current section.
 func (a *assembler) emit(data []byte) error {
+	a.placeLoc()
 	s := a.sections.current
 	if s.Type == elf.SHT_NOBITS {
 		if slices.ContainsFunc(data, func(b byte) bool { return b != 0 }) {
@@ -148,17 +152,38 @@ func (a *assembler) emitExpression(e placedExpr, size int) error {
 	return a.emitInteger(e.n, size)
 }
 
-// octa reads a number of 128 bits.
-func (a *assembler) octa() error {
+// number128 reads a number of 128 bits, and returns its highest byte first.
+func (a *assembler) number128() ([]byte, error) {
 	const longest = len("0b") + 128
 	at, word := a.s.Start(), a.s.Word()
 	var n big.Int
 	if _, ok := n.SetString(word[:min(len(word), longest)], 0); !ok || len(word) > longest || n.BitLen() > 128 {
-		return a.s.Errorf(at, "expected a number of up to 128 bits")
+		return nil, a.s.Errorf(at, "expected a number of up to 128 bits")
 	}
-	data := n.FillBytes(make([]byte, 16))
+	return n.FillBytes(make([]byte, 16)), nil
+}
+
+func (a *assembler) octa() error {
+	data, err := a.number128()
+	if err != nil {
+		return err
+	}
 	slices.Reverse(data)
 	a.listf("\t.quad\t%d\n\t.quad\t%d\n", int64(le.Uint64(data)), int64(le.Uint64(data[8:])))
+	return a.emit(data)
+}
+
+func (a *assembler) base64() error {
+	at := a.s.Start()
+	text, err := a.s.Quoted()
+	if err != nil {
+		return err
+	}
+	data, err := base64.StdEncoding.DecodeString(text)
+	if err != nil {
+		return a.s.Errorf(at, "%v", err)
+	}
+	a.listBytes(string(data))
 	return a.emit(data)
 }
 
@@ -225,10 +250,7 @@ func (a *assembler) leb128() error {
 	if name == ".uleb128" {
 		data = binary.AppendUvarint(nil, uint64(n))
 	} else {
-		for ; n < -64 || n > 63; n >>= 7 {
-			data = append(data, byte(n)|0x80)
-		}
-		data = append(data, byte(n)&0x7f)
+		data = appendSLEB128(nil, n)
 	}
 	if e.node != nil {
 		a.listf("\t%s %v\n", name, e.expr)
@@ -236,6 +258,13 @@ func (a *assembler) leb128() error {
 		a.listBytes(string(data))
 	}
 	return a.emit(data)
+}
+
+func appendSLEB128(dst []byte, n int64) []byte {
+	for ; n < -64 || n > 63; n >>= 7 {
+		dst = append(dst, byte(n)|0x80)
+	}
+	return append(dst, byte(n)&0x7f)
 }
 
 // count reads how many times to repeat something, which later labels may decide.
@@ -320,9 +349,10 @@ func (a *assembler) ident() error {
 	if err != nil {
 		return err
 	}
-	header := sectionDefaults(".comment")
-	header.Flags, header.EntrySize = elf.SHF_MERGE|elf.SHF_STRINGS, 1
-	s := a.findSection(sectionKey{name: header.Name}, header)
+	s := a.stringSection(".comment")
+	if s.Type == elf.SHT_NOBITS {
+		return errNoBits(s)
+	}
 	if len(s.Data) == 0 {
 		s.Data = []byte{0}
 	}

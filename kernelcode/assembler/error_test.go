@@ -75,6 +75,15 @@ var faults = []struct{ lines, place, words string }{
 	{".section .symtab,\"\",@2", "1:21", "expected a type"},
 	{".popsection", "1:1", "no .pushsection"},
 	{".reloc 0, R_AMDGPU_ABS64, a", "1:27", "beyond the end"},
+	{".weak a | .globl a", "2:1", "STB_WEAK already"},
+	{".subsection 1", "1:1", "unsupported"},
+	{`.base64 "*"`, "1:9", "base64"},
+	{".loc 1 1", "1:6", "no .file before this has the number 1"},
+	{`.file 2 "a.c"`, "1:1", "no .file has the number 1"},
+	{`.file 1 "a.c" | .file 1 "b.c"`, "2:1", "has this number"},
+	{`.file 1 "a.c" | .loc 1 1 1 is_stmt 2`, "2:20", "from 0 to 1"},
+	{`.file 1 "a.c" | .section .debug_line,"",@nobits`, "1:1", "must take room"},
+	{".amd_amdgpu_pal_metadata 1, 2", "1:1", "only for the PAL runtime"},
 	// The macro language.
 	{".if 1", "1:1", "no .endif"},
 	{".if x | bad | .else | bad | .endif", "1:5", "x is not defined"},
@@ -189,14 +198,17 @@ func TestMessagesComeOnce(t *testing.T) {
 		Report: func(e *assembler.Error) { got = append(got, fmt.Sprint(e.Line, " ", e.Warning)) },
 		Print:  func(text string) { got = append(got, text) },
 	}
-	assemble(t, isa.GFX900, ".print \"hello\"\n.warning \"odd\"\n.zero n\nn = 4\n.loc 1 1\n.loc 1 2\n.byte 0\ns_nop 0\ns_nop 0", options)
+	assemble(t, isa.GFX900, ".print \"hello\"\n.warning \"odd\"\n.zero n\nn = 4\n.cfi_undefined 1\n.cfi_undefined 2\n.byte 0\ns_nop 0\ns_nop 0", options)
 	if diff := cmp.Diff([]string{"hello", "2 true", "5 true", "8 true"}, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
 
 func TestLimits(t *testing.T) {
-	doubling := "a0 = u\n"
+	doubling, manyParameters := "a0 = u\n", ""
+	for i := range 1025 {
+		manyParameters += fmt.Sprint(" p", i)
+	}
 	for i := range 70 {
 		doubling += fmt.Sprintf("a%d = a%d - a%d + u\n", i+1, i, i)
 	}
@@ -212,6 +224,8 @@ func TestLimits(t *testing.T) {
 		{".rept 1000000 | ;" + strings.Repeat("x", 1000) + " | .endr", "MiB of text"},
 		{`.macro m a | m ` + strings.Repeat(`\a\()`, 1000) + " | .endm | m x", "MiB of text"},
 		{".rept 100000 | bad | .endr", "errors"},
+		{".rept 1000 | x = max(" + strings.Repeat("u,", 5000) + "u) | .endr", "symbols, references"},
+		{".macro m " + manyParameters + " | .endm", "parameters"},
 		{".zero 1<<40", "MiB of data"},
 		{".fill 1<<62, 8, 1", "MiB of data"},
 		{".p2align 30", "MiB of data"},

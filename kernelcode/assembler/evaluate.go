@@ -26,6 +26,11 @@ func (v value) isAbsolute() bool {
 	return v.plus == nil && v.minus == nil && v.relocation == object.NoRelocation
 }
 
+// isAddress reports whether v is a place in a section.
+func (v value) isAddress() bool {
+	return v.plus != nil && v.plus.kind == label && v.minus == nil && v.relocation == object.NoRelocation
+}
+
 // waitsFor returns the symbols of v that are not defined yet.
 func (v value) waitsFor() (symbols [2]*symbol) {
 	for i, sym := range [...]*symbol{v.plus, v.minus} {

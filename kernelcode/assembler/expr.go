@@ -70,7 +70,15 @@ func difference(x, y expr) expr {
 // expression reads an expression. What is constant in it is folded, and allocates nothing.
 func (a *assembler) expression() (expr, error) {
 	a.terms = 0
-	return a.operations(1, 0)
+	e, err := a.operations(1, 0)
+	if err != nil || e.node == nil {
+		return e, err
+	}
+	if a.s.Peek() == '@' { // as in a+4@rel32@lo
+		return a.specify(e)
+	}
+	a.countRecords(1)
+	return e, a.checkRecords()
 }
 
 // integer reads an expression whose value must be known now.
@@ -132,7 +140,8 @@ func (a *assembler) newNode(kind nodeKind, op string, operands ...expr) (expr, e
 	if a.terms++; a.terms > maxTerms {
 		return expr{}, a.s.Errorf(a.s.Pos, "the expression has more than %d operators", maxTerms)
 	}
-	return expr{node: &node{kind: kind, op: op, operands: operands}}, nil
+	a.countRecords(len(operands))
+	return expr{node: &node{kind: kind, op: op, operands: operands}}, a.checkRecords()
 }
 
 func (a *assembler) term(depth int) (e expr, err error) {

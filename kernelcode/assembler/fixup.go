@@ -173,6 +173,7 @@ func (a *assembler) reloc() error {
 	if f.offset, err = a.sizeFrom(placedExpr{a.sectionOffset(where.expr), where.place}); err == nil && f.offset < 0 {
 		err = where.place.errorf("the offset %d is negative", f.offset)
 	}
+	a.countRecords(1)
 	a.fixups = append(a.fixups, f)
 	return err
 }

@@ -73,7 +73,7 @@ func llvmObject(tb testing.TB, t isa.Target, source string) []byte {
 }
 
 // describe returns the header, sections, symbols and relocations of a relocatable file, in an order of its own.
-// It leaves out the tables that LLVM makes from .loc, .cfi_* and .addrsig.
+// It leaves out the tables that LLVM makes from .cfi_* and .addrsig.
 func describe(file []byte) []string {
 	const addrsig = 0x6fff4c03
 	f := must(elf.NewFile(bytes.NewReader(file)))
@@ -84,13 +84,10 @@ func describe(file []byte) []string {
 		}
 		return i.String()
 	}
-	made := func(name string) bool {
-		return strings.Contains(name, ".debug_line") || strings.HasSuffix(name, "_frame")
-	}
 	lines := []string{fmt.Sprintf("header %v %d %x", f.OSABI, f.ABIVersion, file[48:52])}
 	for _, s := range f.Sections {
 		switch {
-		case made(s.Name) || s.Type == elf.SHT_STRTAB || s.Type == elf.SHT_SYMTAB || s.Type == elf.SHT_GROUP || s.Type == addrsig:
+		case strings.HasSuffix(s.Name, "_frame") || s.Type == elf.SHT_STRTAB || s.Type == elf.SHT_SYMTAB || s.Type == elf.SHT_GROUP || s.Type == addrsig:
 		case s.Type == elf.SHT_RELA:
 			for r := range slices.Chunk(must(s.Data()), 24) {
 				target, le := "", f.ByteOrder

@@ -50,7 +50,9 @@ func (a *assembler) read(name, text string) {
 		}
 		var err error
 		if a.nextStatement() {
-			err = a.assembleStatement()
+			if err = a.assembleStatement(); a.spent.records > maxRecords {
+				err = a.checkRecords()
+			}
 			if a.statement.OpenComment && len(a.frames) > 0 {
 				err = placedError{a.at(len(a.statement.Text)), source.ErrOpenComment}
 			}

@@ -29,6 +29,7 @@ func (a *assembler) instruction() error {
 		s.Size += uint64(raw.Len()) // a listing needs only the places of labels
 		return nil
 	}
+	a.placeLoc()
 	offset := s.size()
 	if offset%wordSize != 0 && !a.warnedOfAlignment {
 		a.warnedOfAlignment = true

@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -72,7 +73,15 @@ var agreed = []sample{
 	// Sizes that come later.
 	{".uleb128 b-a | a: .zero 128 | b:", "8001" + strings.Repeat("00", 128)},
 	{".fill n, 1, 9 | .space b-a, 8 | a: .byte 1 | b: | n = 2", "0909 08 01"},
+	// Line tables.
+	{`.file 1 "d/a.c" | .file 2 "/b.c" | .file 3 "d" "e/f.c" | .loc 2 300 3 discriminator 200 | s_nop 0 | .loc 3 1 | .loc 1 2 0 is_stmt 0 isa 2 basic_block | .p2align 3 | s_nop 0` +
+		` | .section .t,"ax" | .loc 1 9 | s_nop 0 | .zero 80 | .loc 1 10 1 prologue_end | s_nop 0 | .zero 4000 | .loc 1 99 1 epilogue_begin | .long 0 | .zero 64`, "000080bf 000080bf 000080bf"},
+	{`.file 0 "/c" "a.c" md5 0x1 source "int\n" | .file 1 "/c" "i/b.h" md5 0x2 | .loc 0 3 | s_nop 0 | .cfi_startproc | .cfi_endproc`, "000080bf"},
+	// Relocations name an alias, not what it stands for.
+	{".weak w | .globl b | w = b | l = b+4 | b: .quad w+4 | .long l, b+4@rel32@lo", "0000000000000000 00000000 00000000"},
+	{".Ltmp0: | 1: s_branch 1b | 1: s_branch .Ltmp0 | .Ltmp1: # a comment | s_branch .Ltmp1", "ffff82bf feff82bf ffff82bf"},
 	// Sections.
+	{`.section .rodata1/**/ | .section .deplibs,"MS",@llvm_dependent_libraries,1 | .text | .base64 "AQID" | .balign 0 | .type f,@function`, "010203"},
 	{`.byte 1 | .pushsection .a | .byte 9 | .popsection | .byte 2 | .data | .previous | .byte 3 | .section .text,"ax",@progbits | .byte 4`, "01020304"},
 }
 
@@ -82,6 +91,7 @@ var beyondLLVM = []sample{
 	{`.altmacro | n = 1 | .macro a n | .byte n, \n, 0, 0 | .endm | a 2 | .macro w vmcnt | s_waitcnt vmcnt(\vmcnt) | .endm | w 3`, "01020000 730f8cbf"},
 	{`.altmacro | .macro r offset | ds_read_b32 v0, v1 offset:\offset | .endm | r 4`, "04006cd8 01000000"},
 	{"s_mov_b32 s0, later | s_branch later | later = 5", "ff0080be 05000000 050082bf"},
+	{`.section .a,"aG",@progbits,g | .text | .byte 1`, "01"},
 	{"a: s_branch a+8", "010082bf"},
 	{"a: s_nop 0 | b: d = b-a | s_mov_b32 s0, d", "000080bf ff0080be 04000000"},
 	{"v_mov_b32 v7, 0 | .set .amdgcn.next_free_vgpr, 2 | v_nop | .byte .amdgcn.next_free_vgpr", "80020e7e 0000007e 02"},
@@ -154,6 +164,37 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestNamesStayText(t *testing.T) {
+	for _, name := range []string{`a"b`, `a\n`, "a; b // c /* d", "- {a: [b]} #c", "größe", "1", "v0", "true", ".end_amdhsa_kernel", ".endm"} {
+		quoted := `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(name)
+		source := strings.NewReplacer("saxpy.kd", quoted+`.kd"`, " saxpy\n", " "+quoted+"\"\n", "saxpy", quoted+`"`).Replace(string(must(os.ReadFile("testdata/saxpy.s"))))
+		source = strings.Replace(source, ".name: "+quoted, ".name: !str "+quoted, 1)
+		for _, text := range []string{source, list(t, isa.GFX900, source, nil)} {
+			kernel := must(must(object.Parse(must(assemble(t, isa.GFX900, text, nil).AppendLoadable(nil)))).Kernels())[0]
+			if kernel.Name != name || kernel.Metadata == nil || kernel.Metadata.Name != name {
+				t.Errorf("%q became %q, with the metadata %+v", name, kernel.Name, kernel.Metadata)
+			}
+		}
+	}
+}
+
+func TestConcurrentUse(t *testing.T) {
+	source := string(must(os.ReadFile("testdata/saxpy.s")))
+	options := &assembler.Options{FS: files("i", source), Symbols: map[string]int64{"N": 1}}
+	want := assemble(t, isa.GFX900, source, options)
+	var group sync.WaitGroup
+	for range 4 {
+		group.Add(1)
+		go func() {
+			defer group.Done()
+			if got, err := assembler.Assemble(isa.GFX900, "k.s", `.include "i"`, options); err != nil || !slices.Equal(describeObject(want), describeObject(got)) {
+				t.Errorf("got another object, or %v", err)
+			}
+		}()
+	}
+	group.Wait()
 }
 
 func TestIncludeOrder(t *testing.T) {

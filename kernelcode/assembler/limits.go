@@ -14,6 +14,9 @@ const (
 	// maxLines and maxText bound all that those three add to a source.
 	maxLines = 1 << 24
 	maxText  = 512 << 20
+	// maxRecords bounds the symbols, macros, settings, line numbers and terms with a later value that they add:
+	// each takes far more memory than its text.
+	maxRecords = 1 << 21
 	// maxGrowth bounds what arguments add to the text of one expansion.
 	maxGrowth = 16 << 20
 	// maxData bounds the data and the padding of all sections.
@@ -34,7 +37,7 @@ const (
 )
 
 // spending is how much of each limit a pass has used.
-type spending struct{ lines, text, data, steps int64 }
+type spending struct{ lines, text, records, data, steps int64 }
 
 // spendText accounts for count copies of a text, before they are made.
 func (a *assembler) spendText(count int64, lines, size int) error {
@@ -47,6 +50,20 @@ func (a *assembler) spendText(count int64, lines, size int) error {
 	}
 	a.spent.lines += count * int64(lines)
 	a.spent.text += count * int64(size)
+	return nil
+}
+
+// countRecords accounts for things that are kept to the end. The size of the source bounds those outside expansions.
+func (a *assembler) countRecords(n int) {
+	if a.in != nil && a.in.depth > 0 {
+		a.spent.records += int64(n)
+	}
+}
+
+func (a *assembler) checkRecords() error {
+	if a.spent.records > maxRecords {
+		return fmt.Errorf("%w: macros, repetitions and included files give more than %d symbols, references to them and the like", ErrLimit, maxRecords)
+	}
 	return nil
 }
 

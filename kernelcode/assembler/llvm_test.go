@@ -14,6 +14,7 @@ import (
 	"github.com/amdgpu/amdgpu/internal/llvmtest"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode"
+	"github.com/amdgpu/amdgpu/kernelcode/assembler"
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
 
@@ -72,6 +73,14 @@ func TestVersion2IsLLVM14s(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestPALRegistersAreLLVMs(t *testing.T) {
+	const source = ".amd_amdgpu_pal_metadata 0x2e12, 1, 0x2c0a, 2\n.amd_amdgpu_pal_metadata 0x2e12, 4\n"
+	want, _ := tool(t, source, "llvm-mc-22", "-triple=amdgcn-amd-amdpal", "-mcpu=gfx900", "-filetype=obj")
+	if diff := cmp.Diff(describe(want), describeObject(assemble(t, isa.GFX900, source, &assembler.Options{OS: object.PAL}))); diff != "" {
+		t.Errorf("(-llvm +ours):\n%s", diff)
 	}
 }
 
@@ -135,6 +144,10 @@ func TestLLVMsToolsTakeOurObjects(t *testing.T) {
 		_, lld := tool(t, "", "ld.lld-22", "-shared", path, "-o", path+".so")
 		if readelf+lld != "" {
 			t.Errorf("warnings:\n%s%s", readelf, lld)
+		}
+		want := llvmtest.ImageOf(t, llvmtest.Link(t, llvmObject(t, isa.GFX900, source)))
+		if diff := cmp.Diff(want, llvmtest.ImageOf(t, must(assemble(t, isa.GFX900, source, nil).AppendLoadable(nil)))); diff != "" {
+			t.Errorf("(-lld +ours):\n%.3000s", diff)
 		}
 	}
 }

@@ -114,6 +114,7 @@ func (a *assembler) defineMacro() error {
 	if a.macros == nil {
 		a.macros = map[string]*macro{}
 	}
+	a.countRecords(1 + len(m.parameters))
 	a.macros[m.name] = m
 	a.listBlankLine()
 	return nil

@@ -25,6 +25,10 @@ func (a *assembler) object() *object.Object {
 	for _, b := range a.deferred {
 		a.finishBlock(b)
 	}
+	a.addPALNote()
+	if err := a.addLineTable(); err != nil {
+		a.report(place{}, err)
+	}
 	for _, name := range a.symbols.files {
 		w.out.Symbols = append(w.out.Symbols, object.Symbol{Name: name, Section: object.Absolute, Type: elf.STT_FILE})
 	}
@@ -33,6 +37,7 @@ func (a *assembler) object() *object.Object {
 			a.report(*sym.origin, err)
 		}
 	}
+	w.placeAliases()
 	for i := range a.fixups {
 		if err := w.resolve(&a.fixups[i]); err != nil {
 			a.report(a.fixups[i].place, err)
@@ -54,7 +59,7 @@ func (a *assembler) object() *object.Object {
 func (w *objectWriter) addNamedSymbol(sym *symbol) error {
 	local := sym.binding() == elf.STB_LOCAL
 	switch {
-	case sym.kind == undefined && (local || !sym.bound && sym.visibility == 0), sym.isTemporary() && local:
+	case sym.kind == undefined && (local || !sym.bound && sym.visibility == 0 && sym.typ == 0), sym.isTemporary() && local:
 		return nil
 	case sym.typ == uint8(elf.STT_SECTION):
 		return nil
@@ -63,7 +68,7 @@ func (w *objectWriter) addNamedSymbol(sym *symbol) error {
 		return nil
 	}
 	v, err := w.valueOf(sym)
-	if err == nil && (v.minus != nil || v.relocation != object.NoRelocation || v.plus != nil && v.plus.kind != label) {
+	if err == nil && !v.isAbsolute() && !v.isAddress() {
 		err = errNotAbsolute
 	}
 	switch {
@@ -73,6 +78,19 @@ func (w *objectWriter) addNamedSymbol(sym *symbol) error {
 		return fmt.Errorf("the global symbol %.64v has no value: %w", sym, explain(v, err))
 	}
 	return nil
+}
+
+// placeAliases turns each variable that is an address into a label, so that a relocation names the
+// alias and not what it stands for: another object may override one of them and not the other.
+func (w *objectWriter) placeAliases() {
+	for _, sym := range w.symbols.all {
+		if sym.kind != variable || !sym.referenced {
+			continue
+		}
+		if v, err := w.valueOf(sym); err == nil && v.isAddress() {
+			sym.kind, sym.section, sym.offset = label, v.plus.section, v.plus.offset+v.n
+		}
+	}
 }
 
 func (w *objectWriter) addVariable(sym *symbol, v value) {

@@ -27,6 +27,7 @@ type section struct {
 	// symbolIndex is one more than the index of the section's own symbol in the object, or 0.
 	symbolIndex int
 	place       place
+	lines       []lineRow
 }
 
 type sectionTable struct {
@@ -66,15 +67,17 @@ func sectionDefaults(name string) object.Section {
 	switch {
 	case is(".text") || name == ".init" || name == ".fini":
 		s.Flags = elf.SHF_ALLOC | elf.SHF_EXECINSTR
-	case is(".rodata"):
+	case is(".rodata") || name == ".rodata1":
 		s.Flags = elf.SHF_ALLOC
-	case is(".data"):
+	case is(".data") || name == ".data1":
 	case is(".bss"):
 		s.Type = elf.SHT_NOBITS
 	case is(".init_array"):
 		s.Type = elf.SHT_INIT_ARRAY
 	case is(".fini_array"):
 		s.Type = elf.SHT_FINI_ARRAY
+	case is(".preinit_array"):
+		s.Type = elf.SHT_PREINIT_ARRAY
 	case strings.HasPrefix(name, ".note"):
 		s.Type, s.Flags = elf.SHT_NOTE, 0
 	default:
@@ -86,6 +89,13 @@ func sectionDefaults(name string) object.Section {
 // sectionNamed finds or adds a section that its name tells all about.
 func (a *assembler) sectionNamed(name string) *section {
 	return a.findSection(sectionKey{name: name}, sectionDefaults(name))
+}
+
+// stringSection finds or adds a section of strings that a linker may merge.
+func (a *assembler) stringSection(name string) *section {
+	header := sectionDefaults(name)
+	header.Flags, header.EntrySize = elf.SHF_MERGE|elf.SHF_STRINGS, 1
+	return a.findSection(sectionKey{name: name}, header)
 }
 
 func (a *assembler) findSection(key sectionKey, header object.Section) *section {
@@ -179,7 +189,7 @@ func (a *assembler) sectionName() (string, error) {
 		return a.symbolName()
 	}
 	start := s.Start()
-	for s.Pos < len(s.Text) && s.Text[s.Pos] != ',' && s.Text[s.Pos] > ' ' {
+	for s.Pos < len(s.Text) && s.Text[s.Pos] != ',' && s.Text[s.Pos] > ' ' && !strings.HasPrefix(s.Text[s.Pos:], "/*") {
 		s.Pos++
 	}
 	if s.Pos == start {
@@ -199,9 +209,15 @@ var sectionFlags = [...]struct {
 	{'G', "", elf.SHF_GROUP}, {'R', "", 1 << 21},
 }
 
-var sectionTypes = [...]string{
-	elf.SHT_PROGBITS: "progbits", elf.SHT_NOTE: "note", elf.SHT_NOBITS: "nobits",
-	elf.SHT_INIT_ARRAY: "init_array", elf.SHT_FINI_ARRAY: "fini_array", elf.SHT_PREINIT_ARRAY: "preinit_array",
+var sectionTypes = [...]struct {
+	name string
+	typ  elf.SectionType
+}{
+	{"progbits", elf.SHT_PROGBITS}, {"note", elf.SHT_NOTE}, {"nobits", elf.SHT_NOBITS},
+	{"init_array", elf.SHT_INIT_ARRAY}, {"fini_array", elf.SHT_FINI_ARRAY}, {"preinit_array", elf.SHT_PREINIT_ARRAY},
+	{"llvm_odrtab", 0x6fff4c00}, {"llvm_linker_options", 0x6fff4c01}, {"llvm_dependent_libraries", 0x6fff4c04},
+	{"llvm_sympart", 0x6fff4c05}, {"llvm_bb_addr_map", 0x6fff4c0a}, {"llvm_offloading", 0x6fff4c0b},
+	{"llvm_lto", 0x6fff4c0c}, {"llvm_jt_sizes", 0x6fff4c0d},
 }
 
 // sectionAttributes reads the flags, the type, and what the flags call for.
@@ -232,8 +248,11 @@ func (a *assembler) sectionAttributes(header *object.Section, key *sectionKey) (
 		if err = s.Expect(','); err == nil {
 			key.group, err = a.symbolName()
 		}
-		if header.Group = key.group; err == nil && (!s.Accept(',') || !s.AcceptIdent("comdat")) {
-			err = s.Expected(",comdat (there is no other kind of group)")
+		// Any other group only tells a linker to drop its sections together, so the object does without it.
+		if before := s.Pos; s.Accept(',') && s.AcceptIdent("comdat") {
+			header.Group = key.group
+		} else {
+			s.Pos = before
 		}
 	}
 	if err != nil || !s.Accept(',') {
@@ -286,9 +305,9 @@ func (a *assembler) sectionType() (elf.SectionType, error) {
 	at := a.s.Start()
 	name, err := a.typeName()
 	n, numberErr := strconv.ParseUint(name, 0, 32)
-	for typ, known := range sectionTypes {
-		if known != "" && (name == known || n == uint64(typ)) {
-			return elf.SectionType(typ), err
+	for _, known := range sectionTypes {
+		if name == known.name || n == uint64(known.typ) {
+			return known.typ, err
 		}
 	}
 	// Of the standard types, the others are tables that only a writer of the whole file can make.
@@ -310,11 +329,13 @@ func (s *section) String() string {
 			text = append(text, f.letter)
 		}
 	}
-	if s.Type < elf.SectionType(len(sectionTypes)) && sectionTypes[s.Type] != "" {
-		text = fmt.Appendf(text, `",@%s`, sectionTypes[s.Type])
-	} else {
-		text = fmt.Appendf(text, `",@%#x`, uint32(s.Type))
+	typeName := fmt.Sprintf("%#x", uint32(s.Type))
+	for _, known := range sectionTypes {
+		if known.typ == s.Type {
+			typeName = known.name
+		}
 	}
+	text = append(append(text, `",@`...), typeName...)
 	if s.Flags&elf.SHF_MERGE != 0 {
 		text = fmt.Appendf(text, ",%d", s.EntrySize)
 	}
@@ -323,8 +344,11 @@ func (s *section) String() string {
 	} else if s.Flags&elf.SHF_LINK_ORDER != 0 {
 		text = append(text, ",0"...)
 	}
+	if s.key.group != "" {
+		text = append(append(text, ','), quoteName(s.key.group)...)
+	}
 	if s.Group != "" {
-		text = fmt.Appendf(text, ",%s,comdat", quoteName(s.Group))
+		text = append(text, ",comdat"...)
 	}
 	if s.key.unique != 0 {
 		text = fmt.Appendf(text, ",unique,%d", s.key.unique-1)

@@ -24,7 +24,7 @@ func (a *assembler) assembleStatement() error {
 		a.start = s.Start()
 		name := s.Ident()
 		if name == "" {
-			if c := s.Peek(); c == 0 {
+			if c := s.Peek(); c == 0 || c == '#' { // after a label, # starts a comment
 				return nil
 			} else if c-'0' < 10 {
 				if err := a.numberedLabel(); err != nil {
@@ -116,30 +116,33 @@ func otherDirective(name string) directive {
 	case ".reloc":
 		return (*assembler).reloc
 	case ".loc":
-		return (*assembler).debugInfo
+		return (*assembler).loc
 	case ".addrsig", ".addrsig_sym", ".no_dead_strip", ".cg_profile":
 		return (*assembler).ignore // hints that let a linker optimize
+	case ".subsection", ".symver", ".weakref", ".version", ".tdata", ".tbss", ".loc_label", ".amdgpu_pal_metadata":
+		return func(a *assembler) error {
+			return fmt.Errorf("%w: LLVM's directive %s", errors.ErrUnsupported, a.directive)
+		}
 	}
 	if strings.HasPrefix(name, ".cfi_") {
-		return (*assembler).debugInfo
+		return (*assembler).callFrame
 	}
 	return nil
 }
 
 func (a *assembler) ignore() error {
-	if name := a.directive; name != ".no_dead_strip" {
-		a.listf("\t%s\n", strings.TrimSpace(a.s.Text[a.start:]))
+	if a.s.Pos = len(a.s.Text); a.directive == ".no_dead_strip" { // a listing has one after each .set
+		return nil
 	}
-	a.s.Pos = len(a.s.Text)
-	return nil
+	return a.listAsWritten(nil)
 }
 
-func (a *assembler) debugInfo() error {
-	if a.listing == nil && !a.warnedOfDebugInfo {
-		a.warnedOfDebugInfo = true
-		a.warn(a.at(a.start), "the object gets no line tables and no call frames: .loc, .file with a number and .cfi_* are skipped")
+// listAsWritten prints the statement's directive, unless reading it has failed with err.
+func (a *assembler) listAsWritten(err error) error {
+	if err == nil && a.listing != nil {
+		a.listf("\t%s\n", strings.TrimSpace(a.s.Text[a.start:]))
 	}
-	return a.ignore()
+	return err
 }
 
 func (a *assembler) message() (err error) {

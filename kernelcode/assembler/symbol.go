@@ -61,12 +61,17 @@ type symbolTable struct {
 	// numbered has, for each label such as 1:, the last definition and the next.
 	numbered    map[int64][2]*symbol
 	temporaries int
+	// listed has the names of temporary symbols in a listing.
+	listed map[string]bool
 	// here is the last symbol that a dot stood for.
 	here  *symbol
 	files []string
 }
 
-const temporaryPrefix = ".L"
+const (
+	temporaryPrefix = ".L"
+	madeUpPrefix    = temporaryPrefix + "tmp"
+)
 
 // isTemporary reports whether the symbol is left out of the object unless something needs it there.
 func (sym *symbol) isTemporary() bool { return strings.HasPrefix(sym.name, temporaryPrefix) }
@@ -82,6 +87,15 @@ func (sym *symbol) binding() elf.SymBind {
 }
 
 func (sym *symbol) setBinding(bind elf.SymBind) { sym.bind, sym.bound = uint8(bind), true }
+
+// bindOnce refuses to change a binding: assemblers disagree on which directive would win.
+func (sym *symbol) bindOnce(bind elf.SymBind) error {
+	if sym.bound && sym.binding() != bind {
+		return fmt.Errorf("%.64v has the binding %v already", sym, sym.binding())
+	}
+	sym.setBinding(bind)
+	return nil
+}
 
 // String returns the name, in quotes if it needs them.
 func (sym *symbol) String() string { return quoteName(sym.name) }
@@ -121,7 +135,8 @@ func (a *assembler) symbol(name string) *symbol {
 		if a.in != nil && a.in.depth > 0 {
 			name = strings.Clone(name) // or it would keep its whole expansion alive
 		}
-		sym = &symbol{name: name, order: len(t.all)}
+		a.countRecords(1)
+		sym = &symbol{name: a.listedName(name), order: len(t.all)}
 		t.byName[name], t.all = sym, append(t.all, sym)
 	}
 	return sym
@@ -138,8 +153,20 @@ func (a *assembler) namedSymbol() (*symbol, error) {
 
 // temporary returns a symbol that no name leads to.
 func (a *assembler) temporary() *symbol {
+	a.countRecords(1)
 	a.symbols.temporaries++
-	return &symbol{name: temporaryPrefix + "tmp" + strconv.Itoa(a.symbols.temporaries-1)}
+	return &symbol{name: a.listedName(madeUpPrefix + strconv.Itoa(a.symbols.temporaries-1))}
+}
+
+// listedName keeps a name that is made up and one of the source apart in a listing: compilers make up the same.
+func (a *assembler) listedName(name string) string {
+	if t := &a.symbols; a.listing != nil && strings.HasPrefix(name, madeUpPrefix) {
+		for wanted, i := name, 0; t.listed[name]; i++ {
+			name = wanted + strconv.Itoa(i)
+		}
+		t.listed[name] = true
+	}
+	return name
 }
 
 // here returns a label for the current place.
@@ -250,7 +277,7 @@ func (a *assembler) assignment(name string) error {
 	} else if sym.referenced {
 		again := *sym
 		sym, again.referenced = &again, false
-		a.symbols.byName[sym.name], a.symbols.all[sym.order] = sym, sym
+		a.symbols.byName[name], a.symbols.all[sym.order] = sym, sym
 	}
 	sym.kind, sym.value, sym.memo = variable, e, nil
 	if e.node != nil {

@@ -3,7 +3,6 @@ package assembler
 import (
 	"cmp"
 	"debug/elf"
-	"fmt"
 	"math"
 	"math/bits"
 	"strings"
@@ -58,11 +57,11 @@ func (a *assembler) symbolAttribute() error {
 		case ".extern":
 			return nil
 		case ".globl":
-			sym.setBinding(elf.STB_GLOBAL)
+			err = sym.bindOnce(elf.STB_GLOBAL)
 		case ".weak":
 			sym.setBinding(elf.STB_WEAK)
 		case ".local":
-			sym.setBinding(elf.STB_LOCAL)
+			err = sym.bindOnce(elf.STB_LOCAL)
 		case ".hidden":
 			sym.visibility = uint8(elf.STV_HIDDEN)
 		case ".protected":
@@ -71,7 +70,7 @@ func (a *assembler) symbolAttribute() error {
 			sym.visibility = uint8(elf.STV_INTERNAL)
 		}
 		a.listf("\t%s\t%v\n", name, sym)
-		return nil
+		return err
 	})
 }
 
@@ -146,7 +145,7 @@ func (a *assembler) ldsSymbol() error {
 	align := int64(wordSize)
 	sym, size, err := a.sizedSymbol(int64(kernelcode.MaxLDS(a.target)))
 	if err == nil && a.s.Accept(',') {
-		align, err = a.alignment()
+		align, err = a.alignment(1)
 	}
 	if err == nil {
 		sym.kind, sym.offset = lds, align
@@ -184,26 +183,11 @@ func (a *assembler) commonSymbol() error {
 func (a *assembler) exponent() (int64, error) { return a.integerIn(0, 30, "the alignment's exponent") }
 
 // alignment reads a number of bytes that is a power of two.
-func (a *assembler) alignment() (int64, error) {
+func (a *assembler) alignment(least int64) (int64, error) {
 	at := a.s.Start()
-	n, err := a.integerIn(1, math.MaxInt32, "the alignment")
-	if err == nil && bits.OnesCount64(uint64(n)) != 1 {
+	n, err := a.integerIn(least, math.MaxInt32, "the alignment")
+	if err == nil && bits.OnesCount64(uint64(n)) > 1 {
 		return 0, a.s.Errorf(at, "the alignment %d is no power of two", n)
 	}
 	return n, err
-}
-
-func (a *assembler) file() error {
-	if a.s.Peek() != '"' {
-		return a.debugInfo()
-	}
-	name, err := a.stringLiteral()
-	if err == nil && strings.Contains(name, "\x00") {
-		err = fmt.Errorf("the name %q has a zero byte", name)
-	}
-	if err == nil {
-		a.symbols.files = append(a.symbols.files, name)
-		a.listf("\t.file\t%s\n", quoteString(name))
-	}
-	return err
 }
