@@ -5,10 +5,7 @@ import (
 	"debug/elf"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
-	"slices"
-	"strings"
 
 	"github.com/amdgpu/amdgpu/internal/arch"
 	"github.com/amdgpu/amdgpu/isa"
@@ -30,6 +27,8 @@ func codeObjectDirective(name string) directive {
 		return (*assembler).closeBlock
 	case ".amdgpu_metadata", metadataV2:
 		return (*assembler).metadata
+	case ".amdgpu_pal_metadata":
+		return (*assembler).palMetadata
 	case ".amd_amdgpu_pal_metadata":
 		return (*assembler).palRegisters
 	case ".hsa_code_object_version":
@@ -200,33 +199,6 @@ func (a *assembler) isaNote() error {
 	return nil
 }
 
-// palRegisters reads the older metadata of the PAL runtime: pairs of a register and its value.
-func (a *assembler) palRegisters() error {
-	if a.os != object.PAL {
-		return fmt.Errorf("%s is only for the PAL runtime", a.directive)
-	}
-	for more := true; more; more = a.s.Accept(',') {
-		pair, err := a.words(2)
-		if err != nil {
-			return err
-		}
-		a.palValues[pair[0]] |= pair[1]
-	}
-	return a.listAsWritten(nil)
-}
-
-// addPALNote adds one note for all that palRegisters has read.
-func (a *assembler) addPALNote() {
-	const notePALRegisters = 12
-	note := object.Note{Name: "AMD", Type: notePALRegisters}
-	for _, register := range slices.Sorted(maps.Keys(a.palValues)) {
-		note.Data = le.AppendUint32(le.AppendUint32(note.Data, register), a.palValues[register])
-	}
-	if note.Data != nil {
-		a.addNote(note)
-	}
-}
-
 func (a *assembler) kernelSymbol() error {
 	sym, err := a.namedSymbol()
 	if err != nil {
@@ -237,52 +209,4 @@ func (a *assembler) kernelSymbol() error {
 	a.listf("\t.amdgpu_hsa_kernel %v\n", sym)
 	a.listBlankLine()
 	return a.needV2()
-}
-
-// metadata reads a block of YAML. As in LLVM, the assembler's comments are dropped from it.
-func (a *assembler) metadata() error {
-	name, head := a.directive, a.at(a.start)
-	end, formatErr := ".end_"+name[1:], a.needFormat(name == metadataV2)
-	var text strings.Builder
-	var lines []place
-	for {
-		text.WriteString(a.s.Text[a.s.Pos:])
-		text.WriteByte('\n')
-		lines = append(lines, a.at(a.s.Start()))
-		if !a.nextStatement() {
-			return head.errorf("this block has no %s", end)
-		}
-		if a.s.AcceptIdent(end) {
-			break
-		}
-		if a.s.Pos = 0; a.s.AtEnd() { // it may be a comment of many lines
-			a.s.Text = ""
-		}
-		a.s.Pos = 0
-	}
-	if formatErr != nil {
-		return placedError{head, formatErr}
-	}
-	note, err := object.MetadataNote(a.currentVersion(), text.String())
-	if fault := (*object.MetadataError)(nil); errors.As(err, &fault) && fault.Line > 0 {
-		return lines[min(fault.Line, len(lines))-1].errorf("metadata: %s", fault.Reason)
-	} else if err != nil {
-		return placedError{head, err}
-	}
-	a.addNote(note)
-	return a.listMetadata(name, end, note)
-}
-
-func (a *assembler) listMetadata(start, end string, note object.Note) error {
-	if a.listing == nil {
-		return nil
-	}
-	m, err := note.Metadata()
-	if err != nil {
-		return err
-	}
-	text, err := m.AppendYAML(nil, a.currentVersion())
-	a.listf("\t%s\n%s\n\t%s\n", start, text, end)
-	a.listBlankLine()
-	return err
 }

@@ -169,7 +169,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestNamesStayText(t *testing.T) {
 	for _, name := range []string{`a"b`, `a\n`, "a; b // c /* d", "- {a: [b]} #c", "größe", "1", "v0", "true", ".end_amdhsa_kernel", ".endm"} {
 		quoted := `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(name)
-		source := strings.NewReplacer("saxpy.kd", quoted+`.kd"`, " saxpy\n", " "+quoted+"\"\n", "saxpy", quoted+`"`).Replace(string(must(os.ReadFile("testdata/saxpy.s"))))
+		source := strings.NewReplacer("saxpy.kd", quoted+`.kd"`, "\nkernel saxpy", "\n.globl "+quoted+"\"\n"+quoted+`":`, "saxpy", quoted+`"`).Replace(string(must(os.ReadFile("testdata/saxpy.s"))))
 		source = strings.Replace(source, ".name: "+quoted, ".name: !str "+quoted, 1)
 		for _, text := range []string{source, list(t, isa.GFX900, source, nil)} {
 			kernel := must(must(object.Parse(must(assemble(t, isa.GFX900, text, nil).AppendLoadable(nil)))).Kernels())[0]

@@ -76,11 +76,15 @@ func TestVersion2IsLLVM14s(t *testing.T) {
 	}
 }
 
-func TestPALRegistersAreLLVMs(t *testing.T) {
-	const source = ".amd_amdgpu_pal_metadata 0x2e12, 1, 0x2c0a, 2\n.amd_amdgpu_pal_metadata 0x2e12, 4\n"
-	want, _ := tool(t, source, "llvm-mc-22", "-triple=amdgcn-amd-amdpal", "-mcpu=gfx900", "-filetype=obj")
-	if diff := cmp.Diff(describe(want), describeObject(assemble(t, isa.GFX900, source, &assembler.Options{OS: object.PAL}))); diff != "" {
-		t.Errorf("(-llvm +ours):\n%s", diff)
+func TestPALMetadataIsLLVMs(t *testing.T) {
+	for _, source := range []string{
+		".amd_amdgpu_pal_metadata 0x2e12, 1, 0x2c0a, 2\n.amd_amdgpu_pal_metadata 0x2e12, 4\n",
+		".amdgpu_pal_metadata\n---\namdpal.pipelines:\n  - .registers:\n      '0x2e12 (COMPUTE_PGM_RSRC1)': 0x2f0000\n...\n.end_amdgpu_pal_metadata\n",
+	} {
+		want, _ := tool(t, source, "llvm-mc-22", "-triple=amdgcn-amd-amdpal", "-mcpu=gfx900", "-filetype=obj")
+		if diff := cmp.Diff(describe(want), describeObject(assemble(t, isa.GFX900, source, &assembler.Options{OS: object.PAL}))); diff != "" {
+			t.Errorf("(-llvm +ours):\n%s", diff)
+		}
 	}
 }
 

@@ -32,6 +32,7 @@ func (a *assembler) object() *object.Object {
 	for _, name := range a.symbols.files {
 		w.out.Symbols = append(w.out.Symbols, object.Symbol{Name: name, Section: object.Absolute, Type: elf.STT_FILE})
 	}
+	w.bindImports()
 	for _, sym := range a.symbols.all {
 		if err := w.addNamedSymbol(sym); err != nil {
 			a.report(*sym.origin, err)
@@ -53,6 +54,17 @@ func (a *assembler) object() *object.Object {
 		w.out.Sections = append(w.out.Sections, s.Section)
 	}
 	return w.out
+}
+
+// bindImports declares the undefined symbols that relocations will name, so that they take
+// their places in the order of first mention. A linker lays out its table of addresses in that order.
+func (w *objectWriter) bindImports() {
+	for i := range w.fixups {
+		v, _ := w.evaluate(w.fixups[i].expr) // resolve gives the error
+		if sym := v.plus; sym != nil && sym.kind == undefined {
+			sym.setBinding(sym.binding())
+		}
+	}
 }
 
 // addNamedSymbol adds a symbol that belongs in the object whether or not a relocation needs it.

@@ -119,7 +119,7 @@ func otherDirective(name string) directive {
 		return (*assembler).loc
 	case ".addrsig", ".addrsig_sym", ".no_dead_strip", ".cg_profile":
 		return (*assembler).ignore // hints that let a linker optimize
-	case ".subsection", ".symver", ".weakref", ".version", ".tdata", ".tbss", ".loc_label", ".amdgpu_pal_metadata":
+	case ".subsection", ".symver", ".weakref", ".version", ".tdata", ".tbss", ".loc_label":
 		return func(a *assembler) error {
 			return fmt.Errorf("%w: LLVM's directive %s", errors.ErrUnsupported, a.directive)
 		}
