@@ -6,6 +6,7 @@ import "math/bits"
 // again, so if it has two or more, none may overwrite a source of any. Any other instruction ends it.
 type clause struct {
 	last          *Facts
+	length        int
 	reads, writes registerSet
 }
 
@@ -21,12 +22,15 @@ func (s *registerSet) add(f *Facts, how role) {
 
 func (c *clause) continuedBy(f *Facts) bool { return c.last != nil && f.is(c.last.traits&(smem|vmem)) }
 
-func (c *clause) advance(f *Facts) {
-	if c.last != nil && !c.continuedBy(f) {
+// llvmReach is how far back in a clause LLVM looks. The manuals set no limit.
+const llvmReach = 5
+
+func (c *clause) advance(m *model, f *Facts) {
+	if c.last != nil && (!c.continuedBy(f) || c.length == llvmReach && !m.cautious) {
 		*c = clause{}
 	}
 	if f.is(smem | vmem) {
-		c.last = f
+		c.last, c.length = f, c.length+1
 		c.reads.add(f, read|kept)
 		c.writes.add(f, written)
 	}
@@ -39,7 +43,7 @@ func (c *clause) missingBreak(m *model, f *Facts) (problem, bool) {
 	}
 	p := problem{kind: MissingWaitStates, cause: c.last, states: 1, why: "is both read and written in a clause that XNACK can replay"}
 	longer := *c
-	longer.advance(f)
+	longer.advance(m, f)
 	for i := range longer.reads {
 		if both := longer.reads[i] & longer.writes[i]; both != 0 {
 			p.span = registers(64*i+bits.TrailingZeros64(both), 1)

@@ -98,7 +98,7 @@ func (w *workarounds) advance(m *model, f *Facts) {
 	case m.is(gcn):
 		w.followVCC(f)
 		if m.replays {
-			w.clause.advance(f)
+			w.clause.advance(m, f)
 		}
 	case m.is(gfx11) && f.is(leaves) && !m.cautious: // no compiler follows these across a call or a return
 		w.marks, w.watched = w.marks[:0], scalarSet{}
