@@ -35,6 +35,7 @@ const (
 	waveSyncs // GWS and ordered counts
 	scalarMemory
 	messages
+	messageResults
 	barrierResults
 	colorExports
 	positionExports
@@ -60,7 +61,8 @@ var queueCounters = [numQueues][2]counter{
 	sampling: {loadCount, sampleCount}, rays: {loadCount, bvhCount},
 	flatMemory: {loadCount, loadCount}, flatLDS: {dsCount, dsCount},
 	ldsAccesses: {dsCount, dsCount}, gdsAccesses: {dsCount, dsCount}, waveSyncs: {dsCount, dsCount},
-	scalarMemory: {dsCount, kmCount}, messages: {dsCount, kmCount}, barrierResults: {dsCount, kmCount},
+	scalarMemory: {dsCount, kmCount}, messages: {dsCount, kmCount},
+	messageResults: {dsCount, kmCount}, barrierResults: {dsCount, kmCount},
 	colorExports: {expCount, expCount}, positionExports: {expCount, expCount}, parameterExports: {expCount, expCount},
 	gdsData: {expCount, expCount}, parameterLoads: {expCount, expCount},
 }
@@ -122,6 +124,8 @@ func (m *model) queuesJoinedBy(f *Facts) queues {
 		return 1 << parameterLoads
 	case f.is(export):
 		return exportQueue(f.immediate() >> 4 & 63)
+	case m.cautious && (op == isa.S_SENDMSG_RTN_B32 || op == isa.S_SENDMSG_RTN_B64):
+		return 1 << messageResults // the manuals keep these in order only among themselves
 	case op == isa.S_SENDMSG, op == isa.S_SENDMSGHALT, op == isa.S_SENDMSG_RTN_B32, op == isa.S_SENDMSG_RTN_B64:
 		return 1 << messages
 	case op == isa.S_BARRIER_SIGNAL_ISFIRST, op == isa.S_BARRIER_LEAVE:

@@ -21,11 +21,15 @@ type outstanding struct {
 	claimed sketch
 	claims  []claim
 	busy    queues // those that may hold an operation
+	// mixed says that an image has been sampled, or a ray traced. The manuals of RDNA let any two results be written
+	// out of order. LLVM counts on their order all the same, but from then on only in some cases.
+	mixed bool
 }
 
 // issue notes that f joins the queues.
 func (o *outstanding) issue(m *model, f *Facts, joins queues) {
 	o.busy |= joins
+	o.mixed = o.mixed || f.is(samples|tracesRay) && m.cautious && !m.is(gfx9)
 	full := false
 	for i := range o.claims {
 		switch c := &o.claims[i]; {
@@ -136,7 +140,7 @@ func (o *outstanding) conflicts(m *model, f *Facts, uses []use, w *waitList, p *
 				if u.role&written == 0 {
 					continue
 				}
-			} else if u.role&read == 0 && m.writesInOrder(c.by, f, c.queue) {
+			} else if u.role&read == 0 && !o.mixed && m.writesInOrder(c.by, f, c.queue) {
 				continue
 			}
 			count := uint32(c.younger)
@@ -202,8 +206,8 @@ func (o *outstanding) drain(m *model, which queues, w *waitList) {
 
 // merge adds what is outstanding on another path, and reports whether any of it is new.
 func (o *outstanding) merge(other *outstanding) bool {
-	grew := other.busy&^o.busy != 0
-	o.busy |= other.busy
+	grew := other.busy&^o.busy != 0 || other.mixed && !o.mixed
+	o.busy, o.mixed = o.busy|other.busy, o.mixed || other.mixed
 	if len(o.claims) == 0 {
 		o.claims, o.claimed = append(o.claims, other.claims...), other.claimed
 		return grew || len(o.claims) > 0
@@ -217,5 +221,5 @@ func (o *outstanding) merge(other *outstanding) bool {
 }
 
 func (o *outstanding) equal(other *outstanding) bool {
-	return o.busy == other.busy && slices.Equal(o.claims, other.claims)
+	return o.busy == other.busy && o.mixed == other.mixed && slices.Equal(o.claims, other.claims)
 }

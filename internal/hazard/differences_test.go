@@ -2,6 +2,7 @@ package hazard_test
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 )
 
@@ -52,20 +53,27 @@ type knownDifference struct {
 var setsOffDifference = regexp.MustCompile(` [gl]ds\b|_lds_|^image_|rel|gpr_idx|_class_|pk_fmac|pkaccum|_dot|^v_interp|^s_denorm|^v_permlane`)
 
 // knownDifferences are those that docs/hazards.md lists. The first that matches counts.
-var knownDifferences = []knownDifference{
-	// LLVM waits, and we do not or less.
+var knownDifferences = slices.Concat(llvmWaitsMore, weWaitMore)
+
+// llvmWaitsMore needs a manual for each row.
+var llvmWaitsMore = []knownDifference{
 	{difference{before: `(global|scratch)_load[^_]*_\w+ .* lds\b|_load_lds_`, llvms: `lgkmcnt`}, true,
 		"global and scratch loads into LDS raise only vmcnt (Vega manual, 9.4 and 9.5)"},
 	{difference{before: `^gfx9[45]`, inst: ` lds$|_load_lds_`, llvms: `s_nop`}, false,
 		"a load into LDS is no vector ALU instruction (CDNA3 manual, 4.5)"},
-	{difference{before: `image_.*(flat|global|buffer|scratch)_`, inst: `_load_`, llvms: `vmcnt`}, false,
-		"loads write their results in order; LLVM remembers an image instruction that is over (RDNA3 manual, 5.6)"},
+	{difference{before: `^gfx9.*image_`, inst: `_load_|^image_`, llvms: `vmcnt`}, false,
+		"loads write their results in order; LLVM remembers an image instruction that is over (Vega manual, 4.4)"},
 	{difference{before: `^gfx908.*v_mfma.*v_mfma`, inst: `^v_accvgpr`, ours: fewerStates}, false,
 		"the wait states after an MFMA follow from its own length; LLVM takes the longest since (CDNA1 manual, 7.2)"},
 	{difference{before: beforeLoop, llvms: `vmcnt\(0\)|(load|ds)cnt 0x0`}, false,
 		"LLVM also waits for loads before some loops, to save time in them (Vega manual, 4.4)"},
+}
 
-	// We wait, and LLVM does not or less.
+var weWaitMore = []knownDifference{
+	{difference{before: `^gfx[81].*image_(sample|gather|get_lod|bvh|msaa)`, inst: `^image_|_load_|_atomic_`, ours: `vmcnt`}, false,
+		"results can be written out of order, once an image has been sampled (RDNA3 manual, 5.6)"},
+	{difference{before: `s_sendmsg_rtn.*s_sendmsg(halt)? |s_sendmsg(halt)? .*s_sendmsg_rtn`, ours: `lgkmcnt\(0\)|kmcnt 0x0`}, false,
+		"a message with a result is out of order with one without (RDNA3 manual, S_SENDMSG_RTN_B32)"},
 	{difference{inst: `^s_set_gpr_idx_on|^[sv]_(mov|swap)rel`, ours: `s_wait`}, false,
 		"an index can reach any register"},
 	{difference{before: `s_movrel`, ours: `depctr_sa_sdst`}, false,
@@ -82,6 +90,8 @@ var knownDifferences = []knownDifference{
 		"v_pk_fmac_f16 and v_cvt_pkaccum_u8_f32 read their result register (Vega and RDNA manuals)"},
 	{difference{before: `v_s?mfma.*v_s?mfma`, llvms: fewerStates}, true,
 		"an MFMA that overwrites a part of another's result does not hasten the rest"},
+	{difference{before: `^gfx9-4-generic.*v_s?mfma`, llvms: fewerStates}, false,
+		"code for gfx9-4-generic must run on gfx950 too (CDNA4 manual, 7.6)"},
 	{difference{before: `v_dot`, inst: `^v_s?mfma`, llvms: fewerStates}, false,
 		"an MFMA needs three wait states after a dot product (CDNA3 manual, 7.5)"},
 	{difference{before: `^gfx942.*v_mfma_f32\w+_f32 `, inst: `^v_s?mfma`, llvms: fewerStates}, false,

@@ -3,7 +3,9 @@ package hazard_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/amdgpu/amdgpu/encoding"
@@ -34,6 +36,9 @@ func TestBadKernels(t *testing.T) {
 		"instruction 1 to 3":    {Target: isa.GFX900, Code: code, Branches: []hazard.Branch{{From: 1, To: 3}}},
 		"of lds_param_load v0,": assemble(t, isa.GFX1100, "lds_param_load v0, attr0.x"),
 		"of exp mrt0":           assemble(t, isa.GFX1150, "exp mrt0 v0, v0, v0, v0"),
+		"of exp pos0":           assemble(t, parseTarget(t, "gfx11-generic"), "exp pos0 v0, v0, v0, v0"),
+		"instruction 2: global_load_b32 v1, v0, s[0:1] needs s_waitcnt vmcnt(0) before it, which cannot stand in a clause": assemble(t, isa.GFX1100,
+			"s_clause 1; global_load_b32 v0, v8, s[0:1]; global_load_b32 v1, v0, s[0:1]"),
 	} {
 		if _, err := hazard.Insert(k); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
@@ -83,6 +88,25 @@ func errorsOf(all []hazard.Violation) (errs []error) {
 		errs = append(errs, &all[i])
 	}
 	return errs
+}
+
+// TestConcurrentUse is for the race detector: the models and the memory of graphs are shared.
+func TestConcurrentUse(t *testing.T) {
+	cases := readRuleCases(t)
+	var group sync.WaitGroup
+	for range 4 {
+		group.Add(1)
+		go func() {
+			defer group.Done()
+			for _, c := range cases {
+				bare := without(c.whole, func(at int) bool { return c.marks[at] != "" })
+				if all, err := hazard.Insert(bare); err != nil || !slices.Equal(apply(bare, all).Code, c.whole.Code) {
+					t.Errorf("%s: %v, %v", c.name, all, err)
+				}
+			}
+		}()
+	}
+	group.Wait()
 }
 
 func TestDrain(t *testing.T) {

@@ -3,6 +3,7 @@ package hazard_test
 import (
 	"bytes"
 	"debug/elf"
+	"flag"
 	"os"
 	"strings"
 	"testing"
@@ -146,8 +147,26 @@ func targetsNamed(tb testing.TB, names []string) (all []isa.Target) {
 	return all
 }
 
-// oracleTargets returns the targets to run LLVM for: a few, or all chips where the oracles are required.
+var everyTarget = flag.Bool("every-target", false, "compare with LLVM on every supported processor and wave size")
+
+func supportedTargets(tb testing.TB) []isa.Target {
+	var all []isa.Target
+	for _, t := range isa.Targets() {
+		if hazard.Supported(t) != nil {
+			continue
+		}
+		if all = append(all, t); t.WaveSize() == 32 {
+			all = append(all, parseTarget(tb, t.String()+":wave64"))
+		}
+	}
+	return all
+}
+
+// oracleTargets returns the targets to run LLVM for: a few, all chips where the oracles are required, or all on request.
 func oracleTargets(tb testing.TB) []isa.Target {
+	if *everyTarget {
+		return supportedTargets(tb)
+	}
 	if os.Getenv("AMDGPU_REQUIRE_ORACLES") == "1" {
 		return targetsNamed(tb, chips)
 	}

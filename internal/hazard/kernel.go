@@ -29,8 +29,17 @@ type Insertion struct {
 	Inst   encoding.Raw
 }
 
+// An InsertError is an instruction that [Insert] cannot make safe.
+type InsertError struct {
+	At  int   // its index
+	Err error // wraps [errors.ErrUnsupported] if its rules are not known
+}
+
+func (e *InsertError) Error() string { return fmt.Sprintf("instruction %d: %v", e.At, e.Err) }
+func (e *InsertError) Unwrap() error { return e.Err }
+
 // Insert returns the waits, wait states and workarounds that k lacks, in order. It orders the uses of registers,
-// not those of memory: see [Drain].
+// not those of memory: see [Drain]. What an s_clause needs goes before it.
 func Insert(k Kernel) ([]Insertion, error) {
 	g := graphs.Get().(*graph)
 	defer graphs.Put(g)
@@ -38,8 +47,8 @@ func Insert(k Kernel) ([]Insertion, error) {
 		return nil, err
 	}
 	for i := range g.facts {
-		if f := &g.facts[i]; f.is(ldsParameter) || f.is(export) && g.model.is(rdna35) {
-			return nil, fmt.Errorf("%w: instruction %d: the hazards of %v are not known", errors.ErrUnsupported, i, f.raw)
+		if f := &g.facts[i]; f.is(ldsParameter) || f.is(export) && g.model.mayBeRDNA35() {
+			return nil, &InsertError{i, fmt.Errorf("%w: the hazards of %v are not known", errors.ErrUnsupported, f.raw)}
 		}
 	}
 	g.solve()
@@ -51,7 +60,26 @@ func Insert(k Kernel) ([]Insertion, error) {
 	for i := range g.blocks {
 		all = append(all, g.blocks[i].insertions...)
 	}
+	if err := g.brokenClause(all); err != nil {
+		return nil, err
+	}
 	return all, nil
+}
+
+// brokenClause returns an error if one of the insertions falls inside an s_clause, which is illegal. That happens
+// only if the clause's instructions depend on each other.
+func (g *graph) brokenClause(all []Insertion) error {
+	for i, end := 0, 0; len(all) > 0; i++ {
+		for ; len(all) > 0 && all[0].Before == i; all = all[1:] {
+			if i < end {
+				return &InsertError{i, fmt.Errorf("%v needs %v before it, which cannot stand in a clause (shorten the s_clause)", g.facts[i].raw, all[0].Inst)}
+			}
+		}
+		if g.facts[i].is(startsClause) {
+			end = max(end, g.clauseEnd(i))
+		}
+	}
+	return nil
 }
 
 // Check returns what is wrong on any path through k, in order. After each violation it goes on as if the remedy were

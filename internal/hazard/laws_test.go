@@ -87,14 +87,15 @@ func TestEveryForm(t *testing.T) {
 	}
 }
 
-// mend wants a remedy for all that is wrong with k, unless Insert says that it knows none.
+// mend wants a remedy for all that is wrong with k, unless Insert names an instruction that has none.
 func mend(t *testing.T, k hazard.Kernel) {
 	for _, v := range mustCheck(t, k) {
 		if len(v.Remedy) == 0 {
 			t.Errorf("no remedy for %v", &v)
 		}
 	}
-	if _, err := hazard.Insert(k); !errors.Is(err, errors.ErrUnsupported) {
+	var refused *hazard.InsertError
+	if _, err := hazard.Insert(k); !errors.As(err, &refused) {
 		mustInsert(t, k)
 	}
 }

@@ -33,11 +33,15 @@ func TestAgreesWithLLC(t *testing.T) {
 
 // compareStraight wants the very same insertions as LLVM's.
 func compareStraight(t *testing.T, x *translator, kernels []hazard.Kernel) {
-	var tally tally
+	tally := tally{allowed: knownDifferences}
+	var differing []hazard.Kernel
 	for i, theirs := range x.insertedByLLVM(kernels, make([][]hazard.Insertion, len(kernels))) {
 		k := kernels[i]
 		ours := mustInsert(t, k)
 		at, reason := tally.add(k, ours, theirs)
+		if reason.why != "" {
+			differing = append(differing, k)
+		}
 		if !reason.llvmErrs {
 			at++
 		}
@@ -47,11 +51,32 @@ func compareStraight(t *testing.T, x *translator, kernels []hazard.Kernel) {
 		}
 	}
 	tally.report(t)
+	if len(differing) > 0 {
+		t.Run("beyond", func(t *testing.T) { expectNothingAdded(t, x, differing) })
+	}
 }
 
 // compareBranching cannot want the same insertions: in a loop LLVM keeps waits that its later ones make needless.
 // So LLVM must add nothing to ours, and we must insert no more than it does.
 func compareBranching(t *testing.T, x *translator, kernels []hazard.Kernel) {
+	var inserted, llvms, longer int
+	ours := expectNothingAdded(t, x, kernels)
+	for i, theirs := range x.insertedByLLVM(kernels, make([][]hazard.Insertion, len(kernels))) {
+		inserted, llvms = inserted+len(ours[i]), llvms+len(theirs)
+		if len(ours[i]) > len(theirs) {
+			if longer++; testing.Verbose() {
+				t.Logf("longer than LLVM's:\n%s", listing(kernels[i], ours[i], theirs))
+			}
+		}
+	}
+	if t.Logf("we insert %d instructions, LLVM %d; we insert more in %d kernels", inserted, llvms, longer); inserted > llvms {
+		t.Error("that is more")
+	}
+}
+
+// expectNothingAdded gives LLVM the kernels with our insertions in place, and returns those. It looks beyond a place
+// where we wait more, and no such place can excuse one where LLVM does.
+func expectNothingAdded(t *testing.T, x *translator, kernels []hazard.Kernel) [][]hazard.Insertion {
 	ours := make([][]hazard.Insertion, len(kernels))
 	var inserted []encoding.Raw
 	for i, k := range kernels {
@@ -61,21 +86,17 @@ func compareBranching(t *testing.T, x *translator, kernels []hazard.Kernel) {
 		}
 	}
 	x.learn(inserted)
-	both := x.insertedByLLVM(slices.Concat(kernels, kernels), slices.Concat(ours, make([][]hazard.Insertion, len(kernels))))
-	var tally tally
-	llvms := 0
-	for i, k := range kernels {
-		tally.add(k, ours[i], both[i])
-		llvms += len(both[len(kernels)+i])
+	tally := tally{allowed: llvmWaitsMore}
+	for i, both := range x.insertedByLLVM(kernels, ours) {
+		tally.add(kernels[i], ours[i], both)
 	}
 	tally.report(t)
-	if t.Logf("we insert %d instructions, LLVM %d", len(inserted), llvms); len(inserted) > llvms {
-		t.Error("that is more")
-	}
+	return ours
 }
 
 // A tally counts kernels by the first place where we and LLVM differ.
 type tally struct {
+	allowed    []knownDifference
 	same       int
 	known      map[string]int
 	unforeseen []string
@@ -101,7 +122,7 @@ func (c *tally) add(k hazard.Kernel, ours, theirs []hazard.Insertion) (int, know
 	if slices.ContainsFunc(k.Branches, func(b hazard.Branch) bool { return b.To <= b.From && at <= b.To }) {
 		d.before += beforeLoop
 	}
-	for _, row := range knownDifferences {
+	for _, row := range c.allowed {
 		if d.matches(row.difference) {
 			if c.known == nil {
 				c.known = map[string]int{}
@@ -177,7 +198,8 @@ func listing(k hazard.Kernel, ours, theirs []hazard.Insertion) string {
 	return text.String()
 }
 
-// sandwiches puts each vector instruction between a transcendental one and a plain one on its first result.
+// sandwiches puts each vector instruction between a transcendental one and a plain one on its first result,
+// and each memory instruction after itself.
 func (v *vocabulary) sandwiches(tb testing.TB, x *translator) []hazard.Kernel {
 	var all []hazard.Kernel
 	var added []encoding.Raw
@@ -186,6 +208,8 @@ func (v *vocabulary) sandwiches(tb testing.TB, x *translator) []hazard.Kernel {
 			source := fmt.Sprintf("v_rcp_f32 v%s, v99; %v; v_add_f32 v98, v%[1]s, v99; s_endpgm", part[1], r)
 			k := assemble(tb, v.target, source)
 			all, added = append(all, k), append(added, k.Code...)
+		} else if r.Op().Is(isa.Load | isa.Store | isa.Atomic) {
+			all = append(all, assemble(tb, v.target, fmt.Sprintf("%v; %[1]v; s_endpgm", r)))
 		}
 	}
 	x.learn(added)

@@ -115,3 +115,5 @@ func newModel(t isa.Target, cautious bool) *model {
 }
 
 func (m *model) is(c chips) bool { return m.chip&c != 0 }
+
+func (m *model) mayBeRDNA35() bool { return m.is(rdna35) || m.is(rdna3) && m.cpu.Has(arch.Generic) }

@@ -2,7 +2,6 @@ package hazard_test
 
 import (
 	_ "embed"
-	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,21 +15,6 @@ import (
 
 //go:embed testdata/kernels.c
 var kernelSource []byte
-
-var everyTarget = flag.Bool("every-target", false, "compile for every supported processor and wave size")
-
-func supportedTargets(tb testing.TB) []isa.Target {
-	var all []isa.Target
-	for _, t := range isa.Targets() {
-		if hazard.Supported(t) != nil {
-			continue
-		}
-		if all = append(all, t); t.WaveSize() == 32 {
-			all = append(all, parseTarget(tb, t.String()+":wave64"))
-		}
-	}
-	return all
-}
 
 func compile(tb testing.TB, target isa.Target, level string) llvmtest.CodeObject {
 	o, err := llvmtest.Compile(target, kernelSource, level, fmt.Sprint("-DWAVE", target.WaveSize()), "-mcpu="+strings.TrimSuffix(target.String(), ":wave64"))
@@ -63,11 +47,7 @@ func TestRocRAND(t *testing.T) {
 }
 
 func TestClang(t *testing.T) {
-	targets := oracleTargets(t)
-	if *everyTarget {
-		targets = supportedTargets(t)
-	}
-	for _, target := range targets {
+	for _, target := range oracleTargets(t) {
 		for _, level := range []string{"-O0", "-O2"} {
 			t.Run(target.String()+level, func(t *testing.T) {
 				o := compile(t, target, level)

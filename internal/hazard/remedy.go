@@ -34,6 +34,8 @@ func (m *model) appendRemedy(dst []encoding.Raw, f *Facts, p *problem) []encodin
 		return append(dst, m.encode(encoding.SOPP{Op: isa.S_WAITCNT_DEPCTR, DepCtr: p.settle.depCtr()}))
 	case p.stage == vccHalfWritten:
 		return append(dst, m.encode(encoding.SOP1{Op: isa.S_MOV_B64, Dst: operand.VCC, Src0: operand.VCC}))
+	case p.stage == scalarStored:
+		return append(dst, m.encode(encoding.SMEM{Op: isa.S_DCACHE_WB}))
 	case p.stage == execCompared: // the hardware drops a v_nop too early for this one
 		source := m.operand(f.find(srcA | vgpr))
 		return append(dst, m.encode(encoding.VOP1{Op: isa.V_MOV_B32, Dst: source, Src0: source}))

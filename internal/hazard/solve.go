@@ -53,6 +53,11 @@ func (g *graph) walk(index int) bool {
 	s.merge(g.model, &b.looped)
 	b.insertions, b.violations = b.insertions[:0], b.violations[:0]
 	for i := b.first; i < b.end; i++ {
+		if g.model.cautious && g.facts[i].is(startsClause) {
+			for member := i + 1; member < g.clauseEnd(i); member++ { // no wait may stand inside
+				g.prepare(b, &g.facts[member], i)
+			}
+		}
 		g.run(b, &g.facts[i], i)
 	}
 	if len(b.succs) == 0 {
@@ -78,6 +83,12 @@ func (g *graph) returnTo(s, atCall *state) {
 
 // run takes the state past f, and past whatever must come before it.
 func (g *graph) run(b *block, f *Facts, at int) {
+	g.prepare(b, f, at)
+	g.state.advance(g.model, f)
+}
+
+// prepare takes the state past whatever must come before f, and puts that before the instruction with the index at.
+func (g *graph) prepare(b *block, f *Facts, at int) {
 	m, s := g.model, &g.state
 	for s.mayLack(f) || m.cautious && s.outstanding.busy != 0 {
 		p, found := s.problem(m, f)
@@ -95,7 +106,12 @@ func (g *graph) run(b *block, f *Facts, at int) {
 			}
 		}
 	}
-	s.advance(m, f)
+}
+
+// clauseEnd returns the index after the last instruction of the clause that the s_clause at i starts.
+func (g *graph) clauseEnd(i int) int {
+	const lengthBits = 63
+	return min(i+2+int(g.facts[i].immediate()&lengthBits), len(g.facts))
 }
 
 // A remedyKey holds all that decides a wait or a run of s_nop.

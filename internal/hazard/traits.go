@@ -78,6 +78,7 @@ const (
 	leaves  // a call, or a jump to a register's value
 	barrier // s_barrier
 	ends
+	startsClause
 
 	known // the operation has been looked at
 
@@ -133,6 +134,7 @@ var byName = [...]struct {
 	{"s_wait* s_barrier_wait", waits},
 	{"s_barrier", barrier},
 	{"s_endpgm", ends},
+	{"s_clause", startsClause},
 }
 
 var opTraits [len(table.Ops)]atomic.Uint64

@@ -55,7 +55,7 @@ func newVocabulary(tb testing.TB, target isa.Target, seed uint64) *vocabulary {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	v := &vocabulary{target: target, random: rand.New(rand.NewPCG(seed, 0))}
+	v := &vocabulary{target: target, random: rand.New(rand.NewPCG(seed, uint64(target)))}
 	index, left := map[[2]uint64]int{}, g.Period()
 	for r := range g.Stream(seed) {
 		if left--; left < 0 {
@@ -142,11 +142,11 @@ func (v *vocabulary) draw() encoding.Raw {
 // kernels returns random ones on each of the themes in turn, with the given branches among their instructions.
 func (v *vocabulary) kernels(tb testing.TB, branches []encoding.Raw, longest int) []hazard.Kernel {
 	var parts []*vocabulary
-	major, minor, _ := v.target.Version()
+	exports := !regexp.MustCompile(`^gfx11(5|-)`).MatchString(v.target.String())
 	for _, theme := range themes {
 		pattern := regexp.MustCompile(theme)
 		parts = append(parts, v.narrow(func(r encoding.Raw) bool {
-			return pattern.MatchString(r.String()) && (r.Op() != isa.EXP || major != 11 || minor != 5)
+			return pattern.MatchString(r.String()) && (r.Op() != isa.EXP || exports)
 		}))
 	}
 	end := assemble(tb, v.target, "s_endpgm").Code[0]

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/amdgpu/amdgpu/encoding"
+	"github.com/amdgpu/amdgpu/isa"
 )
 
 // aluCounters is a set of the fields of s_waitcnt_depctr, as the bits that they have there.
@@ -56,6 +57,7 @@ const (
 	aroundExec                  // and then other became a vector result
 	scalarResult                // reg is a result that must be waited for with the counter
 	vccHalfWritten              // VCCZ is stale
+	scalarStored                // the scalar cache holds data that memory does not
 )
 
 // A mark is an unfinished sequence that calls for a workaround if the wrong instruction completes it.
@@ -79,7 +81,7 @@ type workarounds struct {
 func (m *model) startsWorkaround(f *Facts) bool {
 	switch {
 	case m.is(gcn):
-		return f.writes&vcc != 0 && f.find(written|vcc).count() == 1 || m.replays
+		return f.writes&vcc != 0 && f.find(written|vcc).count() == 1 || m.replays || m.cautious && f.is(smem)
 	case m.is(rdna2):
 		return false
 	case f.is(wmma), f.is(valu) && f.writes&exec != 0, m.is(rdna3) && f.is(transcendental):
@@ -97,6 +99,9 @@ func (w *workarounds) advance(m *model, f *Facts) {
 	switch {
 	case m.is(gcn):
 		w.followVCC(f)
+		if m.cautious && f.is(smem) {
+			w.followScalarCache(f)
+		}
 		if m.replays {
 			w.clause.advance(m, f)
 		}
@@ -174,6 +179,8 @@ func (k *mark) completedBy(m *model, f *Facts) (use, string) {
 		u, hit = m.readsEarly(f, k)
 	case vccHalfWritten:
 		u, hit, why = use{registers(regVCC, 2), read}, f.is(branchesOnVCC), "has been followed by a write of both halves, which sets VCCZ"
+	case scalarStored:
+		hit, why = f.is(ends), "has been written back"
 	}
 	if !hit {
 		return use{}, ""
@@ -186,9 +193,18 @@ func (w *workarounds) followVCC(f *Facts) {
 	if f.writes&vcc == 0 {
 		return
 	}
-	w.marks = w.marks[:0]
+	w.drop(func(k *mark) bool { return k.stage == vccHalfWritten })
 	if s := f.find(written | vcc); s.count() == 1 {
 		w.add(mark{by: f, stage: vccHalfWritten})
+	}
+}
+
+// followScalarCache is for gfx8 and gfx9, where nothing but s_dcache_wb takes a scalar store to memory.
+func (w *workarounds) followScalarCache(f *Facts) {
+	if f.is(stores) {
+		w.add(mark{by: f, stage: scalarStored})
+	} else if f.raw.Op() == isa.S_DCACHE_WB {
+		w.drop(func(k *mark) bool { return k.stage == scalarStored })
 	}
 }
 
