@@ -72,6 +72,18 @@ func hostLibrary(bundles ...[]byte) []byte {
 	return host
 }
 
+// windowsLibrary has one section, with the bundle.
+func windowsLibrary(bundle []byte) []byte {
+	b := make([]byte, 128)
+	copy(b, "MZ")
+	copy(b[60:], "\x40\x00\x00\x00PE\x00\x00\x64\x86\x01")
+	copy(b[88:], ".hip_fat")
+	for offset, value := range map[int]int{96: len(bundle), 104: len(bundle), 108: len(b)} {
+		le.PutUint32(b[offset:], uint32(value))
+	}
+	return append(b, bundle...)
+}
+
 func TestBundlesInALibraryAreReadConcurrently(t *testing.T) {
 	objects := [][]byte{loadable(isa.GFX900, object.V4, "a"), loadable(isa.GFX900, object.V5, "b", "c")}
 	plain := plainBundle(objects...)
@@ -186,7 +198,10 @@ func TestBadBundles(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) { wantError(t, readAll(c.data), c.cause, c.words) })
 	}
-	for _, data := range [][]byte{plain, packed, compress(plain, 2, methodZlib), hostLibrary(plain)} {
+	for _, data := range [][]byte{plain, packed, compress(plain, 2, methodZlib), hostLibrary(plain), windowsLibrary(plain)} {
+		if all := must(entries(data)); len(all) != 2 {
+			t.Errorf("%.4q has %d entries", data, len(all))
+		}
 		for size := 0; size < len(data); size += 1 + size/16 {
 			if readAll(data[:size]) == nil {
 				t.Errorf("%.4q is read although cut to %d of %d bytes", data, size, len(data))
@@ -218,7 +233,8 @@ func BenchmarkScaleCompressedBundle(b *testing.B) {
 func FuzzEntries(f *testing.F) {
 	plain := plainBundle(loadable(isa.GFX900, object.V5, "a"))
 	small := plainBundle([]byte("one"), []byte("two"))
-	for _, seed := range [][]byte{plain, small, compress(small, 1, methodZlib), compress(small, 3, methodZstd), hostLibrary(small), []byte("MZ"), []byte("!<arch>\n")} {
+	archive := fmt.Appendf(nil, "!<arch>\n%48s%-10d`\n%s", "", len(hostLibrary(small)), hostLibrary(small))
+	for _, seed := range [][]byte{plain, small, compress(small, 1, methodZlib), compress(small, 3, methodZstd), hostLibrary(small), windowsLibrary(small), archive} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {

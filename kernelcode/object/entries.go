@@ -3,7 +3,6 @@ package object
 import (
 	"bytes"
 	"debug/elf"
-	"debug/pe"
 	"fmt"
 	"io"
 	"iter"
@@ -150,22 +149,6 @@ func (w *walker) walkELF(base uint64, file *io.SectionReader) error {
 		w.bundles++
 	}
 	return nil
-}
-
-func (w *walker) walkPE() error {
-	host, err := pe.NewFile(w.file)
-	if err != nil {
-		return corruptf("%v", err)
-	}
-	s := host.Section(".hip_fat") // names have eight bytes at most
-	if s == nil {
-		return nil
-	}
-	start, size := uint64(s.Offset), uint64(min(s.Size, s.VirtualSize))
-	if err := checkRange(start, size, uint64(w.file.Size()), "section .hip_fat"); err != nil {
-		return err
-	}
-	return w.walkBundles(start, start+size)
 }
 
 // emitNamed yields an entry of the current bundle, if it has something for an AMD GPU.
