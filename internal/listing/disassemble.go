@@ -158,7 +158,7 @@ func (d *disassembler) listCode(t isa.Target, at, end int) {
 			banks = d.listInstruction(raw, at, banks, line)
 		}
 		at += size
-		for ; len(d.relocations) > 0 && d.relocations[0].Offset < uint64(at); d.relocations = d.relocations[1:] {
+		for ; len(d.relocations) > 0 && d.relocations[0].Offset < uint64(at) && d.turn(); d.relocations = d.relocations[1:] {
 			d.listRelocation(d.relocations[0])
 		}
 	}

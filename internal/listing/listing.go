@@ -43,8 +43,10 @@ func Printable(name string) string {
 	return strconv.Quote(name)
 }
 
-func isPrintable(name string) bool {
-	return !strings.ContainsFunc(name, func(r rune) bool { return r == utf8.RuneError || !strconv.IsPrint(r) })
+func isPrintable(name string) bool { return !strings.ContainsFunc(name, isControl) }
+
+func isControl(r rune) bool {
+	return (r < ' ' || r > '~') && (r == utf8.RuneError || !strconv.IsPrint(r))
 }
 
 // quoteSymbol returns a printable name as an assembler reads it.

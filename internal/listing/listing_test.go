@@ -2,8 +2,10 @@ package listing_test
 
 import (
 	"encoding/binary"
+	"errors"
 	"io"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -95,6 +97,47 @@ func TestMovableRefusesToGuess(t *testing.T) {
 	err := listing.Source(io.Discard, must(object.Parse(must(o.AppendLoadable(nil)))), nil, true)
 	if err == nil || !strings.Contains(err.Error(), "no literals are added") {
 		t.Errorf("the error is %v", err)
+	}
+}
+
+// fullDisk refuses the first page.
+type fullDisk struct{}
+
+func (fullDisk) Write([]byte) (int, error) { return 0, io.ErrShortWrite }
+
+// A listing repeats a name each time it is used, but must not hold all the copies.
+func TestALongNameIsHeldOnce(t *testing.T) {
+	const uses = 2000
+	name := ".L" + strings.Repeat("_", 100<<10)
+	o := oneKernel(isa.GFX900, object.V5, "k")
+	o.Symbols = append(o.Symbols, object.Symbol{Name: name, Section: 1})
+	for range uses {
+		text := &o.Sections[0]
+		text.Data = le.AppendUint32(text.Data, 0xbf820000) // a branch, which gets a label
+		text.Relocations = append(text.Relocations, object.Relocation{Offset: 4, Type: object.Abs32Lo, Symbol: len(o.Symbols) - 1})
+	}
+	o.Symbols[len(o.Symbols)-1].Value = uint64(len(o.Sections[0].Data))
+	f := must(object.Parse(must(o.AppendRelocatable(nil))))
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	for _, err := range []error{listing.Source(fullDisk{}, f, nil, false), listing.Disassemble(fullDisk{}, f, nil, listing.Options{Relocations: true})} {
+		if !errors.Is(err, io.ErrShortWrite) {
+			t.Errorf("the error is %v", err)
+		}
+	}
+	if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > uses/10*uint64(len(name)) {
+		t.Errorf("%d bytes were allocated", after.TotalAlloc-before.TotalAlloc)
+	}
+}
+
+func TestOwnLabelsAvoidTheSymbols(t *testing.T) {
+	o := oneKernel(isa.GFX900, object.V5, "k")
+	for _, name := range []string{".L1_0", ".L0_1_0", ".L1_1_0"} {
+		o.Symbols = append(o.Symbols, object.Symbol{Name: name, Section: 1, Value: 8})
+	}
+	f := must(object.Parse(must(o.AppendRelocatable(nil))))
+	if text := source(f, false); !cmp.Equal(assemble(t, f, text).Section(".text").Data, f.Section(".text").Data) {
+		t.Errorf("other code comes from\n%s", text)
 	}
 }
 

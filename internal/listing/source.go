@@ -92,7 +92,7 @@ func Source(w io.Writer, f *object.File, kernels []object.Kernel, movable bool) 
 	s.declareSymbols(s.markKernels(kernels))
 	seen := map[[2]string]bool{}
 	for _, p := range s.parts {
-		if p != nil {
+		if p != nil && s.turn() {
 			key := [2]string{p.Name, p.Group}
 			s.writePart(p, seen[key])
 			seen[key] = true

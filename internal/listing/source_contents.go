@@ -157,7 +157,7 @@ func (s *source) writeContents(p *part) {
 		case len(piece.fixups) > 0 && piece.size == 2:
 			s.err = fmt.Errorf("section %.100q: the %v at %#x is in no branch", p.Name, object.Rel16, p.Address+piece.offset)
 		case len(piece.fixups) > 0:
-			s.printf("\t.%s %s\n", [...]string{"long", "quad"}[piece.size/8], piece.fixups[0].expression)
+			s.printf("\t.%s %s\n", [...]string{"long", "quad"}[piece.size/8], piece.fixups[0].expression())
 		default:
 			s.text = append(appendNumbers(append(s.text, '\t'), p.Data[piece.offset:][:piece.size]), '\n')
 		}
@@ -168,7 +168,7 @@ func (s *source) writeInstruction(p *part, c piece) {
 	s.text = append(s.text, '\t')
 	text, start := s.text, len(s.text)
 	if len(c.fixups) > 0 {
-		s.text = append(withLastOperand(asm.AppendRaw(text, c.raw), c.fixups[0].expression), '\n')
+		s.text = append(withLastOperand(asm.AppendRaw(text, c.raw), c.fixups[0].expression()), '\n')
 		return
 	}
 	text = asm.AppendExact(text, c.raw)

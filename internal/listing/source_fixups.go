@@ -16,9 +16,10 @@ import (
 
 // fixup is a place that the text has an expression for.
 type fixup struct {
-	offset     uint64
-	typ        object.RelocationType
-	expression string
+	offset uint64
+	typ    object.RelocationType
+	symbol string
+	addend int64
 }
 
 var specifiers = map[object.RelocationType]string{
@@ -28,11 +29,15 @@ var specifiers = map[object.RelocationType]string{
 }
 
 func newFixup(offset uint64, typ object.RelocationType, symbol string, addend int64) fixup {
-	f := fixup{offset: offset, typ: typ, expression: symbol + specifiers[typ]}
-	if addend != 0 {
-		f.expression += fmt.Sprintf("%+d", addend)
+	return fixup{offset: offset, typ: typ, symbol: symbol, addend: addend}
+}
+
+// expression is made only when it is written: any number of fixups can share one long name.
+func (f *fixup) expression() string {
+	if f.addend == 0 {
+		return f.symbol + specifiers[f.typ]
 	}
-	return f
+	return fmt.Sprintf("%s%s%+d", f.symbol, specifiers[f.typ], f.addend)
 }
 
 func (p *part) sortFixups() {

@@ -12,10 +12,10 @@ import (
 // withoutControls replaces what no assembler can read in a name.
 func withoutControls(name string) string {
 	return strings.Map(func(r rune) rune {
-		if isPrintable(string(r)) {
-			return r
+		if isControl(r) {
+			return '_'
 		}
-		return '_'
+		return r
 	}, name)
 }
 
@@ -23,7 +23,8 @@ func withoutControls(name string) string {
 func (s *source) nameSymbols() {
 	symbols := s.file.Symbols
 	s.names = make([]string, len(symbols))
-	taken, underscores := map[string]bool{}, -1
+	// prefixes has each name of the kind .L… up to its first underscore.
+	taken, prefixes := map[string]bool{}, map[string]bool{}
 	for _, local := range [...]bool{false, true} {
 		for i, symbol := range symbols {
 			if (symbol.Bind == elf.STB_LOCAL) != local || !s.isListed(symbol) {
@@ -37,12 +38,16 @@ func (s *source) nameSymbols() {
 				name += fmt.Sprintf(".%d", i)
 			}
 			s.names[i], taken[name] = quoteSymbol(name), true
-			if rest, ok := strings.CutPrefix(name, ".L"); ok {
-				underscores = max(underscores, len(rest)-len(strings.TrimLeft(rest, "_")))
+			if strings.HasPrefix(name, ".L") {
+				prefixes[name[:strings.IndexByte(name, '_')+1]] = true
 			}
 		}
 	}
-	s.local = ".L" + strings.Repeat("_", underscores+1)
+	s.local = ".L"
+	for n, clashes := 0, len(prefixes) > 0; clashes; n++ {
+		s.local = fmt.Sprintf(".L%d_", n)
+		clashes = prefixes[s.local]
+	}
 }
 
 func (s *source) isListed(symbol object.Symbol) bool {
