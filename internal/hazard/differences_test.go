@@ -13,8 +13,8 @@ type difference struct {
 	ours, llvms string
 }
 
-// beforeLoop is added to the text before a place that a loop follows.
-const beforeLoop = "before a loop"
+// These are added to the text before a place that a loop follows, and one that follows a branch's target.
+const beforeLoop, afterJoin = "before a loop", "after a join"
 
 // fewerStates, as a pattern, matches fewer wait states than the other side has.
 const fewerStates = "<"
@@ -110,4 +110,6 @@ var weWaitMore = []knownDifference{
 		"a class test is a compare, before v_permlane too"},
 	{difference{inst: `^v_permlane`, ours: `s_wait.*v_mov_b32`, llvms: `v_mov_b32`}, true,
 		"the move before v_permlane has hazards of its own"},
+	{difference{before: afterJoin, ours: `s_nop`, llvms: fewerStates}, true,
+		"wait states count on the shortest path, and LLVM can count a longer one"},
 }

@@ -57,20 +57,21 @@ func compareStraight(t *testing.T, x *translator, kernels []hazard.Kernel) {
 }
 
 // compareBranching cannot want the same insertions: in a loop LLVM keeps waits that its later ones make needless.
-// So LLVM must add nothing to ours, and we must insert no more than it does.
+// So LLVM must add nothing to ours, and in each kernel we must insert no more than it does, or have a known reason.
 func compareBranching(t *testing.T, x *translator, kernels []hazard.Kernel) {
 	var inserted, llvms, longer int
+	reasons := tally{allowed: knownDifferences}
 	ours := expectNothingAdded(t, x, kernels)
 	for i, theirs := range x.insertedByLLVM(kernels, make([][]hazard.Insertion, len(kernels))) {
 		inserted, llvms = inserted+len(ours[i]), llvms+len(theirs)
 		if len(ours[i]) > len(theirs) {
-			if longer++; testing.Verbose() {
-				t.Logf("longer than LLVM's:\n%s", listing(kernels[i], ours[i], theirs))
-			}
+			longer++
+			reasons.add(kernels[i], ours[i], theirs)
 		}
 	}
-	if t.Logf("we insert %d instructions, LLVM %d; we insert more in %d kernels", inserted, llvms, longer); inserted > llvms {
-		t.Error("that is more")
+	t.Logf("we insert %d instructions, LLVM %d; we insert more in %d kernels", inserted, llvms, longer)
+	if longer > 0 {
+		t.Run("longer", reasons.report)
 	}
 }
 
@@ -121,6 +122,9 @@ func (c *tally) add(k hazard.Kernel, ours, theirs []hazard.Insertion) (int, know
 	d := difference{fmt.Sprintln(k.Target, k.Code[:at]), k.Code[at].String(), a[at], b[at]}
 	if slices.ContainsFunc(k.Branches, func(b hazard.Branch) bool { return b.To <= b.From && at <= b.To }) {
 		d.before += beforeLoop
+	}
+	if slices.ContainsFunc(k.Branches, func(b hazard.Branch) bool { return b.To <= at }) {
+		d.before += afterJoin
 	}
 	for _, row := range c.allowed {
 		if d.matches(row.difference) {

@@ -110,7 +110,7 @@ func (w *workarounds) advance(m *model, f *Facts) {
 	case m.is(gfx11):
 		w.followVectors(m, f)
 		if m.wave64 {
-			w.followMasks(f)
+			w.followMasks(m, f)
 		}
 	case m.is(rdna4):
 		w.followVectors(m, f)

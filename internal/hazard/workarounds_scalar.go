@@ -75,7 +75,7 @@ func (w *workarounds) followScalars(m *model, f *Facts) {
 
 // followMasks is for gfx11 in wave64. Once the vector ALU has read scalar registers as a lane mask, the ALUs do not
 // wait for the next write to them.
-func (w *workarounds) followMasks(f *Facts) {
+func (w *workarounds) followMasks(m *model, f *Facts) {
 	if (f.reads|f.writes)&sgprOrVCC == 0 {
 		return
 	}
@@ -93,11 +93,28 @@ func (w *workarounds) followMasks(f *Facts) {
 				}
 			}
 		}
+		if !m.cautious {
+			w.unwatchTuple(f, u)
+		}
 	}
 	for _, u := range f.all() {
 		if u.role.matches(laneMask | sgprOrVCC) {
 			w.watched.add(u.register())
 			w.watched.add(u.register() + 1)
 		}
+	}
+}
+
+// unwatchTuple forgets the registers that LLVM may take f to write along with u. It counts the first of the instructions
+// that fill a tuple as a write of all of it, and then puts no wait after the others. The code does not show the tuple.
+func (w *workarounds) unwatchTuple(f *Facts, u use) {
+	const longestTuple = 32
+	first, end := u.register()&^1, u.register()|1+1
+	op := f.raw.Op()
+	if u.role&sgpr != 0 && (op == isa.V_READLANE_B32 || (op == isa.S_MOV_B32 || op == isa.S_MOV_B64) && f.reads&sgpr != 0) { // a reload, or a copy
+		first, end = max(0, end-longestTuple), min(first+longestTuple, regVCC)
+	}
+	for n := first; n < end; n++ {
+		w.watched.remove(n)
 	}
 }
