@@ -204,4 +204,24 @@ func TestCompiledKernels(t *testing.T) {
 	}
 }
 
+// otherBuilds has the targets, wave sizes, versions and options that "all" lacks.
+const otherBuilds = "gfx906 -O3,gfx908 -Os -mcode-object-version=4,gfx950 -O1,gfx1010 -O2,gfx1030:wave64 -Os,gfx1100:wave64 -O3 -mcumode," +
+	"gfx1151 -O1 -mcode-object-version=5,gfx1200:wave64 -O2"
+
+func TestMoreKernels(t *testing.T) {
+	for _, c := range []struct{ file, quick, flags string }{
+		{"language", "gfx1100:wave64 -Os", ""},
+		{"builtins", "gfx90a -O2,gfx1201 -O1", ""},
+		{"relaxed", "gfx900 -O3", "-ffast-math"},
+	} {
+		t.Run(c.file, func(t *testing.T) {
+			list := builds(t, c.quick, otherBuilds)
+			for i := range list {
+				list[i].flags = append(list[i].flags, strings.Fields(c.flags)...)
+			}
+			compareWithNative(t, withHarness(t, string(readFile(t, "testdata/"+c.file+".c"))), *seedFlag, list)
+		})
+	}
+}
+
 var seedFlag = flag.Uint64("seed", 1, "the seed of the kernels' input, and of the random kernels")

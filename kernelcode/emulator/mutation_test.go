@@ -44,7 +44,7 @@ func TestRemovedWaits(t *testing.T) {
 	}
 }
 
-func codeOf(t *testing.T, codeObject []byte) []byte {
+func kernelsOf(t *testing.T, codeObject []byte) []object.Kernel {
 	file, err := object.Parse(codeObject)
 	if err != nil {
 		t.Fatal(err)
@@ -53,7 +53,7 @@ func codeOf(t *testing.T, codeObject []byte) []byte {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return kernels[0].Code
+	return kernels
 }
 
 func removeWaits(t *testing.T, target isa.Target, lines []string, input []uint64, counts map[string]int) {
@@ -63,7 +63,7 @@ func removeWaits(t *testing.T, target isa.Target, lines []string, input []uint64
 		t.Fatal(err)
 	}
 	line, next := -1, 0
-	for r := range encoding.Scan(target, codeOf(t, original)) {
+	for r := range encoding.Scan(target, kernelsOf(t, original)[0].Code) {
 		offset := next
 		if next += r.Len(); !waitLine.MatchString(r.String()) {
 			continue
@@ -80,7 +80,7 @@ func removeWaits(t *testing.T, target isa.Target, lines []string, input []uint64
 		mutant := assemble(t, target, strings.Join(slices.Concat(lines[:line], lines[line+1:]), "\n"))
 		dev, p := load(t, mutant)
 		_, _, err := runHarnessed(t, dev, p, emulator.Launch{Workers: 1}, input)
-		onAnyPath, _ := hazard.CheckBytes(target, codeOf(t, mutant))
+		onAnyPath, _ := hazard.CheckBytes(target, kernelsOf(t, mutant)[0].Code)
 		around := strings.Join(lines[max(line-2, 0):line+4], "\n")
 		switch caught := errors.Is(err, emulator.ErrMissingWait) || errors.Is(err, emulator.ErrHazard); {
 		case caught && len(onAnyPath) > 0:

@@ -9,7 +9,7 @@ typedef _Float16 f16; typedef float f32; typedef double f64;
 #define INLINE static inline __attribute__((always_inline))
 #define NOINLINE static __attribute__((noinline))
 #define VECTOR(type, n) type __attribute__((ext_vector_type(n)))
-#define AS(type, x) ({ __typeof__(x) from = (x); type to; __builtin_memcpy(&to, &from, sizeof to); to; })
+#define AS(type, ...) ({ __typeof__(__VA_ARGS__) from = (__VA_ARGS__); type to; __builtin_memcpy(&to, &from, sizeof to); to; })
 // The bits of a NaN are not the language's business.
 INLINE u64 H(f16 x) { return x != x ? 1 : AS(u16, x); }
 INLINE u64 F(f32 x) { return x != x ? 1 : AS(u32, x); }
@@ -22,6 +22,7 @@ INLINE u64 D(f64 x) { return x != x ? 1 : AS(u64, x); }
 
 #ifdef __AMDGPU__
 #define SHARED static __attribute__((address_space(3), loader_uninitialized))
+#define SHARED_POINTER __attribute__((address_space(3)))
 #define BARRIER() (__builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup"), __builtin_amdgcn_s_barrier(), __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup"))
 #define KERNEL(name) BODY(name); \
 	__attribute__((amdgpu_kernel, visibility("protected"))) void name(u64 *restrict out, const u64 *restrict in, u32 n) \
@@ -32,6 +33,7 @@ INLINE u64 D(f64 x) { return x != x ? 1 : AS(u64, x); }
 #include <string.h>
 #include <ucontext.h>
 #define SHARED static
+#define SHARED_POINTER
 // Work-items are coroutines that take turns from barrier to barrier.
 static ucontext_t scheduler, items[GROUP];
 static u32 group, current, running;
@@ -75,7 +77,7 @@ int main(void) {}
 #define UNIFORMLY(...) for (u32 k = 0; k < n / 4; k++) { \
 	u64 a = in[12*k], b = in[12*k+1], c = in[12*k+2], r[] = {__VA_ARGS__}; \
 	_Pragma("unroll") for (u32 j = 0; j < sizeof r / sizeof *r; j++) if (k == i) o[j] = r[j]; }
-#define PUT(...) { u64 r[] = {__VA_ARGS__}; _Pragma("unroll") for (u32 j = 0; j < sizeof r / sizeof *r; j++) o[j] = r[j]; }
+#define PUT(...) { u64 all[] = {__VA_ARGS__}; _Pragma("unroll") for (u32 j = 0; j < sizeof all / sizeof *all; j++) o[j] = all[j]; }
 // fmin and fmax may return either zero, and either kind of NaN may count as missing.
 #define PLAIN(x) ((x) != (x) || (x) == 0 ? 1 : (x))
 #define MIN(x, y) ((x) < (y) ? (x) : (y))
