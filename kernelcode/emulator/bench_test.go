@@ -1,9 +1,12 @@
+//go:build unix
+
 package emulator_test
 
 import (
 	"fmt"
 	"math"
 	"os/exec"
+	"syscall"
 	"testing"
 	"time"
 
@@ -11,15 +14,24 @@ import (
 	"github.com/amdgpu/amdgpu/kernelcode/emulator"
 )
 
-// fastestRun returns the time of the fastest run, which other processes disturb least.
+// cpuTime returns the processor time that this process has used, which leaves out that of the others.
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+// fastestRun returns the processor time of the fastest run.
 func fastestRun(b *testing.B, p *emulator.Program, l emulator.Launch) (fastest time.Duration, stats emulator.Stats) {
 	fastest = math.MaxInt64
 	for b.Loop() {
-		start, err := time.Now(), error(nil)
+		start, err := cpuTime(b), error(nil)
 		if stats, err = p.Run(b.Context(), l); err != nil {
 			b.Fatal(err)
 		}
-		fastest = min(fastest, time.Since(start))
+		fastest = min(fastest, cpuTime(b)-start)
 	}
 	b.ReportMetric(float64(fastest)/float64(stats.Instructions), "ns/instruction")
 	return fastest, stats
@@ -54,6 +66,7 @@ func BenchmarkVersusNative(b *testing.B) {
 }
 
 // BenchmarkScaleGrid runs a kernel that only moves memory, on grids of two sizes and on one and two cores.
+// ns/item is processor time, and ns/op the time that passes.
 func BenchmarkScaleGrid(b *testing.B) {
 	dev, p := load(b, assembleKernel(b, isa.GFX900, getBuffer+"v_lshl_add_u32 v2, s2, 8, v0; v_lshlrev_b32 v2, 2, v2;"+
 		"global_load_dword v1, v2, s[20:21]; s_waitcnt vmcnt(0); v_add_u32 v1, 1, v1"+store))

@@ -205,7 +205,7 @@ func TestCompiledKernels(t *testing.T) {
 }
 
 // otherBuilds has the targets, wave sizes, versions and options that "all" lacks.
-const otherBuilds = "gfx906 -O3,gfx908 -Os -mcode-object-version=4,gfx950 -O1,gfx1010 -O2,gfx1030:wave64 -Os,gfx1100:wave64 -O3 -mcumode," +
+const otherBuilds = "gfx906 -O3,gfx908 -Os -mcode-object-version=4,gfx950 -O1,gfx1036 -O3 -mcode-object-version=6,gfx1030:wave64 -Os,gfx1100:wave64 -O3 -mcumode," +
 	"gfx1151 -O1 -mcode-object-version=5,gfx1200:wave64 -O2"
 
 func TestMoreKernels(t *testing.T) {

@@ -20,13 +20,14 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the list of instructions in the docs")
 
-// wrap returns an object whose kernel is code and s_endpgm, with every register that the target has.
-func wrap(t testing.TB, target isa.Target, code []byte) []byte {
+// wrap returns an object whose kernel is code and s_endpgm, with a share of the registers that the target has, in quarters.
+func wrap(t testing.TB, target isa.Target, code []byte, quarters int) []byte {
 	d, err := kernelcode.NewDescriptor(target)
 	d.GroupSegmentFixedSize, d.PrivateSegmentFixedSize = 1<<16, 256
 	d.SetEnableSGPRKernargSegmentPtr(true)
 	d.SetEnableSGPRPrivateSegmentWaveByteOffset(true)
-	err = errors.Join(err, d.SetUserSGPRs(target, 2), d.SetVectorRegisters(target, 256, target.AGPRs()), d.SetSGPRCount(target, target.SGPRs(), kernelcode.ReservedSGPRs{}))
+	err = errors.Join(err, d.SetUserSGPRs(target, 2), d.SetVectorRegisters(target, 64*quarters, target.AGPRs()/4*quarters),
+		d.SetSGPRCount(target, target.SGPRs()*quarters/4, kernelcode.ReservedSGPRs{}))
 	code, endErr := encoding.Append(code, target, encoding.SOPP{Op: isa.S_ENDPGM})
 	o := object.Object{Target: target, Version: object.V5}
 	_, addErr := o.AddKernel("k", code, d)
@@ -38,9 +39,10 @@ func wrap(t testing.TB, target isa.Target, code []byte) []byte {
 }
 
 // runWrapped runs any code. Whatever it does, it may end only with a fault that can be printed.
-func runWrapped(t testing.TB, target isa.Target, code []byte, skip emulator.Checks) error {
-	dev, p := load(t, wrap(t, target, code))
-	size := [3]int{target.WaveSize() + 3}
+// The low two bits of variant are the checks to skip, and the next two the quarters of the registers to withhold.
+func runWrapped(t testing.TB, target isa.Target, code []byte, variant uint8) error {
+	dev, p := load(t, wrap(t, target, code, 4-int(variant>>2&3)))
+	size, skip := [3]int{target.WaveSize() + 3}, emulator.Checks(variant&3)
 	_, err := p.Run(t.Context(), emulator.Launch{Grid: size, Group: size, Args: []emulator.Arg{dev.Alloc(4096)}, MaxSteps: 500, Skip: skip})
 	if err != nil && (!errors.As(err, new(*emulator.Fault)) || strings.Contains(err.Error(), "%!")) {
 		t.Fatalf("% x on %v: %v", code, target, err)
@@ -133,14 +135,14 @@ func FuzzRun(f *testing.F) {
 		generators = append(generators, generatorFor(f, target))
 	}
 	f.Add(uint8(0), uint8(0), assemble(f, isa.GFX900, withMetadata))
-	f.Fuzz(func(t *testing.T, which, skip uint8, data []byte) {
+	f.Fuzz(func(t *testing.T, which, variant uint8, data []byte) {
 		g := generators[int(which)%len(generators)]
 		var code []byte
 		for chunk := range slices.Chunk(data[:min(len(data), 512)], 32) {
 			code = g.FromBytes(chunk).Append(code)
 		}
-		_ = runWrapped(t, g.Target(), code, emulator.Checks(skip))
-		_ = runWrapped(t, g.Target(), slices.Clone(data[:len(data)&^3]), emulator.Checks(skip))
+		_ = runWrapped(t, g.Target(), code, variant)
+		_ = runWrapped(t, g.Target(), slices.Clone(data[:len(data)&^3]), variant)
 		var dev emulator.Device
 		if p, err := dev.Load(data); err == nil {
 			_, _ = p.Run(t.Context(), emulator.Launch{Grid: [3]int{3}, Group: [3]int{2}, Args: []emulator.Arg{dev.Alloc(8), emulator.LDS(4)}, MaxSteps: 500})
@@ -150,7 +152,7 @@ func FuzzRun(f *testing.F) {
 
 var formRounds = flag.Int("forms", 0, "how often to run every form of every operation on every target; 0 takes a sample")
 
-// TestEveryFormEndsWell runs forms with and without values in their registers.
+// TestEveryFormEndsWell runs forms with and without values in their registers, and with too few registers.
 func TestEveryFormEndsWell(t *testing.T) {
 	for _, target := range append(slices.Clone(listedTargets), parseTarget(t, "gfx1030:wave64"), parseTarget(t, "gfx1201:wave64")) {
 		g, n := generatorFor(t, target), 0
@@ -158,7 +160,7 @@ func TestEveryFormEndsWell(t *testing.T) {
 			if n++; n > max(*formRounds*g.Period(), 150) {
 				break
 			}
-			_ = runWrapped(t, target, r.Append(nil), emulator.CheckUninitialized*emulator.Checks(n&1))
+			_ = runWrapped(t, target, r.Append(nil), [...]uint8{0, uint8(emulator.CheckUninitialized), 2 << 2}[(n+n/g.Period())%3])
 		}
 	}
 }

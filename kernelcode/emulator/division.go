@@ -71,10 +71,11 @@ func (signs passOrdinary) run(v *alu) {
 	}
 	i := v.from
 	for ; i < len(d) && (a[i]<<1-least)|(b[i]<<1-least)|(c[i]<<1-least) < span; i++ {
+		top := insert(sign, b[i]^c[i], a[i]) // first, since the result's low word may be a source's high one
 		if isWide {
 			v.dst.lo[i] = v.src[0].lo[i]
 		}
-		d[i] = insert(sign, b[i]^c[i], a[i])
+		d[i] = top
 	}
 	v.from = i
 }

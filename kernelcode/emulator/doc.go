@@ -9,8 +9,8 @@
 //   - it lets an uninitialised value reach memory, an address or a branch;
 //   - it waits at a barrier that can never be met, or runs past the step limit.
 //
-// The targets are gfx8, gfx9 with CDNA, and gfx10 to gfx1201, at either wave size. There is no model of time or of
-// caches: every access takes effect at once. Buffers hold little-endian data on every host.
+// The targets are gfx8, gfx9 with CDNA, gfx103x, gfx11 and gfx120x, at either wave size. There is no model of time
+// or of caches: every access takes effect at once. Buffers hold little-endian data on every host.
 package emulator
 
 //go:generate go test -run TestDocsListWhatRuns -update .

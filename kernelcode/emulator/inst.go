@@ -105,7 +105,8 @@ func (w *wave) setScalar(f *field, v uint64) {
 	}
 }
 
-// register resolves a register, or says why the kernel does not have it.
+// register resolves a register, and says why if the kernel does not have it. The field still has the right shape then,
+// since translation goes on to its end.
 func (c *code) register(v value.Value, written bool) (field, *problem) {
 	f := field{file: scalarFile, reg: int(v.Bits()), words: v.Count()}
 	limit, name := 0, ""
@@ -124,7 +125,7 @@ func (c *code) register(v value.Value, written bool) (field, *problem) {
 		return specialRegister(v, written)
 	}
 	if v.Bits()+uint64(v.Count()) > uint64(limit) {
-		return field{}, &problem{ErrRegister, fmt.Sprintf("%v is beyond the %d %s that the descriptor gives the kernel", v.WithMods(0), limit, name)}
+		return f, &problem{ErrRegister, fmt.Sprintf("%v is beyond the %d %s that the descriptor gives the kernel", v.WithMods(0), limit, name)}
 	}
 	return f, nil
 }
@@ -145,7 +146,7 @@ func specialRegister(v value.Value, written bool) (field, *problem) {
 	case value.PrivateLimit:
 		f.bits = privateAperture | allBits
 	case value.LDSDirect, value.PopsExitingWaveID, value.PCLo, value.PCHi:
-		return field{}, unsupported(v.WithMods(0).String())
+		return f, unsupported(v.WithMods(0).String())
 	default:
 		return scalarField(regSpecial+scalarReg(id), v.Count()), nil
 	}
