@@ -50,7 +50,7 @@ func launch(opts options, stdin io.Reader, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
-	program, err := dev.Load([]byte(content))
+	program, err := load(&dev, content, opts.target)
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}

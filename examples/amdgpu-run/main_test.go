@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/amdgpu/amdgpu/internal/llvmtest"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode/assembler"
 )
@@ -112,6 +113,8 @@ func TestFailuresChangeNoFile(t *testing.T) {
 		{"-grid 1 -group 1 k.o 5", 2, "starts with none"},
 		{"-grid 1,0 -group 1 k.o", 2, "positive"},
 		{"-grid 1,1,1,1 -group 1 k.o", 2, "three dimensions"},
+		{"-grid 1 -group 1 -skip bounds k.o", 2, "neither"},
+		{"-grid 1 -group 1 -mcpu gfx1100 k.o", 1, "only for gfx900"},
 		{"-grid 1 k.o", 2, "-group"},
 		{"-grid 1 -group 1", 2, "no object"},
 	} {
@@ -120,6 +123,35 @@ func TestFailuresChangeNoFile(t *testing.T) {
 		}
 		if got := content(t, "out"); !bytes.Equal(got, make([]byte, 48)) {
 			t.Fatalf("%s changed the buffer's file", c.line)
+		}
+	}
+}
+
+func TestSkipsChecks(t *testing.T) {
+	setUp(t, strings.Replace(echo, "s_waitcnt vmcnt(0) lgkmcnt(0)", "", 1))
+	for checks, want := range map[string]int{"hazards": 1, "uninitialized": 1, "hazards,uninitialized": 0} {
+		if status, _, stderr := command("-skip " + checks + " -grid 3 -group 3 k.o buf:out"); status != want {
+			t.Errorf("without %s: status %d, want %d: %s", checks, status, want, stderr)
+		}
+	}
+}
+
+func TestRunsABundleFromHIP(t *testing.T) {
+	const source = `struct Step { int by; long times; short plus; };
+extern "C" __attribute__((global)) void k(int *out, Step s) { out[__builtin_amdgcn_workitem_id_x()] += s.by * s.times + s.plus; }`
+	setUp(t, echo)
+	flags := strings.Fields("-x hip --cuda-device-only --offload-arch=gfx90a --offload-arch=gfx1100 -nogpulib -nogpuinc -O2 -c -o k.hsaco")
+	llvmtest.Run(t, "clang-22", nil, append(flags, llvmtest.TempFile(t, []byte(source)))...)
+	const line = " -grid 2 -group 2 k.hsaco buf:out i32:3 i64:5 i16:1"
+	if status, _, stderr := command(line); status != 2 || !strings.Contains(stderr, "-mcpu") {
+		t.Errorf("without -mcpu: status %d: %s", status, stderr)
+	}
+	if status, _, stderr := command("-mcpu gfx90a" + strings.Replace(line, "i16:1", "i8:1", 1)); status != 1 || !strings.Contains(stderr, "uninitialised") {
+		t.Errorf("with a member that is too short: status %d: %s", status, stderr)
+	}
+	for i, target := range []string{"gfx90a", "gfx1100"} {
+		if status, _, stderr := command("-mcpu " + target + line); status != 0 || content(t, "out")[4] != byte(16*(i+1)) {
+			t.Errorf("%s: status %d, % x: %s", target, status, content(t, "out")[:8], stderr)
 		}
 	}
 }

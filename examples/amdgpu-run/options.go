@@ -9,12 +9,14 @@ import (
 	"strings"
 
 	"github.com/amdgpu/amdgpu/internal/cli"
+	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode/emulator"
 )
 
 const usage = `Usage: amdgpu-run [-kernel NAME] -grid X[,Y,Z] -group X[,Y,Z] OBJECT ARG...
 
-Runs a kernel on the CPU, and stops at its first mistake. An ARG is one of
+Runs a kernel on the CPU, and stops at its first mistake. OBJECT is a code object or an offload bundle.
+An ARG is one of
 
   u32:5  i32:-1  u64:0  f32:1.5  f64:1.5   a number; also u8, i8, u16, i16 and i64, and 0x for hexadecimal
   buf:FILE                                 a buffer with the file's contents, written back if the run changes it
@@ -30,6 +32,7 @@ The status is 0 after a successful run, 1 after a fault, and 2 for a bad command
 type options struct {
 	emulator.Launch
 	object       string
+	target       isa.Target
 	args         []string
 	trace, stats bool
 }
@@ -39,6 +42,11 @@ func parseOptions(args []string, stdout io.Writer) (opts options, err error) {
 	flags.StringVar(&opts.Kernel, "kernel", "", "the kernel's `name`, if the object has more than one")
 	flags.Func("grid", "the work-items of the grid, as `X[,Y,Z]`", extent(&opts.Grid))
 	flags.Func("group", "the work-items of a work-group, as `X[,Y,Z]`", extent(&opts.Group))
+	flags.Func("mcpu", "the `target` to take from a bundle of several, such as gfx90a", func(name string) (err error) {
+		opts.target, err = isa.ParseTarget(name)
+		return err
+	})
+	flags.Func("skip", "the `checks` to leave out, between commas: hazards, uninitialized", skip(&opts.Skip))
 	flags.IntVar(&opts.DynamicLDS, "lds", 0, "`bytes` of LDS to add to the kernel's own")
 	flags.IntVar(&opts.StackSize, "stack", 0, "`bytes` of scratch memory to add for each work-item (16384 for a dynamic stack)")
 	flags.Uint64Var(&opts.MaxSteps, "max-steps", emulator.DefaultMaxSteps, "the most instructions that a work-group may run")
@@ -56,6 +64,22 @@ func parseOptions(args []string, stdout io.Writer) (opts options, err error) {
 	}
 	opts.object, opts.args = others[0], others[1:]
 	return opts, nil
+}
+
+func skip(checks *emulator.Checks) func(string) error {
+	return func(names string) error {
+		for name := range strings.SplitSeq(names, ",") {
+			switch strings.ToLower(strings.TrimSpace(name)) {
+			case "hazards":
+				*checks |= emulator.CheckHazards
+			case "uninitialized", "uninitialised":
+				*checks |= emulator.CheckUninitialized
+			default:
+				return fmt.Errorf("%q is neither hazards nor uninitialized", name)
+			}
+		}
+		return nil
+	}
 }
 
 func extent(sizes *[3]int) func(string) error {

@@ -64,8 +64,8 @@ func (a ldsArg) pack(d *dispatch) ([]byte, int, error) {
 }
 
 type placedArg struct {
-	offset int
-	data   []byte
+	offset, align int
+	data          []byte
 }
 
 func isHidden(a object.Arg) bool { return strings.HasPrefix(a.ValueKind, "hidden_") }
@@ -80,7 +80,7 @@ func (d *dispatch) placeArgs() (placed []placedArg, end int, err error) {
 		if err != nil {
 			return nil, 0, fmt.Errorf("argument %d %w", i, err)
 		}
-		placed = append(placed, placedArg{alignUp(end, align), data})
+		placed = append(placed, placedArg{alignUp(end, align), align, data})
 		if end = placed[i].offset + len(data); end > MaxArgsSize {
 			return nil, 0, fmt.Errorf("the arguments take more than the limit of %d bytes", MaxArgsSize)
 		}
@@ -98,11 +98,13 @@ func matchArgs(placed []placedArg, end int, declared []object.Arg) error {
 		}
 		return nil
 	}
-	want := 0
+	want, padded := 0, end
 	for _, a := range declared {
-		want = max(want, a.Offset+a.Size)
+		if want = max(want, a.Offset+a.Size); a.ValueKind == "by_value" && a.Size > 8 && a.Offset < end && end < a.Offset+a.Size {
+			padded = structEnd(placed, a.Offset, end)
+		}
 	}
-	if end < want || end > alignUp(want, 4) {
+	if end < want && padded != want || end > alignUp(want, 4) {
 		return fmt.Errorf("the kernel takes %d arguments in %d bytes, and got %d in %d bytes", len(declared), want, len(placed), end)
 	}
 	sizes := map[int]int{}
@@ -117,6 +119,17 @@ func matchArgs(placed []placedArg, end int, declared []object.Arg) error {
 		}
 	}
 	return nil
+}
+
+// structEnd returns where a struct ends, with its padding, whose members are the arguments from start to end.
+func structEnd(placed []placedArg, start, end int) int {
+	align := 1
+	for _, p := range placed {
+		if p.offset >= start {
+			align = max(align, p.align)
+		}
+	}
+	return alignUp(end, align)
 }
 
 // packArgs returns the kernarg segment.
@@ -156,6 +169,12 @@ func (d *dispatch) packArgs() (*region, error) {
 	}
 	for _, p := range placed {
 		copy(r.data[p.offset:], p.data)
+		end = p.offset + len(p.data)
+	}
+	for _, a := range declared {
+		if a.Offset < end && end < a.Offset+a.Size { // what was taken for a struct's padding may be a member
+			fill(r.undefined[end:a.Offset+a.Size], 0xff)
+		}
 	}
 	return r, nil
 }

@@ -229,8 +229,7 @@ func (w *wave) store(a *access, active uint64) {
 	for m := active; m != 0; m &= m - 1 {
 		lane := lowest(m)
 		address := w.addresses[lane]
-		// Registers are spilled to scratch memory whether they have values or not.
-		if has(suspect, lane) && !inScratch(address) && !w.require(isStored, &a.data, 1<<lane) {
+		if has(suspect, lane) && !w.mayStoreUndefined(a, address, lane) && !w.require(isStored, &a.data, 1<<lane) {
 			return
 		}
 		data, undefined := w.locate(address, a.size, lane, true)
@@ -243,6 +242,18 @@ func (w *wave) store(a *access, active uint64) {
 			}
 		}
 	}
+}
+
+// mayStoreUndefined reports whether a lane's store is in order although some of its bits have no value. They are then
+// followed through memory. Registers are spilled to scratch memory whether they have values or not, and a store to LDS
+// can have a struct's padding or the neighbours of a bit field in it.
+func (w *wave) mayStoreUndefined(a *access, address uint64, lane int) bool {
+	for i := 0; inLDS(address) && i < a.data.words; i++ {
+		if ^w.undefinedInLane(a.data.reg+i, lane)&a.data.slice.mask() != 0 {
+			return true
+		}
+	}
+	return inScratch(address)
 }
 
 // wide returns an operand of one or two registers in a lane.

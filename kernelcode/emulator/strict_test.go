@@ -54,6 +54,8 @@ func TestFaults(t *testing.T) {
 		{"gfx900", offsets + "ds_read_b32 v1, v2; s_waitcnt lgkmcnt(0)" + store, emulator.ErrUninitialized, "global_store_dword", "ds_read_b32", 0, 0, "memory"},
 		{"gfx1100", scratch + offsets + "scratch_store_b32 off, v9, off; scratch_load_b32 v1, off, off; s_waitcnt vmcnt(0)" + store, emulator.ErrUninitialized, "global_store_b32", "scratch_load_b32", 0, 0, ""},
 		{"gfx900", offsets + "ds_add_u32 v2, v0", emulator.ErrUninitialized, "ds_add_u32", "", 0, 0, "atomic"},
+		{"gfx900", offsets + "ds_write_b32 v2, v9", emulator.ErrUninitialized, "ds_write_b32", "", 0, 0, "v9 was never written"},
+		{"gfx900", offsets + "v_or_b32 v3, 1, v9; ds_write_b32 v2, v3; ds_read_b32 v1, v2; s_waitcnt lgkmcnt(0)" + store, emulator.ErrUninitialized, "global_store_dword", "ds_read_b32", 0, 0, "memory"},
 		{"gfx900", "ds_read_b32 v1, v2", emulator.ErrUninitialized, "ds_read_b32", "", 0, 0, "address"},
 		{"gfx803", "ds_read_u8 v1, v0", emulator.ErrUninitialized, "ds_read_u8", "", 0, -1, "m0"},
 		{"gfx900", "s_cmp_eq_u32 s9, 1234; s_cbranch_scc1 0", emulator.ErrUninitialized, "s_cbranch_scc1", "s_cmp_eq_u32", 0, -1, "s9"},

@@ -83,7 +83,12 @@ NOINLINE u64 sum_of(u32 count, ...) {
 }
 KERNEL(variadic) { o[0] = sum_of(a % 4, (i32)a, DA, (i8)b, 1.5, (i32)c, DC); }
 NOINLINE u32 on_stack(u32 count, u32 seed) {
-	u32 v[count + 1]; _Alignas(64) volatile u8 aligned[3] = {seed, 1, 2};
+#ifdef __OPTIMIZE__
+	u32 v[count + 1];
+#else
+	u32 v[9]; // LLVM 22 takes the wave's stack pointer for the lane's address, which from this large a frame is out of bounds
+#endif
+	_Alignas(64) volatile u8 aligned[3] = {seed, 1, 2};
 	for (u32 k = 0; k <= count; k++) v[k] = seed = seed * 5 + k;
 	return v[seed % (count + 1)] + aligned[seed % 3] + (u64)aligned % 64;
 }
@@ -194,6 +199,15 @@ KERNEL(lds_tiles) {
 	for (u32 k = 0; k < 8; k++) sum += tile[k][local / 8] * tile[7 - k][0];
 	H4 picked = {((SHARED_POINTER f16 *)halves)[other * 4 + 1], ((SHARED_POINTER f16 *)halves)[local * 4 + 2], 0, 1};
 	PUT(F(sum), HS(picked), odd[other].word, odd[other].rest, D(far[other] - far[other + 64 * 40]), triples[other].x ^ triples[other].y + triples[other].z)
+}
+KERNEL(lds_padding) {
+	SHARED struct Mixed mixed[GROUP]; SHARED struct Fields fields[GROUP];
+	struct Mixed m;
+	m.c = a, m.h = HB, m.s = c, m.d = DA, m.b = a > b;
+	mixed[local] = m, fields[local].middle = a, fields[local].high = b;
+	BARRIER();
+	m = mixed[c % size];
+	PUT(m.c, H(m.h), m.s, D(m.d), m.b, fields[a % size].middle, fields[b % size].high)
 }
 KERNEL(other_atomics) {
 	SHARED f32 f[2]; SHARED f64 d[2]; SHARED u16 h[2]; SHARED u32 bins[8];
