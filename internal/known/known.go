@@ -71,15 +71,16 @@ var (
 	Dropping = &Difference{"It drops what the encoding cannot hold", []string{
 		"assembler: other bytes | v_* | * | *|lit*",
 		"assembler: accepts the illegal: the rule CompressedPairs, emits another instruction",
-		"assembler: accepts the illegal: text without an encoding, emits another instruction | v_*16*",
+		"assembler: accepts the illegal: text without an encoding, emits another instruction | *16*",
 	}}
 	LaxAssembler = &Difference{"It emits what its disassembler refuses", []string{
 		"assembler: accepts the illegal: *, emits no instruction",
+		"assembler: other bytes: literal | v_dual_dot2acc_f32_bf16 | gfx125*",
 		"assembler: accepts the illegal: a misplaced special register, emits it as written | v_mfma_* v_wmma_*",
 		"assembler: accepts the illegal: an unknown opcode *, emits it as written | v_wmma_*scale*",
 	}}
 	Literal64 = &Difference{"It gives lit() 64 bits where there is no room", []string{
-		"assembler: other bytes | * | gfx125* | *lit(*",
+		"assembler: other bytes | v_*64* v_*qsad_* v_perm_pk16_* | gfx125* | *lit(*",
 	}}
 	Spellings = &Difference{"It is erratic about spellings", []string{
 		"assembler: other bytes | v_dual_* | gfx125* | *neg(*",

@@ -9045,7 +9045,7 @@ var shapes = [6280]layout.Shape{
 	{Mask: [3]uint64{0x20000ff3fc000}, Size: 12, Traits: 130, Family: 7, Operands: list4554, Operand: 9, Modifier: 0xe03, Modifiers: list4506, Hooks: &hooks[226], Own: 1, Takes: 1, Form: 23, Ignored: [3]uint64{0xff80ff0000c03f00, 255}, Checks: list4238},
 	{Mask: [3]uint64{0x20000ff3fc000}, Size: 12, Traits: 151, Family: 7, Operands: list4555, Operand: 11, Modifier: 0xe03, Modifiers: list4506, Hooks: &hooks[226], Own: 1, Takes: 1, Form: 23, Ignored: [3]uint64{0xff80ff0000c03f00}, Checks: list4510},
 	{Mask: [3]uint64{0x20000ff3fc000}, Size: 12, Traits: 151, Family: 7, Operands: list4556, Operand: 11, Modifier: 0xe03, Modifiers: list4506, Hooks: &hooks[226], Own: 1, Takes: 1, Form: 23, Ignored: [3]uint64{0xff80ff0000c03f00}, Checks: list4227},
-	{Mask: [3]uint64{0x20000ff3fc000}, Size: 12, Traits: 151, Family: 7, Operands: list4557, Operand: 10, Modifier: 0xe03, Modifiers: list4506, Hooks: &hooks[226], Own: 1, Takes: 1, Form: 23, Ignored: [3]uint64{0xff80ffff00c03f00}, Checks: list4227},
+	{Mask: [3]uint64{0x20000ff3fc000}, Size: 12, Traits: 151, Family: 7, Operands: list4557, Operand: 10, Modifier: 0xe03, Modifiers: list4506, Hooks: &hooks[226], Own: 1, Takes: 1, Form: 23, Ignored: [3]uint64{0xff80ffff00c03f00}, Checks: list4238},
 	{Mask: [3]uint64{0x20000ff3fc000}, Size: 12, Traits: 149, Family: 7, Operands: list4558, Operand: 14, Modifier: 0xe03, Modifiers: list4516, Hooks: &hooks[226], Own: 1, Takes: 1, Form: 23, Ignored: [3]uint64{0x8000ffff00c03f00}, Checks: list4227},
 	{Mask: [3]uint64{0x20000ff3fc000}, Size: 12, Traits: 149, Family: 7, Operands: list4559, Operand: 14, Modifier: 0xe03, Modifiers: list4516, Hooks: &hooks[226], Own: 1, Takes: 1, Form: 23, Ignored: [3]uint64{0x8000ffff00c03f00}, Checks: list4518},
 	{Mask: [3]uint64{0x20000ff3fc000}, Size: 12, Traits: 149, Family: 7, Operands: list4560, Operand: 14, Modifier: 0xe03, Modifiers: list4516, Hooks: &hooks[226], Own: 1, Takes: 1, Form: 23, Ignored: [3]uint64{0x8000ffff00c03f00}, Checks: list4518},
@@ -17394,7 +17394,7 @@ var list4553 = []*layout.Operand{&operands[2122], &operands[2115], &operands[214
 var list4554 = []*layout.Operand{&operands[2118], &operands[2143]}
 var list4555 = []*layout.Operand{&operands[2144], &operands[2115], &operands[2142]}
 var list4556 = []*layout.Operand{&operands[2145], &operands[2115], &operands[2142]}
-var list4557 = []*layout.Operand{&operands[2115], &operands[2142]}
+var list4557 = []*layout.Operand{&operands[2115], &operands[2143]}
 var list4558 = []*layout.Operand{&operands[2115], &operands[2124], &operands[2142]}
 var list4559 = []*layout.Operand{&operands[2115], &operands[2125], &operands[2142]}
 var list4560 = []*layout.Operand{&operands[2115], &operands[2126], &operands[2142]}
