@@ -55,17 +55,20 @@ var setsOffDifference = regexp.MustCompile(` [gl]ds\b|_lds_|^image_|rel|gpr_idx|
 // knownDifferences are those that docs/hazards.md lists. The first that matches counts.
 var knownDifferences = slices.Concat(llvmWaitsMore, weWaitMore)
 
+// earlyWait is a wait for all loads before a loop. One of them can stand for several of ours, earlier ones too.
+var earlyWait = difference{before: beforeLoop, llvms: `vmcnt\(0\)|(load|ds)cnt 0x0`}
+
 // llvmWaitsMore needs a manual for each row.
 var llvmWaitsMore = []knownDifference{
 	{difference{before: `(global|scratch)_load[^_]*_\w+ .* lds\b|_load_lds_`, llvms: `lgkmcnt`}, true,
 		"global and scratch loads into LDS raise only vmcnt (Vega manual, 9.4 and 9.5)"},
-	{difference{before: `^gfx9[45]`, inst: ` lds$|_load_lds_`, llvms: `s_nop`}, false,
+	{difference{before: `^gfx9-?[45]`, inst: ` lds$|_load_lds_`, llvms: `s_nop`}, false,
 		"a load into LDS is no vector ALU instruction (CDNA3 manual, 4.5)"},
 	{difference{before: `^gfx9.*image_`, inst: `_load_|^image_`, llvms: `vmcnt`}, false,
 		"loads write their results in order; LLVM remembers an image instruction that is over (Vega manual, 4.4)"},
 	{difference{before: `^gfx908.*v_mfma.*v_mfma`, inst: `^v_accvgpr`, ours: fewerStates}, false,
 		"the wait states after an MFMA follow from its own length; LLVM takes the longest since (CDNA1 manual, 7.2)"},
-	{difference{before: beforeLoop, llvms: `vmcnt\(0\)|(load|ds)cnt 0x0`}, false,
+	{earlyWait, false,
 		"LLVM also waits for loads before some loops, to save time in them (Vega manual, 4.4)"},
 }
 
@@ -84,7 +87,7 @@ var weWaitMore = []knownDifference{
 		"a sample can write its result before an earlier load (RDNA2 manual, 4.4)"},
 	{difference{inst: `^v_interp\w+(_e64|f16) `, ours: `s_nop 0`, llvms: `^$`}, true,
 		"M0 needs a wait state before any interpolation (Vega manual, 4.5)"},
-	{difference{before: `^gfx9(08|0a|4|5)`, inst: ` gds$| lds$|_load_lds_|_addtid_`, llvms: fewerStates}, true,
+	{difference{before: `^gfx9(08|0a|-?4|5)`, inst: ` gds$| lds$|_load_lds_|_addtid_`, llvms: fewerStates}, true,
 		"the matrix rules hold for instructions that read M0 too (CDNA manuals, Dependency Resolution)"},
 	{difference{inst: `^v_(pk_fmac_f16|cvt_pkaccum)`, ours: `.`}, true,
 		"v_pk_fmac_f16 and v_cvt_pkaccum_u8_f32 read their result register (Vega and RDNA manuals)"},
@@ -100,11 +103,11 @@ var weWaitMore = []knownDifference{
 		"overwriting the result of v_mfma_f64_16x16x4_f64 needs 19 wait states (CDNA4 manual, 7.6)"},
 	{difference{before: `^gfx950.*v_s?mfma\w+_32x32`, ours: `s_nop`, llvms: `^$`}, true,
 		"the longest MFMAs need 20 wait states, and LLVM looks back 19 (CDNA4 manual, 7.6)"},
-	{difference{before: `^gfx9[45].*v_(exp|log|rcp|rsq|sqrt|sin|cos)_`, inst: `UNUSED_PRESERVE`, ours: `s_nop 0`}, false,
+	{difference{before: `^gfx9-?[45].*v_(exp|log|rcp|rsq|sqrt|sin|cos)_`, inst: `UNUSED_PRESERVE`, ours: `s_nop 0`}, false,
 		"keeping a part of a transcendental result consumes it (CDNA3 manual, 4.5)"},
 	{difference{before: `^gfx10.*_atomic_f`, inst: `^s_denorm_mode`, llvms: fewerStates}, false,
 		"LLVM lets a wait or a vector instruction end the hazard before s_denorm_mode"},
-	{difference{before: `^gfx9[45].*v_fma_mixhi`, llvms: fewerStates}, false,
+	{difference{before: `^gfx9-?[45].*v_fma_mixhi`, llvms: fewerStates}, false,
 		"v_fma_mixhi_f16 moves its result, whatever its op_sel_hi (CDNA3 manual, 4.5)"},
 	{difference{before: `v_cmpx?_class`, inst: `^v_permlane`, ours: `v_mov_b32`}, true,
 		"a class test is a compare, before v_permlane too"},

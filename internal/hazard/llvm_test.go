@@ -66,7 +66,9 @@ func compareBranching(t *testing.T, x *translator, kernels []hazard.Kernel) {
 		inserted, llvms = inserted+len(ours[i]), llvms+len(theirs)
 		if len(ours[i]) > len(theirs) {
 			longer++
-			reasons.add(kernels[i], ours[i], theirs)
+			if !hasEarlyWait(kernels[i], ours[i], theirs) {
+				reasons.add(kernels[i], ours[i], theirs)
+			}
 		}
 	}
 	t.Logf("we insert %d instructions, LLVM %d; we insert more in %d kernels", inserted, llvms, longer)
@@ -119,13 +121,7 @@ func (c *tally) add(k hazard.Kernel, ours, theirs []hazard.Insertion) (int, know
 		c.same++
 		return at, knownDifference{}
 	}
-	d := difference{fmt.Sprintln(k.Target, k.Code[:at]), k.Code[at].String(), a[at], b[at]}
-	if slices.ContainsFunc(k.Branches, func(b hazard.Branch) bool { return b.To <= b.From && at <= b.To }) {
-		d.before += beforeLoop
-	}
-	if slices.ContainsFunc(k.Branches, func(b hazard.Branch) bool { return b.To <= at }) {
-		d.before += afterJoin
-	}
+	d := differenceAt(k, at, a[at], b[at])
 	for _, row := range c.allowed {
 		if d.matches(row.difference) {
 			if c.known == nil {
@@ -137,6 +133,27 @@ func (c *tally) add(k hazard.Kernel, ours, theirs []hazard.Insertion) (int, know
 	}
 	c.unforeseen = append(c.unforeseen, listing(k, ours, theirs))
 	return at, knownDifference{}
+}
+
+func differenceAt(k hazard.Kernel, at int, ours, llvms string) difference {
+	d := difference{fmt.Sprintln(k.Target, k.Code[:at]), k.Code[at].String(), ours, llvms}
+	if slices.ContainsFunc(k.Branches, func(b hazard.Branch) bool { return b.To <= b.From && at <= b.To }) {
+		d.before += beforeLoop
+	}
+	if slices.ContainsFunc(k.Branches, func(b hazard.Branch) bool { return b.To <= at }) {
+		d.before += afterJoin
+	}
+	return d
+}
+
+func hasEarlyWait(k hazard.Kernel, ours, theirs []hazard.Insertion) bool {
+	a, b := byPlace(k, ours), byPlace(k, theirs)
+	for at := range k.Code {
+		if a[at] != b[at] && differenceAt(k, at, a[at], b[at]).matches(earlyWait) {
+			return true
+		}
+	}
+	return false
 }
 
 func (c *tally) report(t *testing.T) {
