@@ -135,3 +135,12 @@ func TestConversion(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+// A bundle's entry for an unknown processor has the zero target.
+func TestNothingFitsOnAnInvalidTarget(t *testing.T) {
+	for _, target := range []isa.Target{0, ^isa.Target(0)} {
+		if got := (kernelcode.Descriptor{}).Usage(target, 64).Occupancy(target); got != (kernelcode.Occupancy{}) {
+			t.Errorf("the occupancy on %v is %+v", target, got)
+		}
+	}
+}

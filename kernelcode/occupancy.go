@@ -71,8 +71,11 @@ func LDSGranule(t isa.Target) int {
 }
 
 // Occupancy returns the occupancy on t, at t's wave size. Where work-groups do not
-// spread evenly over the SIMDs, it counts the fullest.
+// spread evenly over the SIMDs, it counts the fullest. Nothing fits on an invalid target.
 func (u Usage) Occupancy(t isa.Target) Occupancy {
+	if !t.Valid() {
+		return Occupancy{}
+	}
 	cpu := cpuOf(t)
 	o := Occupancy{Max: maxWaves(cpu)}
 	o.ByVGPRs = min(o.Max, wavesByVGPRs(t, u.VGPRs))

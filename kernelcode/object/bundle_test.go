@@ -81,7 +81,7 @@ func windowsLibrary(bundle []byte) []byte {
 	for offset, value := range map[int]int{96: len(bundle), 104: len(bundle), 108: len(b)} {
 		le.PutUint32(b[offset:], uint32(value))
 	}
-	return append(b, bundle...)
+	return slices.Concat(b, bundle)
 }
 
 func TestBundlesInALibraryAreReadConcurrently(t *testing.T) {

@@ -77,7 +77,8 @@ func TestOverlappingNames(t *testing.T) {
 func TestACodeObjectPastMaxSizeIsNotRead(t *testing.T) {
 	data := loadable(isa.GFX900, object.V5, "k")
 	var err error
-	for entry := range object.Entries(bytes.NewReader(data), object.MaxSize+1) {
+	for entry, listErr := range object.Entries(bytes.NewReader(data), object.MaxSize+1) {
+		check(listErr)
 		_, err = entry.Open()
 	}
 	wantError(t, err, object.ErrLimit, "2147483647")

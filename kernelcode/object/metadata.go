@@ -182,6 +182,9 @@ func (m *Metadata) appendYAML(dst []byte, v Version, strict bool) ([]byte, error
 	if err := (&encoder{out: &out, strict: strict}).metadata(&stated, v); err != nil {
 		return dst, err
 	}
+	if out.garbled != "" {
+		return dst, &MetadataError{Reason: fmt.Sprintf("%.200q is not UTF-8, so YAML cannot hold it", out.garbled)}
+	}
 	return append(out.out, "\n...\n"...), nil
 }
 

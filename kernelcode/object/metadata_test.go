@@ -193,3 +193,13 @@ func TestAddMetadataRefusesWhatARuntimeWould(t *testing.T) {
 		must(m.Note(c.version))
 	}
 }
+
+// YAML has no escape for a byte: \xff is the character U+00FF.
+func TestANameThatIsNoUTF8IsNotAltered(t *testing.T) {
+	m := object.Metadata{Kernels: []object.KernelMetadata{{Name: "k\xff", Symbol: "k.kd"}}}
+	if got := must(must(m.Note(object.V5)).Metadata()).Kernels[0].Name; got != "k\xff" {
+		t.Errorf("the name is %q", got)
+	}
+	_, err := m.Note(object.V2)
+	wantError(t, err, nil, "UTF-8")
+}

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // yamlSink writes YAML with the spacing and quotes of LLVM, which in V2 are the bytes of the note.
@@ -15,6 +16,8 @@ type yamlSink struct {
 	gap int
 	// afterDash says that the line has only a list's dash so far.
 	afterDash bool
+	// garbled is the first text that is not UTF-8, which YAML cannot hold.
+	garbled string
 }
 
 type yamlLevel struct {
@@ -83,7 +86,7 @@ func (s *yamlSink) end() {
 	s.open = s.open[:len(s.open)-1]
 }
 
-func (s *yamlSink) key(name string)   { s.writeKey(quoteYAML(name)) }
+func (s *yamlSink) key(name string)   { s.writeKey(s.quote(name)) }
 func (s *yamlSink) numberKey(n int64) { s.writeKey(strconv.FormatInt(n, 10)) }
 
 func (s *yamlSink) writeKey(text string) {
@@ -101,7 +104,7 @@ func (s *yamlSink) integer(n int64) { s.value(strconv.FormatInt(n, 10)) }
 
 func (s *yamlSink) text(text string) {
 	if s.v2 { // the key tells the type
-		s.value(quoteYAML(text))
+		s.value(s.quote(text))
 		return
 	}
 	s.scalar(text)
@@ -112,7 +115,7 @@ func (s *yamlSink) scalar(value any) bool {
 	case nil:
 		s.value("!nil ''")
 	case string:
-		text := quoteYAML(v)
+		text := s.quote(v)
 		if _, isText := untagged(v).(string); !isText || v == "" || parseBool(v) != nil { // older LLVM reads y as true
 			text = "!str " + text
 		}
@@ -133,6 +136,13 @@ func (s *yamlSink) scalar(value any) bool {
 		return false
 	}
 	return true
+}
+
+func (s *yamlSink) quote(text string) string {
+	if s.garbled == "" && !utf8.ValidString(text) {
+		s.garbled = text
+	}
+	return quoteYAML(text)
 }
 
 // quoteYAML returns text as a scalar, with quotes unless it is a plain word that can be nothing but a string.
