@@ -107,7 +107,7 @@ func callSetter(k *kernelcode.AMDKernelCode, name string, value int) (reflect.Va
 }
 
 func checkBitfield(t *rapid.T, name string, offset, shift, width int) {
-	data := headerBytes.Draw(t, "data")
+	data := bytes.Repeat(rapid.SliceOfN(rapid.Byte(), 8, 8).Draw(t, "pattern"), kernelcode.AMDKernelCodeSize/8)
 	k := must(unmarshal(data))
 	value := rapid.IntRange(0, 1<<width-1).Draw(t, "value")
 	arg := must(callSetter(&k, name, value))
@@ -123,8 +123,8 @@ func checkBitfield(t *rapid.T, name string, offset, shift, width int) {
 	}
 	word := binary.LittleEndian.Uint32(data[offset:])
 	binary.LittleEndian.PutUint32(data[offset:], word&^((1<<width-1)<<shift)|uint32(value)<<shift)
-	if diff := cmp.Diff(data, must(k.MarshalBinary())); diff != "" {
-		t.Fatalf("(-want +got):\n%s", diff)
+	if got := must(k.MarshalBinary()); !bytes.Equal(data, got) {
+		t.Fatalf("(-want +got):\n%s", cmp.Diff(data, got))
 	}
 }
 

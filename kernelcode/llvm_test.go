@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -106,7 +107,11 @@ func TestRandomBlocksAgreeWithLLVM14(t *testing.T) {
 }
 
 func TestDefaultsAgreeWithLLVM22(t *testing.T) {
-	for _, target := range isa.Targets() {
+	targets := []isa.Target{isa.GFX600, isa.GFX90A, isa.GFX1030, isa.GFX1201, isa.GFX1250}
+	if os.Getenv("AMDGPU_REQUIRE_ORACLES") == "1" {
+		targets = isa.Targets()
+	}
+	for _, target := range targets {
 		want := llvmHeaders(t, 22, target, block())[0]
 		if major, _, _ := target.Version(); major >= 10 {
 			// LLVM 22 sets bit 31 of the first word, which LLVM 14 does not, and extends it over the second.

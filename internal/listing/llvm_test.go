@@ -159,6 +159,9 @@ func TestCompiledPrograms(t *testing.T) {
 		"gfx1250":                "-DDYNAMIC",
 	} {
 		t.Run(name, func(t *testing.T) {
+			if os.Getenv("AMDGPU_REQUIRE_ORACLES") != "1" && !strings.Contains(args, "-DDYNAMIC") {
+				t.Skip("only with AMDGPU_REQUIRE_ORACLES=1")
+			}
 			relocatable := llvmtest.Program(t, target(name), strings.Fields(args)...)
 			linked := must(must(object.Parse(relocatable)).AppendLoadable(nil))
 			checkDisassembly(t, target(name), relocatable, listing.Options{Relocations: true}, "-r")

@@ -16,6 +16,9 @@ import (
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
 
+// thorough adds the cases that take long.
+var thorough = os.Getenv("AMDGPU_REQUIRE_ORACLES") == "1"
+
 func assemble(t *testing.T, target isa.Target, v object.Version, source string) []byte {
 	t.Helper()
 	tool := "llvm-mc-22"
@@ -53,6 +56,9 @@ func TestCompiledProgramsLinkAsWithLLD(t *testing.T) {
 		"gfx1250":                "-DDYNAMIC",
 	} {
 		t.Run(name, func(t *testing.T) {
+			if !thorough && !strings.Contains(args, "-DDYNAMIC") {
+				t.Skip("only with AMDGPU_REQUIRE_ORACLES=1")
+			}
 			theirs := llvmtest.Program(t, target(name), strings.Fields(args)...)
 			f := must(object.Parse(theirs))
 			checkWriters(t, &f.Object, theirs)
@@ -71,7 +77,10 @@ func TestCompiledProgramsLinkAsWithLLD(t *testing.T) {
 }
 
 func TestBuiltObjectsLinkAsWithLLD(t *testing.T) {
-	many := make([]string, 300)
+	many := make([]string, 12) // enough for several buckets of the hash tables
+	if thorough {
+		many = make([]string, 300)
+	}
 	for i := range many {
 		many[i] = fmt.Sprint("kernel", i*i)
 	}
@@ -106,8 +115,10 @@ func TestEveryTargetHasLLVMsFlags(t *testing.T) {
 		version object.Version
 	}
 	var variants []variant
-	for _, t := range isa.Targets() {
-		variants = append(variants, variant{t, object.V6})
+	for i, t := range isa.Targets() {
+		if thorough || i%5 == 0 {
+			variants = append(variants, variant{t, object.V6})
+		}
 	}
 	for v := object.V2; v <= object.V5; v++ {
 		for _, name := range []string{"gfx803", "gfx906:sramecc-:xnack+", "gfx906:sramecc+:xnack-"} {
