@@ -5,6 +5,7 @@ package scan
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
 )
 
 // Scanner is a position in a line. To look ahead, save Pos and restore it.
@@ -34,8 +35,9 @@ func (s *Scanner) Expected(what string) error {
 	if s.AtEnd() {
 		return s.Errorf(s.Pos, "expected %s at the end of the line", what)
 	}
-	end := max(s.wordEnd(s.Pos), s.Pos+1)
-	return s.Errorf(s.Pos, "expected %s, found %q", what, s.Text[s.Pos:end])
+	_, size := utf8.DecodeRuneInString(s.Text[s.Pos:])
+	end := max(s.wordEnd(s.Pos), s.Pos+size)
+	return s.Errorf(s.Pos, "expected %s, found %.64q", what, s.Text[s.Pos:end])
 }
 
 // Peek skips blanks and block comments and returns the next byte, or 0 at the end of the line or

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/amdgpu/amdgpu/internal/arch"
 	"github.com/amdgpu/amdgpu/isa"
@@ -107,6 +108,9 @@ func (a *assembler) codeObjectVersion() error {
 	return nil
 }
 
+// oddSteppings are the names that version 2 gives some processors with xnack.
+var oddSteppings = strings.NewReplacer("gfx901", "gfx900:xnack+", "gfx903", "gfx902:xnack+", "gfx905", "gfx904:xnack+", "gfx907", "gfx906:xnack+")
+
 // targetID checks the target that a source names. That fills in what the caller has left open.
 func (a *assembler) targetID() error {
 	const noteISAName = 11
@@ -115,7 +119,7 @@ func (a *assembler) targetID() error {
 	if err != nil {
 		return err
 	}
-	named, err := object.ParseTargetID(id)
+	named, err := object.ParseTargetID(oddSteppings.Replace(id))
 	if err != nil {
 		return placedError{at, err}
 	}

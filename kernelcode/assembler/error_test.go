@@ -33,6 +33,7 @@ var faults = []struct{ lines, place, words string }{
 	{"s_nop 0 /* a", "1:9", "no closing */"},
 	{"s_nop 0 | \x00", "2:1", "zero byte"},
 	{".text 1", "1:7", "subsection"},
+	{".byte\u00a01", "1:6", `found "\u00a0"`},
 	{".byte 1 2", "1:9", "the end of the line"},
 	// Expressions.
 	{"s_branch nowhere", "1:10", "nowhere is not defined"},

@@ -13,7 +13,7 @@ const (
 	maxNesting = 256
 	// maxLines and maxText bound all that those three add to a source.
 	maxLines = 1 << 24
-	maxText  = 512 << 20
+	maxText  = 256 << 20
 	// maxRecords bounds the symbols, macros, settings, line numbers and terms with a later value that they add:
 	// each takes far more memory than its text.
 	maxRecords = 1 << 21

@@ -76,6 +76,27 @@ func TestVersion2IsLLVM14s(t *testing.T) {
 	}
 }
 
+func TestOldCompilerOutput(t *testing.T) {
+	const program = `
+@table = addrspace(4) constant [2 x i32] [i32 1, i32 2]
+define amdgpu_kernel void @k(i32 addrspace(1)* %out, i32 %n) {
+  %entry = getelementptr [2 x i32], [2 x i32] addrspace(4)* @table, i32 0, i32 %n
+  %value = load i32, i32 addrspace(4)* %entry
+  store i32 %value, i32 addrspace(1)* %out
+  ret void
+}`
+	for _, target := range some([]isa.Target{isa.GFX803, isa.GFX900, isa.GFX906}, 3) {
+		for version := object.V2; version <= object.V4; version++ {
+			flags := []string{"-mcpu=" + target.String(), fmt.Sprintf("--amdhsa-code-object-version=%d", version)}
+			source, _ := tool(t, program, "llc-14", append(flags, "-mtriple="+llvmtest.Triple)...)
+			want, _ := tool(t, string(source), "llvm-mc-14", append(flags, "-triple="+llvmtest.Triple, "-filetype=obj")...)
+			if diff := cmp.Diff(describe(want), describeObject(assemble(t, target, string(source), &assembler.Options{Version: version}))); diff != "" {
+				t.Errorf("%v (-llvm +ours):\n%s", flags, diff)
+			}
+		}
+	}
+}
+
 func TestPALMetadataIsLLVMs(t *testing.T) {
 	for _, source := range []string{
 		".amd_amdgpu_pal_metadata 0x2e12, 1, 0x2c0a, 2\n.amd_amdgpu_pal_metadata 0x2e12, 4\n",
