@@ -80,7 +80,7 @@ func readFile(t testing.TB, path string) []byte {
 
 func compile(t testing.TB, b build, source []byte) []byte {
 	llvmtest.Tool(t, "clang-22")
-	flags := slices.Concat(strictC, b.flags)
+	flags := slices.Concat(strictC, b.flags, []string{fmt.Sprint("-DWAVE=", b.target.WaveSize())})
 	if major, _, _ := b.target.Version(); major == 8 {
 		// There clang flushes denormal singles unless told not to, and miscompiles calls: see TestFindsLLVMsNullLoad.
 		flags = append(flags, "-fno-gpu-flush-denormals-to-zero", "-Xclang", "-fdenormal-fp-math-f32=ieee", "-mcode-object-version=4")

@@ -21,6 +21,7 @@ var (
 )
 
 // expand replaces, in a pattern, I and F with expressions of integer and float types, X with one of typ, and T with typ.
+// V is a vector of typ, and W one of any integer type.
 func (g generator) expand(pattern, typ string, depth int) string {
 	var b strings.Builder
 	for i, part := range strings.Split(pattern, "$") {
@@ -32,6 +33,10 @@ func (g generator) expand(pattern, typ string, depth int) string {
 			b.WriteString(typ)
 		case part[0] == 'X':
 			b.WriteString(g.expression(typ, depth-1))
+		case part[0] == 'V':
+			b.WriteString(g.vector(typ, depth-1))
+		case part[0] == 'W':
+			b.WriteString(g.vector(g.oneOf(integerTypes...), depth-1))
 		case part[0] == 'I':
 			b.WriteString(g.expression(g.oneOf(integerTypes...), depth-1))
 		default:
@@ -67,6 +72,24 @@ func (g generator) expression(typ string, depth int) string {
 	return "((" + typ + ")(" + g.expand(pattern, typ, depth) + "))"
 }
 
+// vector returns an expression of four elements, for packed math and the selection of halves and bytes.
+func (g generator) vector(typ string, depth int) string {
+	swizzle := "$V." + g.oneOf("xxyy", "yxwz", "yyzz", "wzyx", "xzyw", "wwww")
+	var pattern string
+	switch isFloat := typ[0] == 'f'; {
+	case depth <= 0:
+		loaded := fmt.Sprintf("((const VECTOR($T, 4) *)in)[%s]", g.oneOf("i % 128", "n % 128"))
+		pattern = g.oneOf(loaded, loaded, loaded, "(VECTOR($T, 4)){$X, $X, $X, $X}", "$X", fmt.Sprintf("(VECTOR($T, 4)){%d, %d, 1, -2}", g.IntN(3), g.IntN(5)))
+	case isFloat:
+		pattern = g.oneOf(swizzle, "$V + $V", "$V - $V", "$V * $V", "$V * $V + $V", "-$V", "__builtin_elementwise_abs($V)",
+			"__builtin_convertvector(__builtin_convertvector($W, VECTOR(i16, 4)), VECTOR($T, 4))")
+	default:
+		pattern = g.oneOf(swizzle, "$V + $V", "$V - $V", "$V * $V + $V", "$V ^ $V", "$V & ~$V", "$V << ($V & 7)", "$V >> ($V & 7)", "$V < $V",
+			"__builtin_elementwise_"+g.oneOf("min", "max", "add_sat", "sub_sat")+"($V, $V)", "__builtin_convertvector($W, VECTOR($T, 4))")
+	}
+	return "((VECTOR(" + typ + ", 4))(" + g.expand(pattern, typ, depth) + "))"
+}
+
 func TestRandomKernels(t *testing.T) {
 	g := generator{rand.New(rand.NewPCG(*seedFlag, 2))}
 	var source strings.Builder
@@ -75,7 +98,11 @@ func TestRandomKernels(t *testing.T) {
 		for slot := range 4 {
 			fmt.Fprintf(&source, "\to[%d] = %s;\n", slot, g.expand(g.oneOf("$I", "$I", "D($F)"), "", 4))
 		}
-		source.WriteString("}\n")
+		typ, bits := g.oneOf("u8", "i8", "u16", "i16", "i16", "u32", "f16", "f16", "f32"), ""
+		if typ[0] == 'f' {
+			bits = "D"
+		}
+		fmt.Fprintf(&source, "\tVECTOR(%s, 4) v = %s;\n\tfor (u32 k = 0; k < 4; k++) o[4 + k] = %s(v[k]);\n}\n", typ, g.vector(typ, 3), bits)
 	}
 	if compareWithNative(t, withHarness(t, source.String()), *seedFlag, builds(t, "gfx900 -O2,gfx1030 -O0,gfx1100 -O2", "all")); t.Failed() {
 		t.Log(source.String())

@@ -136,3 +136,37 @@ KERNEL(environment) {
 	PUT(GPU(AMD(grid_size_x), n), GPU(AMD(workgroup_size_x), GROUP), GPU(AMD(workgroup_id_y) + AMD(workitem_id_z) + AMD(grid_size_z), 1), GPU(__builtin_flt_rounds(), 1),
 		GPU(__builtin_readcyclecounter() >= before && __builtin_readsteadycounter() >= steady, 1), GPU(((const __attribute__((address_space(4))) u16 *)AMD(dispatch_ptr))[2], GROUP))
 }
+
+// The first 64 work-items multiply a 16×32 matrix by a 32×16 one, square the result's elements, and add the product again.
+#define LEFT(row, k) ((i8)in[(row) * 32 + (k)] >> 4)
+#define RIGHT(k, column) ((i8)(in[(k) * 16 + (column)] >> 8) >> 4)
+#define FILL(type, count, ...) ({ VECTOR(type, count) v; _Pragma("unroll") for (u32 e = 0; e < count; e++) v[e] = __VA_ARGS__; v; })
+#if defined __gfx908__ || defined __gfx90a__ || defined __gfx942__ || defined __gfx950__
+#define SUMS 4
+#define ROW(e) (LANE / 16 * 4 + e)
+#define STEP(sums, k) AMD(mfma_f32_16x16x16f16, FILL(f16, 4, LEFT(i % 16, k + ROW(e))), FILL(f16, 4, RIGHT(k + ROW(e), i % 16)), sums, 0, 0, 0)
+#elif defined __GFX11__
+#define SUMS (256 / WAVE)
+#define ROW(e) (LANE / 16 + WAVE / 16 * e)
+#define STEP(sums, k) SIZED(wmma_f32_16x16x16_f16, WAVE, )(FILL(f16, 16, LEFT(i % 16, k + e)), FILL(f16, 16, RIGHT(k + e, i % 16)), sums)
+#elif defined __GFX12__
+#define SUMS (256 / WAVE)
+#define ROW(e) (LANE / 16 % 2 * 8 + LANE / 32 * 4 + e)
+#define STEP(sums, k) SIZED(wmma_f32_16x16x16_f16, WAVE, _gfx12)(FILL(f16, SUMS, LEFT(i % 16, k + ROW(e))), FILL(f16, SUMS, RIGHT(k + ROW(e), i % 16)), sums)
+#endif
+#define SIZED(name, size, suffix) SIZED_AS(name, size, suffix)
+#define SIZED_AS(name, size, suffix) __builtin_amdgcn_##name##_w##size##suffix
+KERNEL(matrices) {
+	if (i >= 64) return;
+#ifdef STEP
+	VECTOR(f32, SUMS) sums = 1;
+	for (u32 k = 0; k < n / 100 * 16; k += 16) sums = STEP(sums, k);
+	sums = STEP(STEP(sums * sums, 0), 16);
+	if (i < WAVE) _Pragma("unroll") for (u32 e = 0; e < SUMS; e++) out[ROW(e) * 16 + i % 16] = F(sums[e]);
+#else
+	for (u32 row = i / 16; row < 16; row += 4) {
+		f32 product = SUM(32, LEFT(row, k) * RIGHT(k, i % 16));
+		out[row * 16 + i % 16] = F((1 + product) * (1 + product) + product);
+	}
+#endif
+}
