@@ -1,3 +1,5 @@
+//go:build unix
+
 package peers
 
 import (
@@ -20,7 +22,6 @@ func theyDecode(d *insts.Disassembler, r encoding.Raw) (ok bool) {
 }
 
 // BenchmarkVersusDecode decodes an even sample of rocRAND's code for gfx803, without what MGPUSim lacks.
-// The sample is small enough for a pass to fit between two interruptions of the process.
 func BenchmarkVersusDecode(b *testing.B) {
 	const target, sample = isa.GFX803, 10_000
 	object, err := llvmtest.RocRANDFor(target)

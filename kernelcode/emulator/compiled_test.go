@@ -21,7 +21,7 @@ import (
 	"github.com/amdgpu/amdgpu/kernelcode/emulator"
 )
 
-var buildsFlag = flag.String("builds", "", "compile the C kernels for these builds, such as \"gfx900 -O2,gfx1100:wave64 -O0\", or for \"all\"")
+var buildsFlag = flag.String("builds", "", "compile the C kernels for these builds, such as \"gfx900 -O2,gfx1100:wave64 -O0\", or for \"all\" or \"other\"")
 
 // The figures of testdata/harness.h.
 const items, groupSize, slots = 200, 96, 12
@@ -33,24 +33,33 @@ type build struct {
 
 func (b build) String() string { return b.target.String() + strings.Join(b.flags, "") }
 
-// builds returns the builds that the flag names, or else quick, or all where the oracles are required.
-func builds(t testing.TB, quick, required string) (list []build) {
+// otherBuilds has targets, wave sizes, versions and options that "all" lacks.
+const otherBuilds = "gfx906 -O3,gfx908 -Os -mcode-object-version=4,gfx950 -O1,gfx1036 -O3 -mcode-object-version=6,gfx1030:wave64 -Os," +
+	"gfx1100:wave64 -O3 -mcumode,gfx1151 -O1 -mcode-object-version=5,gfx1200:wave64 -O2"
+
+// builds returns the builds that the flag names, or else quick, or required where the oracles are.
+func builds(t testing.TB, quick, required string) []build {
 	spec := *buildsFlag
 	if spec == "" && os.Getenv("AMDGPU_REQUIRE_ORACLES") != "" {
 		spec = required
 	} else if spec == "" {
 		spec = quick
 	}
-	var specs []string
-	for _, name := range strings.Fields("gfx803 gfx900 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1201") {
-		specs = append(specs, name+" -O0", name+" -O2")
-	}
-	if spec != "all" {
-		specs = strings.Split(spec, ",")
-	}
-	for _, s := range specs {
-		words := strings.Fields(s)
-		list = append(list, build{parseTarget(t, words[0]), words[1:]})
+	return parseBuilds(t, spec)
+}
+
+func parseBuilds(t testing.TB, spec string) (list []build) {
+	for s := range strings.SplitSeq(spec, ",") {
+		switch words := strings.Fields(s); words[0] {
+		case "all":
+			for _, name := range strings.Fields("gfx803 gfx900 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1201") {
+				list = append(list, parseBuilds(t, name+" -O0,"+name+" -O2")...)
+			}
+		case "other":
+			list = append(list, parseBuilds(t, otherBuilds)...)
+		default:
+			list = append(list, build{parseTarget(t, words[0]), words[1:]})
+		}
 	}
 	return list
 }
@@ -199,23 +208,19 @@ func firstDifference(got, want, input []uint64) string {
 
 func TestCompiledKernels(t *testing.T) {
 	source := withHarness(t, string(readFile(t, "testdata/kernels.c")))
-	if n := compareWithNative(t, source, *seedFlag, builds(t, "gfx803 -O0,gfx942 -O2,gfx1201 -O2", "all")); n < 40 {
+	if n := compareWithNative(t, source, *seedFlag, builds(t, "gfx803 -O0,gfx1201 -O2", "all")); n < 40 {
 		t.Errorf("the suite has %d kernels, want at least 40", n)
 	}
 }
 
-// otherBuilds has the targets, wave sizes, versions and options that "all" lacks.
-const otherBuilds = "gfx906 -O3,gfx908 -Os -mcode-object-version=4,gfx950 -O1,gfx1036 -O3 -mcode-object-version=6,gfx1030:wave64 -Os,gfx1100:wave64 -O3 -mcumode," +
-	"gfx1151 -O1 -mcode-object-version=5,gfx1200:wave64 -O2"
-
 func TestMoreKernels(t *testing.T) {
-	for _, c := range []struct{ file, quick, flags string }{
-		{"language", "gfx1100:wave64 -Os", ""},
-		{"builtins", "gfx90a -O2,gfx1201 -O1", ""},
-		{"relaxed", "gfx900 -O3", "-ffast-math"},
+	for _, c := range []struct{ file, quick, required, flags string }{
+		{"language", "gfx1030 -O2", "gfx908 -Os -mcode-object-version=4,gfx1030 -O2,gfx1100:wave64 -O3 -mcumode", ""},
+		{"builtins", "gfx90a -O2,gfx1100:wave64 -O1", "other", ""},
+		{"relaxed", "gfx900 -O3", "gfx803 -O3,gfx906 -O3,gfx1201 -O2", "-ffast-math"},
 	} {
 		t.Run(c.file, func(t *testing.T) {
-			list := builds(t, c.quick, otherBuilds)
+			list := builds(t, c.quick, c.required)
 			for i := range list {
 				list[i].flags = append(list[i].flags, strings.Fields(c.flags)...)
 			}

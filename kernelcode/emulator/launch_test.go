@@ -24,7 +24,8 @@ __attribute__((amdgpu_kernel)) void k(char c, unsigned *out, short s) {
 	__atomic_fetch_add(&items, 1, __ATOMIC_RELAXED);
 }`
 	grid := [3]int{11, 9, 7}
-	for _, b := range builds(t, "gfx803 -O2,gfx942 -O2 -mllvm -amdgpu-kernarg-preload-count=3,gfx1030 -O2 -mcode-object-version=4,gfx1201 -O2", "all") {
+	const usual = "gfx803 -O2,gfx942 -O2 -mllvm -amdgpu-kernarg-preload-count=3,gfx1030 -O2 -mcode-object-version=4,gfx1201 -O2"
+	for _, b := range builds(t, usual, usual+",all") {
 		dev, p := load(t, compile(t, b, []byte(source)))
 		out := dev.Alloc(4 * 11 * 9 * 7)
 		stats, err := p.Run(t.Context(), emulator.Launch{Grid: grid, Group: [3]int{8, 5, 3}, Args: []emulator.Arg{emulator.Value(int8(2)), out, emulator.Value(int16(3))}})

@@ -25,7 +25,7 @@ var (
 func TestRemovedWaits(t *testing.T) {
 	source, input := withHarness(t, string(readFile(t, "testdata/kernels.c"))), awkwardWords(1, 3*items)
 	counts := map[string]int{}
-	for _, b := range builds(t, "gfx942 -O2 -DFEW", "gfx900 -O2,gfx942 -O2,gfx1201 -O2") {
+	for _, b := range builds(t, "gfx942 -O2 -DFEW", "gfx900 -O2 -DFEW,gfx942 -O2 -DFEW,gfx1201 -O2 -DFEW") {
 		b.flags = append(b.flags, "-S")
 		text, _, _ := strings.Cut(string(compile(t, b, source)), "\t.amdgpu_metadata")
 		for _, function := range strings.Split(text, "; -- Begin function")[1:] {
@@ -54,6 +54,16 @@ func kernelsOf(t *testing.T, codeObject []byte) []object.Kernel {
 		t.Fatal(err)
 	}
 	return kernels
+}
+
+// breaksClause reports whether code that is in order for a target is not once XNACK is on.
+func breaksClause(target isa.Target, code []byte) bool {
+	replaying, err := isa.ParseTarget(target.String() + ":xnack+")
+	if err != nil {
+		return false
+	}
+	violations, _ := hazard.CheckBytes(replaying, code)
+	return len(violations) > 0
 }
 
 func removeWaits(t *testing.T, target isa.Target, lines []string, input []uint64, counts map[string]int) {
@@ -89,6 +99,8 @@ func removeWaits(t *testing.T, target isa.Target, lines []string, input []uint64
 			t.Errorf("without %v: %v; a check of every path finds %v", r, err, onAnyPath)
 		case len(onAnyPath) > 0:
 			counts[kind+": needed only on a path that the input does not take"]++
+		case kind == "s_nop" && breaksClause(target, kernelsOf(t, mutant)[0].Code):
+			counts[kind+": needed only if XNACK is on, which the target leaves open"]++
 		case kind == "counter waits" && ordersMemory.MatchString(around):
 			counts[kind+": order memory, not registers"]++
 		default:

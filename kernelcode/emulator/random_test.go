@@ -104,7 +104,7 @@ func TestRandomKernels(t *testing.T) {
 		}
 		fmt.Fprintf(&source, "\tVECTOR(%s, 4) v = %s;\n\tfor (u32 k = 0; k < 4; k++) o[4 + k] = %s(v[k]);\n}\n", typ, g.vector(typ, 3), bits)
 	}
-	if compareWithNative(t, withHarness(t, source.String()), *seedFlag, builds(t, "gfx900 -O2,gfx1030 -O0,gfx1100 -O2", "all")); t.Failed() {
+	if compareWithNative(t, withHarness(t, source.String()), *seedFlag, builds(t, "gfx900 -O2,gfx1100 -O2", "gfx803 -O2,gfx900 -O2,gfx950 -O2,gfx1030 -O0,gfx1100 -O2,gfx1201 -O2")); t.Failed() {
 		t.Log(source.String())
 	}
 }

@@ -154,17 +154,18 @@ func (w *wave) run(limit uint64) uint64 {
 
 // advance moves from n to the instruction that follows it or that it has jumped to.
 func (w *wave) advance(n *node) {
-	link, address := &n.next, n.end()
+	link := &n.next
 	if w.jumped {
-		link, address, w.jumped = &n.target, w.pc, false
+		link = &n.target
 	}
 	next := link.Load()
-	if next == nil || next.address != address {
+	if next == nil || w.jumped && next.address != w.pc {
+		address := pick(w.jumped, w.pc, n.end())
 		if next = w.nodeAt(address); next == nil {
 			w.fail(ErrOutOfBounds, noLane, "the wave goes on to %#x, where the program has no code", address)
 			return
 		}
 		link.Store(next)
 	}
-	w.at = next
+	w.at, w.jumped = next, false
 }
