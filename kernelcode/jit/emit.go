@@ -80,7 +80,7 @@ func (b *Builder) settingsOf(x *inst) []engine.Setting {
 const maxOperands = 6
 
 // emit is behind the generated methods. It returns the first operand.
-func (i Instructions) emit(op isa.Op, mods []Modifier, operands ...operand.Any) operand.Any {
+func (i *Instructions) emit(op isa.Op, mods []Modifier, operands ...operand.Any) operand.Any {
 	i.b.enterAt(2, false)
 	i.b.opWith(op, mods, operands...)
 	if len(operands) == 0 {
@@ -90,18 +90,18 @@ func (i Instructions) emit(op isa.Op, mods []Modifier, operands ...operand.Any) 
 }
 
 // emitOptional is emit for an operation that has forms without the first operand.
-func (i Instructions) emitOptional(op isa.Op, mods []Modifier, operands ...operand.Any) operand.Any {
+func (i *Instructions) emitOptional(op isa.Op, mods []Modifier, operands ...operand.Any) operand.Any {
 	i.b.enterAt(2, false)
 	i.b.opOptional(op, mods, operands...)
 	return operands[0]
 }
 
-func (i Instructions) emitStruct(x encoding.Instruction) {
+func (i *Instructions) emitStruct(x encoding.Instruction) {
 	i.b.enterAt(2, false)
 	i.b.exactly(x)
 }
 
-func (i Instructions) emitBranch(op isa.Op, to Label, operands ...operand.Any) {
+func (i *Instructions) emitBranch(op isa.Op, to Label, operands ...operand.Any) {
 	i.b.enterAt(2, false)
 	if id, ok := i.b.labelOf(to); ok {
 		i.b.branch(op, id, operands...)

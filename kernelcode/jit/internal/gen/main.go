@@ -40,6 +40,9 @@ func main() {
 	}
 }
 
+// receiver starts each method. A pointer, and no inlining, keep the compiler from making several copies of each.
+const receiver = "//\n//go:noinline\nfunc (i *Instructions)"
+
 func generate() ([]byte, error) {
 	operations := collect()
 	out := bytes.NewBufferString(header)

@@ -147,7 +147,7 @@ func (o *operation) write(out *bytes.Buffer, name string) {
 	family, where := familyOf(o.longest()).Name, table.Processors(table.Ops[o.op].Sets)
 	if o.needsStruct() {
 		fmt.Fprintf(out, "// %s emits %s with the other fields of x. It is on %s.\n", method, name, where)
-		fmt.Fprintf(out, "func (i Instructions) %s(x encoding.%s) { x.Op = %s; i.emitStruct(x) }\n\n", method, family, op)
+		fmt.Fprintf(out, receiver+" %s(x encoding.%s) { x.Op = %s; i.emitStruct(x) }\n\n", method, family, op)
 		return
 	}
 	list, mods := o.parameters(), o.modifiers()
@@ -177,5 +177,5 @@ func (o *operation) write(out *bytes.Buffer, name string) {
 	case len(list) > 0 && operands[0].Is(layout.Written|layout.Returns):
 		body, result = "return "+body, list[0].typ
 	}
-	fmt.Fprintf(out, "\nfunc (i Instructions) %s(%s) %s { %s }\n\n", method, strings.Join(declared, ", "), result, body)
+	fmt.Fprintf(out, "\n"+receiver+" %s(%s) %s { %s }\n\n", method, strings.Join(declared, ", "), result, body)
 }
