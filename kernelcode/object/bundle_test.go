@@ -10,6 +10,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
+	"runtime"
 	"slices"
 	"sync"
 	"testing"
@@ -207,6 +208,18 @@ func TestBadBundles(t *testing.T) {
 				t.Errorf("%.4q is read although cut to %d of %d bytes", data, size, len(data))
 			}
 		}
+	}
+}
+
+func TestASmallBundleTakesASmallWindow(t *testing.T) {
+	want := loadable(isa.GFX900, object.V5, "a")
+	data := compress(plainBundle(want, make([]byte, 200<<10)), 3, methodZstd)
+	data[32+5] = 17 << 3 // 128 MiB
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	got := must(must(entries(data))[0].Bytes())
+	if runtime.ReadMemStats(&after); !bytes.Equal(got, want) || after.TotalAlloc-before.TotalAlloc > 8<<20 {
+		t.Errorf("read %d of %d bytes, and allocated %d", len(got), len(want), after.TotalAlloc-before.TotalAlloc)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/bits"
 	"strings"
 	"sync"
 
@@ -190,7 +191,21 @@ func (f *inflater) restart(b *compressedBundle) (err error) {
 		}
 	}
 	f.stream = f.zstd
-	return f.zstd.Reset(in)
+	var start [6]byte
+	if _, err := io.ReadFull(in, start[:]); err != nil {
+		return err
+	}
+	narrowWindow(&start, b.inflatedSize)
+	return f.zstd.Reset(io.MultiReader(bytes.NewReader(start[:]), in))
+}
+
+// narrowWindow changes the start of a zstd frame so that it asks for no more history than
+// its size can fill: the decoder allocates all of the window at once.
+func narrowWindow(start *[6]byte, size uint64) {
+	const singleSegment, smallestLog, blockLog = 1 << 5, 10, 17
+	if string(start[:4]) == wideFrame[:4] && start[4]&singleSegment == 0 && start[5] <= wideFrame[5] && size < clangWindow {
+		start[5] = min(start[5], byte(max(bits.Len64(size), blockLog)-smallestLog)<<3)
+	}
 }
 
 func (f *inflater) readHeader(b *compressedBundle) ([]Entry, error) {
