@@ -60,8 +60,9 @@ func metadataBlock(n object.Note, v object.Version) (text string, ok bool) {
 	if again, err := m.Note(v); err != nil || !sameNote(again, n) {
 		return "", false
 	}
+	const longestYAML = 64 << 20 // what object.ParseMetadata reads
 	yaml, err := m.AppendYAML(nil, v)
-	if err != nil || len(yaml) > object.MaxMetadataSize || !survivesAssembler(string(yaml)) {
+	if err != nil || len(yaml) > longestYAML || !survivesAssembler(string(yaml)) {
 		return "", false
 	}
 	// Parsing YAML takes tens of times its size in memory, so it is tried on a few kernels at a time.

@@ -17,8 +17,8 @@ func readAt(r *io.SectionReader, offset, size uint64, what string) ([]byte, erro
 	if err := checkRange(offset, size, uint64(r.Size()), what); err != nil {
 		return nil, err
 	}
-	if size > MaxSize {
-		return nil, fmt.Errorf("%w: %s has %d bytes; the limit is %d", ErrLimit, what, size, MaxSize)
+	if size > maxSize {
+		return nil, fmt.Errorf("%w: %s has %d bytes; the limit is %d", ErrLimit, what, size, maxSize)
 	}
 	data := make([]byte, size)
 	if _, err := io.ReadFull(io.NewSectionReader(r, int64(offset), int64(size)), data); err != nil {
@@ -74,7 +74,7 @@ func checkSectionTable(r *io.SectionReader) error {
 		if err != nil {
 			return err
 		}
-		if count = min(le.Uint64(first[32:]), MaxSize); namesIndex == uint64(elf.SHN_XINDEX) {
+		if count = min(le.Uint64(first[32:]), maxSize); namesIndex == uint64(elf.SHN_XINDEX) {
 			namesIndex = uint64(le.Uint32(first[40:]))
 		}
 	}

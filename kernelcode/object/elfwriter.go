@@ -77,8 +77,8 @@ func (w *output) allocate(dst []byte, first int, offset uint64) ([]byte, error) 
 	}
 	w.headerTable = alignUp(offset, addressSize)
 	size := w.headerTable + uint64(len(w.sections))*sectionHeaderSize
-	if size > MaxSize {
-		return dst, fmt.Errorf("%w: the object would have %d bytes; the limit is %d", ErrLimit, size, MaxSize)
+	if size > maxSize {
+		return dst, fmt.Errorf("%w: the object would have %d bytes; the limit is %d", ErrLimit, size, maxSize)
 	}
 	start := len(dst)
 	dst = slices.Grow(dst, int(size))[:start+int(size)]

@@ -34,8 +34,8 @@ func (e Entry) Bytes() ([]byte, error) {
 	switch {
 	case e.read == nil:
 		return nil, fmt.Errorf("%w: the entry is not from a file", ErrFormat)
-	case e.Size > MaxSize:
-		return nil, fmt.Errorf("%w: the code object has %d bytes; the limit is %d", ErrLimit, e.Size, MaxSize)
+	case e.Size > maxSize:
+		return nil, fmt.Errorf("%w: the code object has %d bytes; the limit is %d", ErrLimit, e.Size, maxSize)
 	}
 	return e.read(e.Offset, e.Size)
 }

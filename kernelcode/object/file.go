@@ -27,7 +27,7 @@ type File struct {
 	surveys map[codeRange]survey
 }
 
-// Parse reads a code object. The File shares data, and copies none of the sections.
+// Parse reads a code object of less than 2 GiB. The File shares data, and copies none of the sections.
 // For a bundle or a host library, use [Entries].
 func Parse(data []byte) (*File, error) {
 	switch {
@@ -35,8 +35,8 @@ func Parse(data []byte) (*File, error) {
 		return nil, fmt.Errorf("%w: this is an offload bundle, not one code object", ErrFormat)
 	case !isELF(data):
 		return nil, fmt.Errorf("%w: a code object is an ELF file, and this is none", ErrFormat)
-	case uint64(len(data)) > MaxSize:
-		return nil, fmt.Errorf("%w: the code object has %d bytes; the limit is %d", ErrLimit, len(data), MaxSize)
+	case uint64(len(data)) > maxSize:
+		return nil, fmt.Errorf("%w: the code object has %d bytes; the limit is %d", ErrLimit, len(data), maxSize)
 	}
 	file, err := openELF(io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))))
 	switch {

@@ -77,7 +77,7 @@ func TestOverlappingNames(t *testing.T) {
 func TestACodeObjectPastMaxSizeIsNotRead(t *testing.T) {
 	data := loadable(isa.GFX900, object.V5, "k")
 	var err error
-	for entry, listErr := range object.Entries(bytes.NewReader(data), object.MaxSize+1) {
+	for entry, listErr := range object.Entries(bytes.NewReader(data), 1<<31) {
 		check(listErr)
 		_, err = entry.Open()
 	}

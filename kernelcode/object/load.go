@@ -23,7 +23,7 @@ func (f *File) Link() (*File, error) {
 
 // Load does a loader's work. It returns the memory from base on, with the segments in their places and
 // the relocations applied: what has the address a in the file is at image[a], and has base+a on the GPU.
-// An undefined symbol is an error unless it is weak.
+// An undefined symbol is an error unless it is weak, and more than 1 GiB of memory is [ErrLimit].
 func (f *File) Load(base uint64) (image []byte, err error) {
 	if !f.Loadable {
 		return nil, errors.New("a relocatable object has to be linked before it is loaded")

@@ -8,7 +8,7 @@ import (
 )
 
 // Metadata tells a runtime how to call the kernels of a code object. It has the keys of every
-// version; those that a version lacks are not written for it.
+// version; those that a version lacks are not written for it. Up to 64 MiB of it are read, with 131,072 kernels.
 type Metadata struct {
 	// Version is that of the metadata. Zero is written as the one that the code object's version has.
 	Version [2]int
@@ -109,7 +109,7 @@ func (e *MetadataError) Error() string {
 	return "metadata, line " + strconv.Itoa(e.Line) + ": " + e.Reason
 }
 
-// Is makes e match [ErrCorrupt], and [ErrLimit] if the metadata is past a limit, such as [MaxMetadataSize].
+// Is makes e match [ErrCorrupt], and [ErrLimit] if the metadata is past a limit.
 func (e *MetadataError) Is(target error) bool {
 	return target == ErrCorrupt || target == ErrLimit && e.pastLimit
 }

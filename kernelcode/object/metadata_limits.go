@@ -2,11 +2,11 @@ package object
 
 import "fmt"
 
-// MaxMetadataSize is the size of the largest metadata that is read, as text or as the notes of one file, in bytes.
-const MaxMetadataSize = 64 << 20
+// maxMetadataSize is the size of the largest metadata that is read, as text or as the notes of one file, in bytes.
+const maxMetadataSize = 64 << 20
 
 // One byte of metadata can stand for a value that takes hundreds in memory. These limits keep
-// any metadata to about the memory that a compiler's takes when it has MaxMetadataSize.
+// any metadata to about the memory that a compiler's takes when it has maxMetadataSize.
 const (
 	maxKernels = 1 << 17
 	// maxItems is for the arguments, the printf formats and the values of unknown keys together.
@@ -29,7 +29,7 @@ func count(total *int, n, limit int, what string) error {
 	return nil
 }
 
-func (t *tally) addBytes(n int) error { return count(&t.bytes, n, MaxMetadataSize, "bytes") }
+func (t *tally) addBytes(n int) error { return count(&t.bytes, n, maxMetadataSize, "bytes") }
 
 func (t *tally) addKernel() error { return count(&t.kernels, 1, maxKernels, "kernels") }
 

@@ -122,7 +122,7 @@ func TestBadMetadataText(t *testing.T) {
 	}
 	_, err := object.ParseMetadata(object.V5, strings.Repeat("[", 1<<20))
 	wantError(t, err, object.ErrCorrupt, "depth")
-	_, err = object.ParseMetadata(object.V5, strings.Repeat(" ", object.MaxMetadataSize+1))
+	_, err = object.ParseMetadata(object.V5, strings.Repeat(" ", 64<<20+1))
 	wantError(t, err, object.ErrLimit, "limit")
 }
 

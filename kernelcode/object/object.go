@@ -11,8 +11,8 @@ import (
 	"github.com/amdgpu/amdgpu/isa"
 )
 
-// MaxSize is the size of the largest code object that is read or written, in bytes.
-const MaxSize = 1<<31 - 1
+// maxSize is the size of the largest code object that is read or written, in bytes.
+const maxSize = 1<<31 - 1
 
 // The causes of errors, for [errors.Is].
 var (
