@@ -46,11 +46,11 @@ func list(w io.Writer, opts options, name, text string) error {
 			return err
 		}
 	}
-	return assembler.List(w, opts.target, name, text, &opts.source)
+	return assembler.List(w, opts.target, name, text, opts.source)
 }
 
 func writeObject(stdout io.Writer, opts options, name, text string) error {
-	o, err := assembler.Assemble(opts.target, name, text, &opts.source)
+	o, err := assembler.Assemble(opts.target, name, text, opts.source)
 	if err != nil {
 		return err
 	}

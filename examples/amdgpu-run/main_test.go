@@ -36,7 +36,7 @@ const echoArgs = " buf:out i32:-1 u64:0x100000002 f32:1.5 u8:010 i16:-2 f64:0.5 
 
 func setUp(t *testing.T, source string) {
 	t.Chdir(t.TempDir())
-	o, err := assembler.Assemble(isa.GFX900, "echo.s", source, nil)
+	o, err := assembler.Assemble(isa.GFX900, "echo.s", source, assembler.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -44,7 +44,7 @@ func assemble(t *testing.T, f *object.File, text string) *object.File {
 	if kernels := must(f.Kernels()); len(kernels) > 0 {
 		target = kernels[0].Target
 	}
-	o, err := assembler.Assemble(target, "listing.s", text, &assembler.Options{Version: f.Version, OS: f.OS})
+	o, err := assembler.Assemble(target, "listing.s", text, assembler.Options{Version: f.Version, OS: f.OS})
 	if err != nil {
 		t.Fatalf("%.2000v", err)
 	}

@@ -66,7 +66,7 @@ func (w *theirWave) Inst() *insts.Inst { return w.inst }
 // BenchmarkVersusALUs runs one wave of arithmetic. The emulator has all its checks on, and its launch counts.
 // MGPUSim's ALUs get decoded instructions, and none of its simulator around them.
 func BenchmarkVersusALUs(b *testing.B) {
-	o, err := assembler.Assemble(isa.GFX803, "k.s", source, nil)
+	o, err := assembler.Assemble(isa.GFX803, "k.s", source, assembler.Options{})
 	if err != nil {
 		b.Fatal(err)
 	}

@@ -2,7 +2,6 @@ package assembler
 
 import (
 	"bufio"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -17,7 +16,7 @@ import (
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
 
-// Options is what a command line would say. A nil *Options is the zero value.
+// Options is what a command line would say. The zero value will do.
 type Options struct {
 	// Version is the format of the code object. If it is zero, a directive of version 2 selects
 	// that, and the default is [object.V6]. An .amdhsa_code_object_version in the source wins.
@@ -48,15 +47,14 @@ type Options struct {
 // If t is zero, the source must name its target with .amdgcn_target before it needs one.
 //
 // A fault in the source is an [*Error]. The first hundred come back as by [errors.Join].
-func Assemble(t isa.Target, name, text string, options *Options) (*object.Object, error) {
-	options = cmp.Or(options, &Options{})
+func Assemble(t isa.Target, name, text string, options Options) (*object.Object, error) {
 	j, err := newJob(t, options.Version)
 	if err != nil {
 		return nil, err
 	}
 	var known findings
 	for pass := 1; ; pass++ {
-		a := newAssembler(j, *options)
+		a := newAssembler(j, options)
 		a.layout.previous, a.repeated = known, pass > 1
 		a.text().Data = make([]byte, 0, len(text)/sourceBytesPerByte)
 		if a.read(name, text); a.errors != nil {
@@ -84,13 +82,12 @@ const sourceBytesPerByte = 6
 // List writes the source as llvm-mc prints it: with its macros, conditionals and included files expanded,
 // and each instruction in its usual spelling. It goes on after a fault, and returns errors as [Assemble] does.
 // Symbols need not be defined, and it does not check the distances of branches.
-func List(w io.Writer, t isa.Target, name, text string, options *Options) error {
-	options = cmp.Or(options, &Options{})
+func List(w io.Writer, t isa.Target, name, text string, options Options) error {
 	j, err := newJob(t, options.Version)
 	if err != nil {
 		return err
 	}
-	a := newAssembler(j, *options)
+	a := newAssembler(j, options)
 	a.listing = bufio.NewWriterSize(w, 64<<10)
 	a.read(name, text)
 	if err := a.listing.Flush(); err != nil {

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/amdgpu/amdgpu/isa"
+	"github.com/amdgpu/amdgpu/kernelcode/assembler"
 )
 
 // BenchmarkScaleAssemble shows time and memory at the usual size of a large kernel, and at ten times that.
@@ -19,11 +20,11 @@ l\@:	s_waitcnt vmcnt(\n & 7)
 `
 	for _, count := range []int{10000, 100000} {
 		macros := fmt.Sprintf("acc = 8\n.macro step n%s.endm\n.rept %d\nstep \\+\n.endr\n", step, count)
-		for _, c := range [][2]string{{"macros", macros}, {"plain", list(b, isa.GFX90A, macros, nil)}} {
+		for _, c := range [][2]string{{"macros", macros}, {"plain", list(b, isa.GFX90A, macros, assembler.Options{})}} {
 			b.Run(fmt.Sprintf("%s/%dx", c[0], count/10000), func(b *testing.B) {
 				b.ReportAllocs()
 				for b.Loop() {
-					assemble(b, isa.GFX90A, c[1], nil)
+					assemble(b, isa.GFX90A, c[1], assembler.Options{})
 				}
 			})
 		}

@@ -129,7 +129,7 @@ var faults = []struct{ lines, place, words string }{
 func TestFaults(t *testing.T) {
 	for _, c := range faults {
 		var reported []string
-		options := &assembler.Options{FS: files("dir/file", ""), Report: func(e *assembler.Error) {
+		options := assembler.Options{FS: files("dir/file", ""), Report: func(e *assembler.Error) {
 			if !e.Warning {
 				reported = append(reported, e.Error())
 			}
@@ -142,7 +142,7 @@ func TestFaults(t *testing.T) {
 }
 
 func TestErrorShowsWhereItWasExpanded(t *testing.T) {
-	options := &assembler.Options{FS: files("lib.inc", "; library\n.macro clear r\n.irp i, 0\n  v_mov_b32 \\r, \\i\n.endr\n.endm\n", "use.inc", "\n clear s1")}
+	options := assembler.Options{FS: files("lib.inc", "; library\n.macro clear r\n.irp i, 0\n  v_mov_b32 \\r, \\i\n.endr\n.endm\n", "use.inc", "\n clear s1")}
 	_, err := assembler.Assemble(isa.GFX900, "k.s", ".include \"lib.inc\"\n.include \"use.inc\"", options)
 	var got *assembler.Error
 	if !errors.As(err, &got) || !errors.As(err, new(*encoding.Error)) {
@@ -167,7 +167,7 @@ func TestCauses(t *testing.T) {
 		"v_mfma_f32_4x4x1f32 a0, v0, v1, 0":                     encoding.ErrUnsupported,
 		descriptorStart + ".amdhsa_ieee_mode 2" + descriptorEnd: kernelcode.ErrRange,
 	} {
-		if _, err := assembler.Assemble(isa.GFX900, "k.s", sample{lines: source}.source(), &assembler.Options{FS: files()}); !errors.Is(err, want) {
+		if _, err := assembler.Assemble(isa.GFX900, "k.s", sample{lines: source}.source(), assembler.Options{FS: files()}); !errors.Is(err, want) {
 			t.Errorf("%s: got %v, want %v", source, err, want)
 		}
 	}
@@ -177,12 +177,12 @@ func TestBadArguments(t *testing.T) {
 	for want, c := range map[string]struct {
 		target  isa.Target
 		source  string
-		options *assembler.Options
+		options assembler.Options
 	}{
-		"no processor is named":    {0, "s_nop 0\ns_nop 0", nil},
-		"is no target":             {0xfff, "", nil},
-		"no code object version 1": {isa.GFX900, "", &assembler.Options{Version: 1}},
-		"no file system":           {isa.GFX900, `.include "assembler.go"`, nil},
+		"no processor is named":    {0, "s_nop 0\ns_nop 0", assembler.Options{}},
+		"is no target":             {0xfff, "", assembler.Options{}},
+		"no code object version 1": {isa.GFX900, "", assembler.Options{Version: 1}},
+		"no file system":           {isa.GFX900, `.include "assembler.go"`, assembler.Options{}},
 	} {
 		_, err := assembler.Assemble(c.target, "k.s", c.source, c.options)
 		for _, err := range []error{err, assembler.List(io.Discard, c.target, "k.s", c.source, c.options)} {
@@ -195,7 +195,7 @@ func TestBadArguments(t *testing.T) {
 
 func TestMessagesComeOnce(t *testing.T) {
 	var got []string
-	options := &assembler.Options{
+	options := assembler.Options{
 		Report: func(e *assembler.Error) { got = append(got, fmt.Sprint(e.Line, " ", e.Warning)) },
 		Print:  func(text string) { got = append(got, text) },
 	}
@@ -213,7 +213,7 @@ func TestLimits(t *testing.T) {
 	for i := range 70 {
 		doubling += fmt.Sprintf("a%d = a%d - a%d + u\n", i+1, i, i)
 	}
-	if o := assemble(t, isa.GFX900, doubling+".byte a70\nu = 7", nil); o.Sections[0].Data[0] != 7 {
+	if o := assemble(t, isa.GFX900, doubling+".byte a70\nu = 7", assembler.Options{}); o.Sections[0].Data[0] != 7 {
 		t.Errorf("got %x", o.Sections[0].Data)
 	}
 	for _, c := range []struct{ lines, words string }{
@@ -235,7 +235,7 @@ func TestLimits(t *testing.T) {
 		{"a: .zero b-a+1 | b:", "passes"},
 		{"x = u | .rept 100000 | x = x+1 | .endr | u = 0 | .long x", "deep"},
 	} {
-		_, err := assembler.Assemble(isa.GFX900, "k.s", sample{lines: c.lines}.source(), &assembler.Options{FS: files("a", `.include "b"`, "b", `.include "a"`)})
+		_, err := assembler.Assemble(isa.GFX900, "k.s", sample{lines: c.lines}.source(), assembler.Options{FS: files("a", `.include "b"`, "b", `.include "a"`)})
 		if !errors.Is(err, assembler.ErrLimit) || !strings.Contains(err.Error(), c.words) || len(err.Error()) > 20000 {
 			t.Errorf("%.100s: got %.300v, want %q", c.lines, err, c.words)
 		}
@@ -251,7 +251,7 @@ func FuzzAssemble(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, source string, processor uint8) {
 		target := append([]isa.Target{isa.GFX900, 0}, generations...)[int(processor)%(2+len(generations))]
-		options := &assembler.Options{FS: files("i", source), Report: func(e *assembler.Error) {
+		options := assembler.Options{FS: files("i", source), Report: func(e *assembler.Error) {
 			if e.Line < 1 || e.Column < 1 || e.Column > len(e.Text)+1 {
 				t.Errorf("%v is not in %q", e, e.Text)
 			}

@@ -28,7 +28,7 @@ clear:
 	.amdhsa_next_free_sgpr .amdgcn.next_free_sgpr
 .end_amdhsa_kernel
 `
-	options := &assembler.Options{Symbols: map[string]int64{"COUNT": 6}}
+	options := assembler.Options{Symbols: map[string]int64{"COUNT": 6}}
 	o, err := assembler.Assemble(isa.GFX900, "clear.s", source, options)
 	if err != nil {
 		log.Fatal(err)
@@ -51,7 +51,7 @@ clear:
 }
 
 func ExampleError() {
-	options := &assembler.Options{FS: fstest.MapFS{
+	options := assembler.Options{FS: fstest.MapFS{
 		"macros.inc": {Data: []byte(".macro skip to\n  s_branch \\to\n.endm\n")},
 	}}
 	_, err := assembler.Assemble(isa.GFX900, "kernel.s", ".include \"macros.inc\"\nskip done\n", options)
@@ -63,7 +63,7 @@ func ExampleError() {
 
 func ExampleList() {
 	const source = "start:\n.irp n, 1, 2\n  v_add_f32 v\\n, 0.5, v0\n.endr\n"
-	if err := assembler.List(os.Stdout, isa.GFX1100, "kernel.s", source, nil); err != nil {
+	if err := assembler.List(os.Stdout, isa.GFX1100, "kernel.s", source, assembler.Options{}); err != nil {
 		log.Fatal(err)
 	}
 	// Output:

@@ -283,6 +283,8 @@ func (e expr) appendTo(dst []byte, binding int) []byte {
 		return append(dst, n.symbol.String()...)
 	case n.kind == prefix:
 		return n.operands[0].appendTo(append(dst, n.op...), tight)
+	case n.kind == specified && n.operands[0].node == nil:
+		return fmt.Appendf(dst, "(%d)@%s", n.operands[0].n, n.op)
 	case n.kind == specified:
 		return append(append(n.operands[0].appendTo(dst, tight), '@'), n.op...)
 	case n.kind == call:

@@ -33,7 +33,7 @@ func files(namesAndTexts ...string) fstest.MapFS {
 	return fsys
 }
 
-func assemble(tb testing.TB, t isa.Target, source string, options *assembler.Options) *object.Object {
+func assemble(tb testing.TB, t isa.Target, source string, options assembler.Options) *object.Object {
 	tb.Helper()
 	o, err := assembler.Assemble(t, "k.s", source, options)
 	if err != nil {
@@ -42,7 +42,7 @@ func assemble(tb testing.TB, t isa.Target, source string, options *assembler.Opt
 	return o
 }
 
-func list(tb testing.TB, t isa.Target, source string, options *assembler.Options) string {
+func list(tb testing.TB, t isa.Target, source string, options assembler.Options) string {
 	tb.Helper()
 	var out strings.Builder
 	if err := assembler.List(&out, t, "k.s", source, options); err != nil {

@@ -102,7 +102,7 @@ var beyondLLVM = []sample{
 
 func TestSamples(t *testing.T) {
 	for _, s := range slices.Concat(agreed, beyondLLVM) {
-		got := hex.EncodeToString(assemble(t, isa.GFX900, s.source(), nil).Sections[0].Data)
+		got := hex.EncodeToString(assemble(t, isa.GFX900, s.source(), assembler.Options{}).Sections[0].Data)
 		if want := strings.ReplaceAll(s.text, " ", ""); got != want {
 			t.Errorf("%s\n got %s\nwant %s", s.lines, got, want)
 		}
@@ -119,7 +119,7 @@ func allSources() []string {
 
 func TestObjectsAreLLVMs(t *testing.T) {
 	for _, source := range allSources() {
-		if diff := cmp.Diff(describe(llvmObject(t, isa.GFX900, source)), describeObject(assemble(t, isa.GFX900, source, nil))); diff != "" {
+		if diff := cmp.Diff(describe(llvmObject(t, isa.GFX900, source)), describeObject(assemble(t, isa.GFX900, source, assembler.Options{}))); diff != "" {
 			t.Errorf("%.300q (-llvm +ours):\n%s", source, diff)
 		}
 	}
@@ -129,7 +129,7 @@ func TestListingIsLLVMs(t *testing.T) {
 	for _, source := range allSources()[:8] {
 		want, _ := tool(t, source, "llvm-mc-22", append(llvmtest.Flags(isa.GFX900), "-show-encoding")...)
 		_, wantText, _ := strings.Cut(string(want), "\n") // the command prints .amdgcn_target
-		if diff := cmp.Diff(wantText, list(t, isa.GFX900, source, &assembler.Options{ShowEncoding: true})); diff != "" {
+		if diff := cmp.Diff(wantText, list(t, isa.GFX900, source, assembler.Options{ShowEncoding: true})); diff != "" {
 			t.Errorf("%.300q (-llvm +ours):\n%s", source, diff)
 		}
 	}
@@ -137,8 +137,8 @@ func TestListingIsLLVMs(t *testing.T) {
 
 func TestListingAssemblesToTheSameObject(t *testing.T) {
 	for _, source := range allSources() {
-		again := list(t, isa.GFX900, source, nil)
-		if diff := cmp.Diff(describeObject(assemble(t, isa.GFX900, source, nil)), describeObject(assemble(t, isa.GFX900, again, nil))); diff != "" {
+		again := list(t, isa.GFX900, source, assembler.Options{})
+		if diff := cmp.Diff(describeObject(assemble(t, isa.GFX900, source, assembler.Options{})), describeObject(assemble(t, isa.GFX900, again, assembler.Options{}))); diff != "" {
 			t.Errorf("%.300q (-source +listing):\n%s", source, diff)
 		}
 	}
@@ -146,7 +146,7 @@ func TestListingAssemblesToTheSameObject(t *testing.T) {
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for _, source := range allSources() {
-		want := describeObject(assemble(t, isa.GFX900, source, nil))
+		want := describeObject(assemble(t, isa.GFX900, source, assembler.Options{}))
 		for name, changed := range map[string]string{
 			"CRLF":             strings.ReplaceAll(source, "\n", "\r\n"),
 			"CR":               strings.ReplaceAll(source, "\n", "\r"),
@@ -155,10 +155,10 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			"comments":         strings.ReplaceAll(source, "\n", "\t; größe /* 大\n\n# it's\n"),
 			"capitals":         strings.NewReplacer("s_branch", "S_BRANCH", ".byte", ".BYTE", ".endr", ".ENDR", ".text\n", ".TEXT\n").Replace(source),
 		} {
-			if diff := cmp.Diff(want, describeObject(assemble(t, isa.GFX900, changed, nil))); diff != "" {
+			if diff := cmp.Diff(want, describeObject(assemble(t, isa.GFX900, changed, assembler.Options{}))); diff != "" {
 				t.Errorf("%s of %.300q:\n%s", name, source, diff)
 			}
-			included := assemble(t, isa.GFX900, `.include "i"`, &assembler.Options{FS: files("i", changed)})
+			included := assemble(t, isa.GFX900, `.include "i"`, assembler.Options{FS: files("i", changed)})
 			if diff := cmp.Diff(want, describeObject(included)); diff != "" {
 				t.Errorf("%s of the included %.300q:\n%s", name, source, diff)
 			}
@@ -171,8 +171,8 @@ func TestNamesStayText(t *testing.T) {
 		quoted := `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(name)
 		source := strings.NewReplacer("saxpy.kd", quoted+`.kd"`, "\nkernel saxpy", "\n.globl "+quoted+"\"\n"+quoted+`":`, "saxpy", quoted+`"`).Replace(string(must(os.ReadFile("testdata/saxpy.s"))))
 		source = strings.Replace(source, ".name: "+quoted, ".name: !str "+quoted, 1)
-		for _, text := range []string{source, list(t, isa.GFX900, source, nil)} {
-			kernel := must(must(object.Parse(must(assemble(t, isa.GFX900, text, nil).AppendLoadable(nil)))).Kernels())[0]
+		for _, text := range []string{source, list(t, isa.GFX900, source, assembler.Options{})} {
+			kernel := must(must(object.Parse(must(assemble(t, isa.GFX900, text, assembler.Options{}).AppendLoadable(nil)))).Kernels())[0]
 			if kernel.Name != name || kernel.Metadata == nil || kernel.Metadata.Name != name {
 				t.Errorf("%q became %q, with the metadata %+v", name, kernel.Name, kernel.Metadata)
 			}
@@ -182,7 +182,7 @@ func TestNamesStayText(t *testing.T) {
 
 func TestConcurrentUse(t *testing.T) {
 	source := string(must(os.ReadFile("testdata/saxpy.s")))
-	options := &assembler.Options{FS: files("i", source), Symbols: map[string]int64{"N": 1}}
+	options := assembler.Options{FS: files("i", source), Symbols: map[string]int64{"N": 1}}
 	want := assemble(t, isa.GFX900, source, options)
 	var group sync.WaitGroup
 	for range 4 {
@@ -198,7 +198,7 @@ func TestConcurrentUse(t *testing.T) {
 }
 
 func TestIncludeOrder(t *testing.T) {
-	options := &assembler.Options{
+	options := assembler.Options{
 		IncludeDirs: []string{"one", "two"},
 		Symbols:     map[string]int64{"N": 6},
 		FS: files("a", ".byte 1", "one/a", "bad", "one/b", ".byte 2", "two/b", "bad", "two/sub/c", `.include "d"`, "two/sub/d", ".byte 3",
@@ -214,7 +214,7 @@ func TestIncludeOrder(t *testing.T) {
 func TestFaultyBranchDistance(t *testing.T) {
 	const source = "s_branch a\ns_branch b\n.rept 61\nv_nop\n.endr\na: v_nop\nv_nop\nb: s_endpgm\n.globl g\ng: s_branch g\n"
 	for target, size := range map[isa.Target]int{isa.GFX1010: 70 * 4, isa.GFX1030: 67 * 4} {
-		o := assemble(t, target, source, nil)
+		o := assemble(t, target, source, assembler.Options{})
 		if got := len(o.Sections[0].Data); got != size {
 			t.Errorf("%v: %d bytes, want %d", target, got, size)
 		}
@@ -247,7 +247,7 @@ func TestVersionAndTarget(t *testing.T) {
 		{0, assembler.Options{}, `.amdgcn_target "amdgcn-amd-amdhsa--gfx90a:xnack-"`, choice{"gfx90a:xnack-", 6, object.HSA}},
 		{must(isa.ParseTarget("gfx1010:wave64")), assembler.Options{}, `.amdgcn_target "amdgcn-amd-amdhsa--gfx1010:xnack+"`, choice{"gfx1010:xnack+:wave64", 6, object.HSA}},
 	} {
-		o := assemble(t, c.target, c.source, &c.options)
+		o := assemble(t, c.target, c.source, c.options)
 		if got := (choice{o.Target.String(), o.Version, o.OS}); got != c.want {
 			t.Errorf("%q: got %v, want %v", c.source, got, c.want)
 		}

@@ -51,7 +51,7 @@ func TestCompilerOutput(t *testing.T) {
 				sources = append(sources, compile(t, target, "../../internal/conformance/testdata/kernels.c", "-O2"))
 			}
 			for _, source := range sources {
-				if diff := cmp.Diff(describe(llvmObject(t, target, source)), describeObject(assemble(t, 0, source, nil))); diff != "" {
+				if diff := cmp.Diff(describe(llvmObject(t, target, source)), describeObject(assemble(t, 0, source, assembler.Options{}))); diff != "" {
 					t.Errorf("(-llvm +ours):\n%.3000s", diff)
 				}
 			}
@@ -68,7 +68,7 @@ func TestVersion2IsLLVM14s(t *testing.T) {
 			source := string(must(os.ReadFile(path(t))))
 			for _, target := range []isa.Target{isa.GFX700, isa.GFX803, isa.GFX900, isa.GFX906} {
 				want, _ := tool(t, source, "llvm-mc-14", "-triple="+llvmtest.Triple, "-mcpu="+target.String(), "--amdhsa-code-object-version=2", "-filetype=obj")
-				if diff := cmp.Diff(describe(want), describeObject(assemble(t, target, source, nil))); diff != "" {
+				if diff := cmp.Diff(describe(want), describeObject(assemble(t, target, source, assembler.Options{}))); diff != "" {
 					t.Errorf("%v (-llvm +ours):\n%s", target, diff)
 				}
 			}
@@ -90,7 +90,7 @@ define amdgpu_kernel void @k(i32 addrspace(1)* %out, i32 %n) {
 			flags := []string{"-mcpu=" + target.String(), fmt.Sprintf("--amdhsa-code-object-version=%d", version)}
 			source, _ := tool(t, program, "llc-14", append(flags, "-mtriple="+llvmtest.Triple)...)
 			want, _ := tool(t, string(source), "llvm-mc-14", append(flags, "-triple="+llvmtest.Triple, "-filetype=obj")...)
-			if diff := cmp.Diff(describe(want), describeObject(assemble(t, target, string(source), &assembler.Options{Version: version}))); diff != "" {
+			if diff := cmp.Diff(describe(want), describeObject(assemble(t, target, string(source), assembler.Options{Version: version}))); diff != "" {
 				t.Errorf("%v (-llvm +ours):\n%s", flags, diff)
 			}
 		}
@@ -103,7 +103,7 @@ func TestPALMetadataIsLLVMs(t *testing.T) {
 		".amdgpu_pal_metadata\n---\namdpal.pipelines:\n  - .registers:\n      '0x2e12 (COMPUTE_PGM_RSRC1)': 0x2f0000\n...\n.end_amdgpu_pal_metadata\n",
 	} {
 		want, _ := tool(t, source, "llvm-mc-22", "-triple=amdgcn-amd-amdpal", "-mcpu=gfx900", "-filetype=obj")
-		if diff := cmp.Diff(describe(want), describeObject(assemble(t, isa.GFX900, source, &assembler.Options{OS: object.PAL}))); diff != "" {
+		if diff := cmp.Diff(describe(want), describeObject(assemble(t, isa.GFX900, source, assembler.Options{OS: object.PAL}))); diff != "" {
 			t.Errorf("(-llvm +ours):\n%s", diff)
 		}
 	}
@@ -111,7 +111,7 @@ func TestPALMetadataIsLLVMs(t *testing.T) {
 
 func TestKernelsAreFoundAgain(t *testing.T) {
 	for path, want := range map[string]string{"testdata/v2.s": "v2 k 1", "testdata/saxpy.s": "v6 saxpy 3"} {
-		file := must(object.Parse(must(assemble(t, isa.GFX900, string(must(os.ReadFile(path))), nil).AppendLoadable(nil))))
+		file := must(object.Parse(must(assemble(t, isa.GFX900, string(must(os.ReadFile(path))), assembler.Options{}).AppendLoadable(nil))))
 		kernel := must(file.Kernels())[0]
 		if got := fmt.Sprintf("v%d %s %d", file.Version, kernel.Name, len(kernel.Metadata.Args)); got != want {
 			t.Errorf("%s: got %s, want %s", path, got, want)
@@ -153,7 +153,7 @@ func TestDescriptorsAreLLVMs(t *testing.T) {
 		for i := range 30 {
 			source += randomDescriptor(target, fmt.Sprint("k", i), r)
 		}
-		if diff := cmp.Diff(describe(llvmObject(t, target, source)), describeObject(assemble(t, target, source, nil))); diff != "" {
+		if diff := cmp.Diff(describe(llvmObject(t, target, source)), describeObject(assemble(t, target, source, assembler.Options{}))); diff != "" {
 			t.Errorf("%v (-llvm +ours):\n%s", target, diff)
 		}
 	}
@@ -162,7 +162,7 @@ func TestDescriptorsAreLLVMs(t *testing.T) {
 func TestLLVMsToolsTakeOurObjects(t *testing.T) {
 	for _, source := range []string{string(must(os.ReadFile("testdata/saxpy.s"))), compile(t, isa.GFX900, "testdata/calls.c", "-O2", "-fPIC", "-fvisibility=default")} {
 		path := filepath.Join(t.TempDir(), "k.o")
-		if err := os.WriteFile(path, must(assemble(t, isa.GFX900, source, nil).AppendRelocatable(nil)), 0o600); err != nil {
+		if err := os.WriteFile(path, must(assemble(t, isa.GFX900, source, assembler.Options{}).AppendRelocatable(nil)), 0o600); err != nil {
 			t.Fatal(err)
 		}
 		_, readelf := tool(t, "", "llvm-readelf-22", "--all", path)
@@ -171,7 +171,7 @@ func TestLLVMsToolsTakeOurObjects(t *testing.T) {
 			t.Errorf("warnings:\n%s%s", readelf, lld)
 		}
 		want := llvmtest.ImageOf(t, llvmtest.Link(t, llvmObject(t, isa.GFX900, source)))
-		if diff := cmp.Diff(want, llvmtest.ImageOf(t, must(assemble(t, isa.GFX900, source, nil).AppendLoadable(nil)))); diff != "" {
+		if diff := cmp.Diff(want, llvmtest.ImageOf(t, must(assemble(t, isa.GFX900, source, assembler.Options{}).AppendLoadable(nil)))); diff != "" {
 			t.Errorf("(-lld +ours):\n%.3000s", diff)
 		}
 	}

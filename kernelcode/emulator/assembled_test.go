@@ -43,7 +43,7 @@ func assembleKernel(t testing.TB, target isa.Target, body string) []byte {
 
 func assemble(t testing.TB, target isa.Target, source string) []byte {
 	t.Helper()
-	o, err := assembler.Assemble(target, "k.s", source, nil)
+	o, err := assembler.Assemble(target, "k.s", source, assembler.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -32,7 +32,7 @@ scale:
 `
 
 func mustAssemble(source string) []byte {
-	o, err := assembler.Assemble(isa.GFX900, "scale.s", source, nil)
+	o, err := assembler.Assemble(isa.GFX900, "scale.s", source, assembler.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}
