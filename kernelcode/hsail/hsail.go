@@ -22,7 +22,7 @@ import (
 
 // The limits of a module, beside [syntax.MaxSize] and those of package jit.
 const (
-	// MaxOperations bounds all kernels together, with their calls inlined. An instruction makes about six.
+	// MaxOperations bounds all kernels together, with their calls inlined. An instruction makes about four.
 	MaxOperations = ir.MaxValues
 	// MaxLoopDepth is how deep loops can be nested.
 	MaxLoopDepth = ir.MaxLoopDepth
@@ -34,7 +34,8 @@ const (
 type Config struct {
 	// Target is the processor, with its wave size. It must be one that package jit knows the hazards of.
 	Target isa.Target
-	// Version is that of the code object; see [jit.Config]. In [object.V2] an amd_kernel_code_t precedes each kernel.
+	// Version is that of the code object; see [jit.Config]. In [object.V2] an amd_kernel_code_t precedes each
+	// kernel; gfx90a and its successors lack that version.
 	Version object.Version
 	// MaxVGPRs is the budget of vector registers. Zero is all that the target has.
 	// A kernel that needs more keeps registers in private memory.
@@ -85,13 +86,13 @@ func (c Config) builder(name string) jit.Config {
 // check tells a fault of the configuration from those of the text.
 func (c Config) check() error {
 	var fault *jit.Error
-	if errors.As(jit.New(c.builder("k")).Err(), &fault) {
-		if errors.Is(fault, jit.ErrTarget) && c.Target.Valid() {
-			return fmt.Errorf("%w: HSAIL cannot be compiled for %v, whose waits and hazards are not known", jit.ErrTarget, c.Target)
-		}
-		return fault.Err
+	switch {
+	case !errors.As(jit.New(c.builder("k")).Err(), &fault):
+		return nil
+	case c.Target.Valid() && jit.New(jit.Config{Target: c.Target, Name: "k"}).Err() != nil:
+		return fmt.Errorf("%w: HSAIL cannot be compiled for %v, whose waits and hazards are not known", jit.ErrTarget, c.Target)
 	}
-	return nil
+	return fault.Err
 }
 
 type compiler struct {
@@ -138,6 +139,9 @@ func (c *compiler) program() (*Program, error) {
 func (c *compiler) kernel(f *syntax.Function) (*jit.Kernel, error) {
 	major, _, _ := c.Target.Version()
 	options := front.Options{WaveSize: c.Target.WaveSize(), CanPermute: major < 10 || c.Target.WaveSize() == 32, Spent: c.spent}
+	// The rest of the budget is for what single instructions need.
+	const headroom = 32
+	options.KeptWords = (min(cmp.Or(c.MaxVGPRs, c.Target.VGPRs()), c.Target.VGPRs()) - headroom) / 2
 	for ; ; options.Thrift++ {
 		graph, err := front.Translate(c.module, f, options)
 		if err == nil {
@@ -171,7 +175,7 @@ func (c *compiler) addData(variables []*syntax.Variable) error {
 			d.Name = fmt.Sprintf("%s$%d", d.Name, len(c.data))
 		}
 		if v.Init != nil {
-			d.Bytes = v.Init.Bytes[:min(len(v.Init.Bytes), d.Size)]
+			d.Bytes = v.Init.Bytes
 		}
 		c.data[v] = d
 	}

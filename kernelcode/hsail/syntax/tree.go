@@ -63,7 +63,7 @@ type Variable struct {
 	Prog    bool // visible to other modules
 	Const   bool
 	Agent   bool      // alloc(agent)
-	Init    *Constant // nil if there is none
+	Init    *Constant // nil if there is none; its Bytes have the variable's size
 	// Definition is the variable itself, or what a declaration declares. It is nil if the module lacks that.
 	Definition *Variable
 }

@@ -97,7 +97,7 @@ func (p *parser) checkInit(v *Variable) {
 		p.fail(c.Pos, "WAVESIZE cannot initialize a variable")
 	case !v.Array:
 		p.checkScalar(c, v.Type)
-		return
+		c.Bytes = c.Bytes[:v.Size()]
 	case v.Type.Kind == Bit && c.Form != Aggregate:
 		p.fail(c.Pos, "an array of %v needs an aggregate, such as {u8(1), u8(2)}", v.Type)
 	case v.Type.Kind != Bit && (c.Form != Array || c.Type != v.Type):

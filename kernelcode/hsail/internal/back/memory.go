@@ -33,35 +33,34 @@ func narrowType(bytes int, signed bool) jit.Type {
 
 func (e *emitter) load(v *ir.Value) {
 	dst, a := e.register(v), e.address(v)
+	if v.IsScalarLoad() && v.Level == ir.Scalar {
+		e.Load(dst, a.ReadOnly())
+		return
+	}
+	result := dst
+	if v.Level == ir.Scalar || step(v) != 0 {
+		result = e.VGPRs(int(v.Words))
+	}
 	switch {
 	case step(v) != 0:
-		e.loadInPieces(dst, a, v)
+		e.loadInPieces(result, a, v)
 	case v.Bytes < 4:
-		e.LoadAs(narrowType(int(v.Bytes), v.Signed), dst, a)
-	case v.IsScalarLoad() && v.Level == ir.Scalar:
-		e.Load(dst, a.ReadOnly())
-	case v.Level == ir.Scalar:
-		e.settle(dst, e.Load(e.VGPRs(int(v.Words)), a))
+		e.LoadAs(narrowType(int(v.Bytes), v.Signed), result, a)
 	default:
-		e.Load(dst, a)
+		e.Load(result, a)
 	}
+	e.settle(dst, result)
 }
 
 func (e *emitter) loadInPieces(dst operand.Any, a jit.Address, v *ir.Value) {
-	all := e.VGPRs(int(v.Words))
 	for at := 0; at < int(v.Bytes); at += step(v) {
-		word, t := all.At(at/4), narrowType(step(v), v.Signed && at+step(v) == int(v.Bytes))
+		word, t := dst.At(at/4), narrowType(step(v), v.Signed && at+step(v) == int(v.Bytes))
 		if at%4 == 0 {
 			e.LoadAs(t, word, a.Plus(at))
 		} else {
 			piece := e.LoadAs(t, e.VGPR(), a.Plus(at))
 			e.Or(word, word, e.Shl(piece, piece, operand.Int(int64(at%4*8))))
 		}
-	}
-	if isVector(dst) {
-		e.Mov(dst, all)
-	} else {
-		e.settle(dst, all)
 	}
 }
 

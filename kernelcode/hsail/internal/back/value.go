@@ -150,9 +150,13 @@ func (e *emitter) vector(v *ir.Value, op isa.Op, sources ...operand.Any) {
 	e.settle(dst, result)
 }
 
-// settle moves a result from vector registers to its own, which are scalar if they are others.
+// settle moves a result to its own registers, which may be scalar where it is not.
 func (e *emitter) settle(dst, result operand.Any) {
-	for i := 0; dst != result && i < dst.Count(); i++ {
+	if isVector(dst) == isVector(result) {
+		e.Mov(dst, result)
+		return
+	}
+	for i := range dst.Count() {
 		e.V_READFIRSTLANE_B32(dst.At(i), result.At(i))
 	}
 }

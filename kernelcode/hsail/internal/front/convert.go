@@ -12,7 +12,7 @@ import (
 func (t *translator) convert(in *syntax.Instruction, x *ir.Value, from, to syntax.Type) *ir.Value {
 	switch {
 	case from == b1:
-		return t.fromCondition(x, to, either[int64](to.Kind == syntax.Signed, -1, 1))
+		return t.fromCondition(x, to, either[int64](to.Kind == syntax.Signed && to.Bits >= 32, -1, 1)) // so says the manual's table
 	case from.Kind == syntax.Float:
 		return t.convertFloat(in, x, from, to)
 	}

@@ -26,6 +26,8 @@ type Options struct {
 	// CanPermute says that a lane can read from any other of its wave.
 	CanPermute bool
 	Thrift     Thrift
+	// KeptWords is how many words of the text's registers are not spilled.
+	KeptWords int
 	// Spent is what the module's earlier kernels count towards [ir.MaxValues].
 	Spent int
 }
@@ -64,7 +66,7 @@ type translator struct {
 	scanned   map[*syntax.Function]bool
 	offsets   map[*syntax.Variable]int // in its segment, or in Data
 	spilled   map[spillKey]cell
-	keptWords int // of the registers that are not spilled
+	registerWords int // so far
 }
 
 // Translate returns the graph of a kernel. Its error is a [*syntax.Error].

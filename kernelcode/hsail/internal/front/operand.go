@@ -30,8 +30,6 @@ func (t *translator) newCell(words uint8) cell {
 }
 
 func (t *translator) cellOf(r *syntax.Register, word int) cell {
-	// So many words, and the few that any one instruction needs, fit the smallest register file.
-	const mostKept = 96
 	key, words := register{uint8(r.Bits), uint8(word), uint16(r.Number)}, uint8(1)
 	if r.Bits == 64 {
 		words = 2
@@ -40,7 +38,7 @@ func (t *translator) cellOf(r *syntax.Register, word int) cell {
 	if ok {
 		return c
 	}
-	if t.keptWords += int(words); t.Thrift < Spilling || t.keptWords <= mostKept {
+	if t.registerWords += int(words); t.Thrift < Spilling || t.registerWords <= t.KeptWords {
 		c = t.newCell(words)
 	} else if c, ok = t.spilled[spillKey{t.frame.function, key}]; !ok {
 		c = cell{t.allocate(&t.PrivateBytes, 4*int(words), 4*int(words)), words, true}
@@ -58,14 +56,14 @@ func (t *translator) get(c cell) *ir.Value {
 	if c.inMemory {
 		return t.add(ir.Operation{Op: ir.Load, Words: c.words, Access: c.access()}, t.word(c.index))
 	}
-	return t.add(ir.Operation{Op: ir.Get, Words: c.words, Imm: uint64(c.index)})
+	return t.Get(t.block, ir.Variable(c.index))
 }
 
 func (t *translator) set(c cell, v *ir.Value) {
 	if c.inMemory {
 		t.add(ir.Operation{Op: ir.Store, Access: c.access()}, t.word(c.index), v)
 	} else {
-		t.add(ir.Operation{Op: ir.Set, Imm: uint64(c.index)}, v)
+		t.Set(t.block, ir.Variable(c.index), v)
 	}
 }
 

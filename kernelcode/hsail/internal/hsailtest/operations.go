@@ -19,7 +19,7 @@ type Operation struct {
 	last string
 }
 
-// Operations returns the arithmetic instructions, in all their types and with all their modifiers.
+// Operations returns the arithmetic instructions that the oracle knows, in all their types. [Modelled] has the others.
 func Operations() []Operation {
 	return slices.Concat(integerOperations(), bitOperations(), floatOperations(), comparisons(), conversions(), packedOperations())
 }
@@ -42,20 +42,22 @@ func family(opcodes, types, shape string, before ...string) []Operation {
 	return all
 }
 
+// These bring two sources into 24 bits.
+const u24, s24 = "and_b32 [1], {1}, 0xffffff; and_b32 [2], {2}, 0xffffff;", "shr_s32 [1], {1}, 8; shr_s32 [2], {2}, 8;"
+
 func integerOperations() []Operation {
 	const integers, unsigned, signed = "u32 s32 u64 s64", "u32 u64", "s32 s64"
 	const nonZero = "cmp_eq_b1_t $c90, {2}, 0; cmov_b [2], $c90, 7, {2};"
 	const noOverflow = "add_t [2], {2}, 1; cmp_eq_b1_t $c90, [2], 0; cmp_eq_b1_t $c91, [2], 1; or_b1 $c90, $c90, $c91; cmov_b [2], $c90, -7, {2};"
-	const u24, s24 = "and_b32 [1], {1}, 0xffffff; and_b32 [2], {2}, 0xffffff;", "shr_s32 [1], {1}, 8; shr_s32 [2], {2}, 8;"
 	return slices.Concat(
-		family("add sub mul mulhi min max carry borrow", integers, "t t t"),
+		family("add sub mul min max carry borrow", integers, "t t t"),
 		family("abs neg", signed, "t t"),
 		family("mad", integers, "t t t t"),
 		family("div rem", unsigned, "t t t", nonZero),
 		family("div rem", signed, "t t t", noOverflow),
 		family("shl shr", integers, "t t u32"),
-		family("mul24 mul24hi", "u32", "t t t", u24), family("mad24 mad24hi", "u32", "t t t t", u24),
-		family("mul24 mul24hi", "s32", "t t t", s24), family("mad24 mad24hi", "s32", "t t t t", s24),
+		family("mul24", "u32", "t t t", u24), family("mad24", "u32", "t t t t", u24),
+		family("mul24", "s32", "t t t", s24), family("mad24", "s32", "t t t t", s24),
 	)
 }
 
@@ -91,10 +93,11 @@ func floatOperations() []Operation {
 	all := slices.Concat(
 		family(withFTZ("add sub mul div"), floats, "t t t"),
 		family(withFTZ("fma"), floats, "t t t t"),
-		family(withFTZ("sqrt fract ceil floor rint trunc"), floats, "t t"),
+		family(withFTZ("sqrt ceil floor rint trunc"), floats, "t t"),
+		family(withFTZ("fract"), "f32 f64", "t t"),
 		family("abs neg", floats, "t t"),
 		family("copysign", floats, "t t t"),
-		family("class_b1", floats, "b1 t u32"),
+		family("class_b1", "f32", "b1 t u32"),
 	)
 	for _, o := range family(withFTZ("min max"), floats, "t t t") {
 		// Either zero may be the greater, and a signaling NaN may or may not count as missing.
@@ -141,11 +144,11 @@ func conversions() []Operation {
 		for from := range strings.FieldsSeq(types) {
 			opcodes := "cvt_" + to
 			switch isInteger := to[0] == 'u' || to[0] == 's'; {
-			case to == from, isInteger && from[0] != 'f' && to[1:] == from[1:]:
+			case to == from, isInteger && from[0] != 'f' && to[1:] == from[1:], from == "b1" && (to == "s32" || to == "s64"):
 				continue
 			case isInteger && from[0] == 'f':
 				opcodes = "cvt_zeroi_sat_" + to
-			case from[0] == 'f':
+			case from[0] == 'f' && (to == "b1" || to > from):
 				opcodes += " cvt_ftz_" + to
 			}
 			all = append(all, family(opcodes, from, to+" t")...)
@@ -158,7 +161,7 @@ func packedOperations() []Operation {
 	const unsigned, signed = "u8x4 u16x4 u32x2 u64x2", "s8x8 s16x2 s32x4 s64x2"
 	const integers = unsigned + " " + signed
 	all := slices.Concat(
-		family("add_pp sub_ps mul_sp mulhi_pp min_pp max_pp add_pp_sat sub_pp_sat mul_pp_sat", integers, "t t t"),
+		family("add_pp sub_ps mul_sp min_pp max_pp add_pp_sat sub_pp_sat mul_pp_sat", integers, "t t t"),
 		family("abs_p neg_p", signed+" f32x2", "t t"),
 		family("shl shr", integers, "t t u32"),
 		family("cmov", unsigned, "t t t t"),

@@ -27,7 +27,7 @@ type Graph struct {
 	Line int32
 
 	loops     []*Loop // outer ones first
-	variables []uint8 // the words of each
+	variables []variable
 	constants map[constantKey]*Value
 	pool      []Value
 	argPool   []*Value
@@ -65,8 +65,6 @@ type Loop struct {
 
 func (l *Loop) contains(b *Block) bool { return l.header.Index <= b.Index && b.Index <= l.latch.Index }
 
-// Variable is a place that [Get] and [Set] name.
-type Variable int32
 
 type constantKey struct {
 	op    Op
@@ -93,17 +91,11 @@ func (g *Graph) NewBlock() *Block {
 // Begin adds a block after the others. Where the jumps leave a choice, the code keeps this order.
 func (g *Graph) Begin(b *Block) { b.Index, g.Blocks = len(g.Blocks), append(g.Blocks, b) }
 
-// NewVariable adds a variable of one or two words. It is zero until it is set.
-func (g *Graph) NewVariable(words uint8) Variable {
-	g.variables = append(g.variables, words)
-	return Variable(len(g.variables) - 1)
-}
-
 // NumValues returns a bound for the IDs of the values.
 func (g *Graph) NumValues() int { return int(g.values) }
 
 func (g *Graph) newValue(o Operation, args ...*Value) *Value {
-	const chunk = 128
+	const chunk = 64
 	if len(g.pool) == 0 {
 		g.pool = make([]Value, chunk)
 	}

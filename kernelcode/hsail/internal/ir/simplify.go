@@ -14,7 +14,7 @@ type expression struct {
 }
 
 func (g *Graph) simplify(frugal bool) {
-	s := simplifier{Graph: g, frugal: frugal, known: make(map[expression]*Value, g.values/2)}
+	s := simplifier{Graph: g, frugal: frugal, known: make(map[expression]*Value, g.values/4)}
 	for _, b := range g.Blocks {
 		s.block = b
 		b.removeTrivialPhis()

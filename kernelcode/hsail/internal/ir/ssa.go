@@ -18,15 +18,10 @@ func (g *Graph) placePhis() {
 	crosses := make([]bool, len(g.variables)) // some block reads it before it sets it
 	for _, b := range g.Blocks {
 		for _, v := range b.Values {
-			if v.Op != Get && v.Op != Set {
-				continue
-			}
-			switch blocks := setIn[v.Imm]; {
-			case len(blocks) > 0 && blocks[len(blocks)-1] == b:
-			case v.Op == Get:
+			if v.Op == get {
 				crosses[v.Imm] = true
-			default:
-				setIn[v.Imm] = append(blocks, b)
+			} else if v.Op == set {
+				setIn[v.Imm] = append(setIn[v.Imm], b)
 			}
 		}
 	}
@@ -39,7 +34,7 @@ func (g *Graph) placePhis() {
 				}
 				g.Line = b.Line
 				g.Spend(len(b.Preds))
-				phi := g.newValue(Operation{Op: Phi, Words: g.variables[variable], Imm: uint64(variable)})
+				phi := g.newValue(Operation{Op: Phi, Words: g.variables[variable].words, Imm: uint64(variable)})
 				phi.Args, phi.block = make([]*Value, len(b.Preds)), b
 				b.Phis, work = append(b.Phis, phi), append(work, b)
 			}
@@ -68,7 +63,7 @@ func (r *renamer) get(variable uint64) *Value {
 	if v := r.current[variable]; v != nil {
 		return v
 	}
-	return r.Const(r.variables[variable], 0)
+	return r.Const(r.variables[variable].words, 0)
 }
 
 func (r *renamer) set(variable uint64, v *Value) {
@@ -81,16 +76,17 @@ func (r *renamer) rename(b *Block) {
 	for _, phi := range b.Phis {
 		r.set(phi.Imm, phi)
 	}
-	b.Values = slices.DeleteFunc(b.Values, func(v *Value) bool {
-		switch v.Op {
-		case Get:
+	// All gets see the start of the block, and all sets are for its end.
+	for _, v := range b.Values {
+		if v.Op == get {
 			v.replacement = r.get(v.Imm)
-		case Set:
-			r.set(v.Imm, v.Args[0].current())
-		default:
-			return false
 		}
-		return true
+	}
+	b.Values = slices.DeleteFunc(b.Values, func(v *Value) bool {
+		if v.Op == set {
+			r.set(v.Imm, v.Args[0].current())
+		}
+		return v.Op == get || v.Op == set
 	})
 	for _, s := range b.Succs {
 		i := s.PredIndex(b)

@@ -12,8 +12,8 @@ type Op uint8
 const (
 	Const Op = iota + 1 // Imm
 	Input               // see [Value.Input]
-	Get                 // the variable Imm
-	Set                 // the variable Imm becomes the argument
+	get                 // the variable Imm
+	set                 // the variable Imm becomes the argument
 	Phi
 	Part // the argument's words from Imm on
 	Pack // one word from each argument

@@ -24,7 +24,8 @@ static void run(const char *name, void (*kernel)(struct launch *, void *)) {
 	_Alignas(16) void *arguments[] = {calloc(job.output_bytes + 1, 1), malloc(job.input_bytes + 1)};
 	if (fread(arguments[1], 1, job.input_bytes, stdin) != job.input_bytes) exit(1);
 
-	struct packet packet = {.private_bytes = 4096, .group_bytes = sizeof group_memory};
+	/* The private variables of all kernels lie side by side. */
+	struct packet packet = {.private_bytes = 1 << 15, .group_bytes = sizeof group_memory};
 	for (int axis = 0; axis < 3; axis++) {
 		packet.grid[axis] = job.grid[axis] ? job.grid[axis] : 1;
 		packet.group[axis] = job.group[axis] ? job.group[axis] : 1;

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"context"
+	_ "embed"
+	"image"
+	"math"
+
+	"github.com/amdgpu/amdgpu/kernelcode/emulator"
+	"github.com/amdgpu/amdgpu/kernelcode/hsail"
+)
+
+//go:embed filter.hsail
+var source []byte
+
+// filters are squares of weights. They are multiples of powers of two, so that no sum is rounded.
+var filters = map[string][]float32{
+	"blur":    outerProduct(1./16, 4./16, 6./16, 4./16, 1./16),
+	"sharpen": {0, -1, 0, -1, 5, -1, 0, -1, 0},
+	"edges":   {-1, -1, -1, -1, 8, -1, -1, -1, -1},
+	"emboss":  {-2, -1, 0, -1, 1, 1, 0, 1, 2},
+}
+
+func outerProduct(row ...float32) (square []float32) {
+	for _, a := range row {
+		for _, b := range row {
+			square = append(square, a*b)
+		}
+	}
+	return square
+}
+
+func side(weights []float32) int { return int(math.Sqrt(float64(len(weights)))) }
+
+// filterOnDevice runs the kernel in bands of rows, and tells after each how many are done.
+func filterOnDevice(ctx context.Context, p *hsail.Program, in *image.NRGBA, weights []float32, done func(rows int)) (*image.NRGBA, error) {
+	var device emulator.Device
+	loaded, err := device.Load(p.Object)
+	if err != nil {
+		return nil, err
+	}
+	loaded.Source = p.Source
+	width, height := in.Rect.Dx(), in.Rect.Dy()
+	output, input, mask := device.Alloc(len(in.Pix)), emulator.Upload(&device, in.Pix), emulator.Upload(&device, weights)
+	number := func(n int) emulator.Arg { return emulator.Value(uint32(n)) }
+	for row, band := 0, max(1<<18/width, 8); row < height; row += band {
+		rows := min(band, height-row)
+		if _, err := loaded.Run(ctx, emulator.Launch{
+			Grid: [3]int{width, rows}, Group: [3]int{32, 8},
+			Args: []emulator.Arg{output, input, mask, number(width), number(height), number(side(weights)), number(row)},
+		}); err != nil {
+			return nil, err
+		}
+		done(row + rows)
+	}
+	return &image.NRGBA{Pix: output.Bytes(), Stride: in.Stride, Rect: in.Rect}, nil
+}
+
+// filterInGo is what the kernel must compute.
+func filterInGo(in *image.NRGBA, weights []float32) *image.NRGBA {
+	out, width, height, n := image.NewNRGBA(in.Rect), in.Rect.Dx(), in.Rect.Dy(), side(weights)
+	for pixel := range width * height {
+		var sums [3]float32
+		for i, weight := range weights {
+			x, y := min(max(pixel%width+i%n-n/2, 0), width-1), min(max(pixel/width+i/n-n/2, 0), height-1)
+			for channel := range sums {
+				sums[channel] += weight * float32(in.Pix[4*(y*width+x)+channel])
+			}
+		}
+		for channel, sum := range sums {
+			out.Pix[4*pixel+channel] = uint8(min(max(math.RoundToEven(float64(sum)), 0), 255))
+		}
+		out.Pix[4*pixel+3] = in.Pix[4*pixel+3]
+	}
+	return out
+}

@@ -1,0 +1,109 @@
+package hsail_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/amdgpu/amdgpu/isa"
+	"github.com/amdgpu/amdgpu/kernelcode/hsail"
+	"github.com/amdgpu/amdgpu/kernelcode/hsail/internal/hsailtest"
+	"github.com/amdgpu/amdgpu/kernelcode/hsail/syntax"
+)
+
+func wantError(t *testing.T, text string, sort error, line int32, words string) {
+	t.Helper()
+	_, err := hsail.Compile("k.hsail", []byte(text), hsail.Config{Target: wave64(isa.GFX1100)})
+	var fault *syntax.Error
+	if !errors.As(err, &fault) || !errors.Is(err, sort) || line != 0 && fault.Line != line || !strings.Contains(fault.Reason, words) {
+		t.Errorf("%.200q:\ngot %v\nwant %q at line %d (%v)", text, err, words, line, sort)
+	}
+}
+
+func TestWhatIsLeftOutIsRefusedByName(t *testing.T) {
+	const declarations = `extension "IMAGE"; extension "amd:gcn"; decl prog function &abort()(); decl global_u32 &elsewhere;
+		signature &s()(); function &unused()() { { call &unused()(); } clock_u64 $d0; }; fbarrier &f; global_samp &sampler;`
+	mustCompile(t, hsailtest.Header+declarations+"kernel &k() { ret; };", hsail.Config{Target: isa.GFX803})
+	for body, words := range map[string]string{
+		"ldimage_v4_2d_f32_roimg_u32 ($s0,$s1,$s2,$s3), $d0, ($s4,$s5);": "ldimage: images",
+		"ld_global_samp $d0, [&sampler];":                                "samplers",
+		"signal_ld_rlx_b64_sig64 $d0, $d1;":                              "signal: signals",
+		"ldqueuereadindex_global_rlx_u64 $d0, [$d1];":                    "queues",
+		"initfbar &f;":                               "fine-grain barriers",
+		"gcn_min3_u32 $s0, $s1, $s2, $s3;":           "vendor extensions",
+		"{ call &abort()(); }":                       "&abort: calls to functions of other modules",
+		"ld_global_u32 $s0, [&elsewhere];":           "&elsewhere: variables of other modules",
+		"{ icall_u64 $d0 ()() &s; }":                 "indirect calls",
+		"alloca_u32 $s0, 8;":                         "alloca",
+		"enabledetectexceptions 1;":                  "exceptions",
+		"activelanepermute_b32 $s0, $s1, $s2, 0, 0;": "a wave of 64",
+	} {
+		wantError(t, hsailtest.Header+declarations+"kernel &k() {\n"+body+"\n};", syntax.ErrUnsupported, 4, words)
+	}
+	wantError(t, hsailtest.Header+declarations+"kernel &k() {\n{ call &unused()(); } };", syntax.ErrUnsupported, 3, "&unused: recursion")
+	wantError(t, hsailtest.Header+"kernel &k(\nkernarg_rwimg %i) { ret; };", syntax.ErrUnsupported, 3, "%i: images")
+	wantError(t, "\nmodule &m:1:0:$full:$small:$default; kernel &k() { ret; };", syntax.ErrUnsupported, 2, "small model")
+	wantError(t, "HSA BRIG\x01\x00\x00\x00", syntax.ErrUnsupported, 1, "BRIG")
+	wantError(t, hsailtest.Header+declarations, syntax.ErrInvalid, 1, "no kernel")
+}
+
+// nested returns a kernel with loops to a depth.
+func nested(depth int) string {
+	var heads, tails string
+	for i := range depth {
+		heads += fmt.Sprintf("@l%d: add_u32 $s0, $s0, 1;\n", i)
+		tails = fmt.Sprintf("cmp_lt_b1_u32 $c0, $s0, %d; cbr_b1 $c0, @l%[1]d;\n", i) + tails
+	}
+	return hsailtest.Header + "kernel &k() {\n" + heads + tails + "};"
+}
+
+func TestLimits(t *testing.T) {
+	mustCompile(t, nested(hsail.MaxLoopDepth), hsail.Config{Target: isa.GFX900})
+	wantError(t, nested(hsail.MaxLoopDepth+1), syntax.ErrLimit, 0, "nested deeper")
+
+	doubling := hsailtest.Header + "function &f0()() { nop; };\n"
+	for i := range 60 {
+		doubling += fmt.Sprintf("function &f%d()() { %s { call &f%d()(); } { call &f%[3]d()(); } };\n", i+1, strings.Repeat("nop; ", 100), i)
+	}
+	wantError(t, doubling+"kernel &k() { { call &f60()(); } };", syntax.ErrLimit, 0, "with its calls inlined")
+
+	data, uses := hsailtest.Header, ""
+	for i := range hsail.MaxDataSize/syntax.MaxSize + 1 {
+		data += fmt.Sprintf("global_u8 &v%d[%d];\n", i, syntax.MaxSize)
+		uses += fmt.Sprintf("st_global_u8 0, [&v%d];", i)
+	}
+	wantError(t, data+"kernel &k() {"+uses+"};", syntax.ErrLimit, 18, "256 MiB")
+
+	for body, words := range map[string]string{
+		"group_u32 %a[20000]; st_group_u32 0, [%a];":     "LDS",
+		"private_u32 %a[40000]; st_private_u32 0, [%a];": "scratch",
+		"requiredworkgroupsize 64, 64, 1;":               "work-group",
+	} {
+		wantError(t, hsailtest.Header+"kernel &k() {"+body+"};", syntax.ErrLimit, 2, words)
+	}
+	wantError(t, hsailtest.Header+"kernel &k(kernarg_u8 %a[70000]) { ret; };", syntax.ErrLimit, 2, "arguments")
+}
+
+// FuzzCompile checks that a text is compiled, or refused for a reason of its own and not by the builder.
+func FuzzCompile(f *testing.F) {
+	for i, p := range kernels(f) {
+		f.Add(p.Source(), uint8(i))
+	}
+	for i, o := range hsailtest.Operations() {
+		if i%25 == 0 {
+			p := o.Table(hsailtest.Form(i%3), 1)
+			f.Add(p.Source(), uint8(i))
+		}
+	}
+	f.Fuzz(func(t *testing.T, text []byte, target uint8) {
+		_, err := hsail.Compile("k.hsail", text, hsail.Config{Target: targets[int(target)%len(targets)]})
+		var fault *syntax.Error
+		if err == nil || errors.Is(err, syntax.ErrLimit) {
+			return
+		}
+		if !errors.As(err, &fault) || fault.Line < 1 || errors.Unwrap(fault) != syntax.ErrInvalid && errors.Unwrap(fault) != syntax.ErrUnsupported { //nolint:errorlint // a wrapped one is the builder's
+			t.Fatal(err)
+		}
+	})
+}

@@ -1,0 +1,212 @@
+package hsail_test
+
+import (
+	"fmt"
+	"math"
+	"math/bits"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/amdgpu/amdgpu/isa"
+	"github.com/amdgpu/amdgpu/kernelcode/emulator"
+	"github.com/amdgpu/amdgpu/kernelcode/hsail"
+	"github.com/amdgpu/amdgpu/kernelcode/hsail/internal/hsailtest"
+)
+
+// kernels returns the programs of testdata.
+func kernels(tb testing.TB) []hsailtest.Program {
+	programs := []hsailtest.Program{
+		{Name: "queries", Grid: [3]int{11, 7, 5}, Group: [3]int{8, 4, 3}, OutputBytes: 11 * 7 * 5 * 128},
+		{Name: "scan", Grid: [3]int{256}, Group: [3]int{128}, OutputBytes: 256 * 4},
+		{Name: "catchup", Grid: [3]int{128}, Group: [3]int{128}, OutputBytes: 128 * 4},
+		{Name: "atomics", Grid: [3]int{128}, Group: [3]int{64}, OutputBytes: 128 * 80},
+		{Name: "calls", Grid: [3]int{100}, Group: [3]int{64}, OutputBytes: 100 * 16},
+		{Name: "tables", Grid: [3]int{100}, Group: [3]int{64}, OutputBytes: 100 * 32},
+		{Name: "pointers", Grid: [3]int{100}, Group: [3]int{64}, OutputBytes: 100 * 32},
+		{Name: "irreducible", Grid: [3]int{200}, Group: [3]int{128}, OutputBytes: 200 * 16},
+	}
+	for i := range programs {
+		p := &programs[i]
+		text, err := os.ReadFile(filepath.Join("testdata", p.Name+".hsail"))
+		if err != nil {
+			tb.Fatal(err)
+		}
+		p.Text, p.Input = strings.TrimPrefix(strings.ReplaceAll(string(text), "\r", ""), hsailtest.Header), randomBytes(4096)
+	}
+	return programs
+}
+
+func randomBytes(n int) []byte {
+	data := make([]byte, n)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(data) // it never fails
+	return data
+}
+
+// crowded returns a kernel whose loop keeps n registers alive.
+func crowded(name, start string, n int) hsailtest.Program {
+	var text strings.Builder
+	fmt.Fprintf(&text, "prog kernel &%s(kernarg_u64 %%out, kernarg_u64 %%in) {\n%s $s1, 0;\nmov_u32 $s0, 0;\n", name, start)
+	each := func(format string) {
+		for r := 2; r <= n; r++ {
+			fmt.Fprintf(&text, format, r, r-1)
+		}
+	}
+	each("mad_u32 $s%d, $s%d, 3, 1;\n")
+	text.WriteString("@again:\n")
+	each("add_u32 $s%d, $s%[1]d, $s%d;\n")
+	fmt.Fprintf(&text, "shr_u32 $s1, $s%d, 3; add_u32 $s0, $s0, 1; cmp_lt_b1_u32 $c0, $s0, 3; cbr_b1 $c0, @again;\n", n)
+	text.WriteString("ld_kernarg_u64 $d0, [%out]; workitemabsid_u64 $d1, 0; mad_u64 $d0, $d1, 4, $d0; st_global_u32 $s1, [$d0];\n};\n")
+	return hsailtest.Program{Name: name, Text: text.String(), Grid: [3]int{70}, Group: [3]int{64}, OutputBytes: 70 * 4}
+}
+
+func TestKernelsAgreeWithTheOracle(t *testing.T) {
+	programs := append(kernels(t), crowded("many_scalars", "workgroupid_u32", 150), crowded("many_vectors", "workitemid_u32", 400))
+	for i, want := range answers(t, "kernels.txt", programs) {
+		for _, target := range targets {
+			if want == nil || !check(t, &programs[i], hsail.Config{Target: target}, want) {
+				break
+			}
+		}
+	}
+}
+
+// words runs a kernel with one work-group, and returns the words that it stores from the address in $d0 on.
+func words(t *testing.T, target isa.Target, formals, body string, items, n int, args ...emulator.Arg) []uint32 {
+	t.Helper()
+	text := hsailtest.Header + "kernel &k(kernarg_u64 %out" + formals + ") { ld_kernarg_u64 $d0, [%out];" + body + "};"
+	p, err := hsail.Compile("k.hsail", []byte(text), hsail.Config{Target: target})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var device emulator.Device
+	out := emulator.Upload(&device, make([]uint32, n))
+	if err := launch(t, &device, p, emulator.Launch{Grid: [3]int{items}, Group: [3]int{items}, Args: append([]emulator.Arg{out}, args...)}); err != nil {
+		t.Fatal(target, err)
+	}
+	return emulator.Download[uint32](out)
+}
+
+// The oracle's waves have one lane.
+func TestCrossLane(t *testing.T) {
+	const items, body = 90, `
+		workitemid_u32 $s0, 0; cvt_u64_u32 $d1, $s0; mad_u64 $d0, $d1, 32, $d0;
+		rem_u32 $s1, $s0, 3; cmp_eq_b1_u32 $c0, $s1, 0; cbr_b1 $c0, @idle;
+		cmp_eq_b1_u32 $c1, $s1, 1;
+		laneid_u32 $s2; activelaneid_u32 $s3; activelanecount_u32_b1 $s4, $c1;
+		activelanemask_v4_b64_b1 ($d2, $d3, $d4, $d5), $c1;
+		add_u32 $s5, $s2, 1; activelanepermute_b32 $s5, $s0, $s5, 999, 0;
+		st_v4_global_u32 ($s2, $s3, $s4, $s5), [$d0]; st_global_u64 $d2, [$d0+16];
+		or_b64 $d3, $d3, WAVESIZE; st_global_u64 $d3, [$d0+24];
+	@idle: ret;`
+	for _, target := range []isa.Target{isa.GFX803, isa.GFX942, isa.GFX1030, isa.GFX1201} {
+		size, want := target.WaveSize(), make([]uint32, 8*items)
+		for item := range items {
+			lane, first := item%size, item/size*size
+			var active, ones uint64
+			for other := first; other < min(first+size, items); other++ {
+				active |= uint64(min(other%3, 1)) << (other - first)
+				ones |= uint64(other%3%2) << (other - first)
+			}
+			neighbour := uint32(999)
+			if next := (lane + 1) % size; active>>next&1 != 0 {
+				neighbour = uint32(first + next)
+			}
+			if item%3 != 0 {
+				copy(want[8*item:], []uint32{
+					uint32(lane), uint32(bits.OnesCount64(active & (1<<lane - 1))), uint32(bits.OnesCount64(ones)), neighbour,
+					uint32(ones), uint32(ones >> 32), uint32(size),
+				})
+			}
+		}
+		if diff := cmp.Diff(want, words(t, target, "", body, items, len(want))); diff != "" {
+			t.Errorf("%v: (-want +got)\n%s", target, diff)
+		}
+	}
+}
+
+func TestArguments(t *testing.T) {
+	const formals = ", kernarg_s8 %a, kernarg_u16 %b, kernarg_u8 %c[5], align(16) kernarg_u32 %d[3], kernarg_f64 %e"
+	const body = `
+		ld_kernarg_s8 $s0, [%a]; ld_kernarg_u16 $s1, [%b]; ld_kernarg_u32 $s2, [%c][1]; ld_kernarg_u8 $s3, [%c][4];
+		st_v4_global_u32 ($s0, $s1, $s2, $s3), [$d0];
+		ld_kernarg_u64 $d1, [%d][4]; ld_kernarg_f64 $d2, [%e]; st_v2_global_u64 ($d1, $d2), [$d0+16];
+		workitemid_u32 $s0, 0; cvt_u64_u32 $d1, $s0; shl_u64 $d1, $d1, 2; add_u64 $d0, $d0, $d1;
+		ld_kernarg_u32 $s0, [%d][$d1]; st_global_u32 $s0, [$d0+32];
+		kernargbaseptr_u64 $d2; add_u64 $d2, $d2, $d1; ld_kernarg_u32 $s0, [$d2+32]; st_global_u32 $s0, [$d0+44];`
+	want := []uint32{0xfffffffe, 0xbeef, 0x05040302, 5, 8, 9, 0, 0x3ff80000, 7, 8, 9, 7, 8, 9}
+	for _, target := range targets {
+		got := words(t, target, formals, body, 3, len(want), emulator.Value(int8(-2)), emulator.Value(uint16(0xbeef)),
+			emulator.Bytes([]byte{1, 2, 3, 4, 5}, 1), emulator.Bytes([]byte{7, 0, 0, 0, 8, 0, 0, 0, 9, 0, 0, 0}, 16), emulator.Value(1.5))
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("%v: (-want +got)\n%s", target, diff)
+		}
+	}
+}
+
+// The oracle has no arrays without a size.
+func TestVariadicCall(t *testing.T) {
+	p := hsailtest.Program{Name: "k", Grid: [3]int{1}, Group: [3]int{1}, OutputBytes: 1, Text: `
+		function &last(arg_u8 %r)(arg_u32 %n, arg_u8 %all[]) { ld_arg_u32 $s0, [%n]; ld_arg_u8 $s0, [%all][$s0-1]; st_arg_u8 $s0, [%r]; };
+		kernel &k(kernarg_u64 %out, kernarg_u64 %in) {
+			{ arg_u8 %r; arg_u32 %n; arg_u8 %a[3]; st_arg_u32 3, [%n]; st_v3_arg_u8 (7, 8, 9), [%a]; call &last(%r)(%n, %a); ld_arg_u8 $s0, [%r]; }
+			ld_kernarg_u64 $d0, [%out]; st_global_u8 $s0, [$d0];
+		};`}
+	check(t, &p, hsail.Config{Target: isa.GFX1030}, []byte{9})
+}
+
+// The oracle crashes on scall.
+func TestSwitchCall(t *testing.T) {
+	p := hsailtest.Program{Name: "k", Grid: [3]int{4}, Group: [3]int{4}, OutputBytes: 4, Text: `
+		function &a(arg_u8 %r)() { st_arg_u8 10, [%r]; };
+		function &b(arg_u8 %r)() { st_arg_u8 20, [%r]; };
+		kernel &k(kernarg_u64 %out, kernarg_u64 %in) {
+			workitemabsid_u64 $d1, 0;
+			{ arg_u8 %r; scall_u64 $d1 (%r)() [&a, &b, &b, &a]; ld_arg_u8 $s0, [%r]; }
+			ld_kernarg_u64 $d0, [%out]; add_u64 $d0, $d0, $d1; st_global_u8 $s0, [$d0];
+		};`}
+	check(t, &p, hsail.Config{Target: isa.GFX803}, []byte{10, 20, 20, 10})
+}
+
+// The oracle's ftos subtracts the wrong way round.
+func TestFlatToSegment(t *testing.T) {
+	const body = `
+		group_u32 %g[4]; private_u32 %p[4]; workitemid_u32 $s9, 0; st_group_u32 5, [%g][8]; st_private_u32 6, [%p][4];
+		lda_group_u32 $s0, [%g][$s9]; stof_group_u64_u32 $d1, $s0; add_u64 $d1, $d1, 8; ftos_group_u32_u64 $s0, $d1;
+		lda_private_u32 $s1, [%p][$s9+4]; stof_private_u64_u32 $d1, $s1; ftos_private_nonull_u32_u64 $s1, $d1;
+		ld_group_u32 $s0, [$s0]; ld_private_u32 $s1, [$s1]; st_v2_global_u32 ($s0, $s1), [$d0];`
+	for _, target := range targets {
+		if diff := cmp.Diff([]uint32{5, 6}, words(t, target, "", body, 1, 2)); diff != "" {
+			t.Errorf("%v: (-want +got)\n%s", target, diff)
+		}
+	}
+}
+
+func TestNullPointers(t *testing.T) {
+	const body = `
+		nullptr_group_u32 $s0; stof_group_u64_u32 $d1, $s0; nullptr_u64 $d2; ftos_private_u32_u64 $s1, $d2; nullptr_private_u32 $s2;
+		cmp_eq_u32_u64 $s3, $d1, $d2; cmp_eq_u32_u32 $s4, $s1, $s2; segmentp_private_b1_u64 $c0, $d2; cvt_s32_b1 $s5, $c0;
+		groupbaseptr_u32 $s6; cmp_ne_u32_u32 $s6, $s6, $s0; st_v4_global_u32 ($s3, $s4, $s5, $s6), [$d0];`
+	const yes = 0xffffffff
+	if diff := cmp.Diff([]uint32{yes, yes, yes, yes}, words(t, isa.GFX900, "", body, 1, 4)); diff != "" {
+		t.Errorf("(-want +got)\n%s", diff)
+	}
+}
+
+func TestNativeFunctionsAreClose(t *testing.T) {
+	for opcode, want := range map[string]float32{
+		"nsin": math32(math.Sin, 7), "ncos": math32(math.Cos, 7), "nexp2": 128, "nlog2": math32(math.Log2, 7),
+		"nsqrt": math32(math.Sqrt, 7), "nrsqrt": 1 / math32(math.Sqrt, 7), "nrcp": 1. / 7,
+	} {
+		got := math.Float32frombits(words(t, isa.GFX803, "", opcode+"_f32 $s0, 7.0f; st_global_f32 $s0, [$d0];", 1, 1)[0])
+		if !(math.Abs(float64(got/want-1)) < 1e-5) {
+			t.Errorf("%s of 7 is %v, want %v", opcode, got, want)
+		}
+	}
+}
+
+func math32(f func(float64) float64, x float64) float32 { return float32(f(x)) }
