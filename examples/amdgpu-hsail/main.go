@@ -41,7 +41,8 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 }
 
 type options struct {
-	hsail.Config
+	hsail.Options
+	target        isa.Target
 	input, output string
 	listing       bool
 }
@@ -49,7 +50,7 @@ type options struct {
 func parseOptions(args []string, stdout io.Writer) (o options, err error) {
 	flags := flag.NewFlagSet(command, flag.ContinueOnError)
 	flags.Func("target", "the `processor`, such as gfx803, gfx942 or gfx1100:wave64", func(name string) (err error) {
-		o.Target, err = isa.ParseTarget(name)
+		o.target, err = isa.ParseTarget(name)
 		return err
 	})
 	flags.StringVar(&o.output, "o", "", "write to this `file`; - is standard output, where -S writes by default")
@@ -60,7 +61,7 @@ func parseOptions(args []string, stdout io.Writer) (o options, err error) {
 	switch {
 	case err != nil:
 		return o, err
-	case o.Target == 0:
+	case o.target == 0:
 		return o, cli.Usagef("-target is missing")
 	case len(files) != 1:
 		return o, cli.Usagef("give one file of HSAIL, or - for standard input")
@@ -80,7 +81,7 @@ func (o *options) compile(stdin io.Reader, stdout io.Writer) error {
 	if err != nil {
 		return err
 	}
-	program, err := hsail.Compile(name, []byte(text), o.Config)
+	program, err := hsail.Compile(o.target, name, text, &o.Options)
 	if err != nil {
 		return err
 	}

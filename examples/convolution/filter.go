@@ -11,7 +11,7 @@ import (
 )
 
 //go:embed filter.hsail
-var source []byte
+var source string
 
 // filters are squares of weights. They are multiples of powers of two, so that no sum is rounded.
 var filters = map[string][]float32{

@@ -17,12 +17,12 @@ import (
 )
 
 // compileOften returns the median time, which other work on the machine disturbs less than the mean.
-func compileOften(b *testing.B, text []byte, target isa.Target) time.Duration {
+func compileOften(b *testing.B, text string, target isa.Target) time.Duration {
 	b.ReportAllocs()
 	var times []time.Duration
 	for b.Loop() {
 		start := time.Now()
-		if _, err := hsail.Compile("k.hsail", text, hsail.Config{Target: target}); err != nil {
+		if _, err := hsail.Compile(target, "k.hsail", text, nil); err != nil {
 			b.Fatal(err)
 		}
 		times = append(times, time.Since(start))

@@ -14,7 +14,7 @@ import (
 
 func wantError(t *testing.T, text string, sort error, line int32, words string) {
 	t.Helper()
-	_, err := hsail.Compile("k.hsail", []byte(text), hsail.Config{Target: wave64(isa.GFX1100)})
+	_, err := hsail.Compile(wave64(isa.GFX1100), "k.hsail", text, nil)
 	var fault *syntax.Error
 	if !errors.As(err, &fault) || !errors.Is(err, sort) || line != 0 && fault.Line != line || !strings.Contains(fault.Reason, words) {
 		t.Errorf("%.200q:\ngot %v\nwant %q at line %d (%v)", text, err, words, line, sort)
@@ -23,19 +23,21 @@ func wantError(t *testing.T, text string, sort error, line int32, words string) 
 
 func TestWhatIsLeftOutIsRefusedByName(t *testing.T) {
 	const declarations = `extension "IMAGE"; extension "amd:gcn"; decl prog function &abort()(); decl global_u32 &elsewhere;
-		signature &s()(); function &unused()() { { call &unused()(); } clock_u64 $d0; }; fbarrier &f; global_samp &sampler;`
-	mustCompile(t, hsailtest.Header+declarations+"kernel &k() { ret; };", hsail.Config{Target: isa.GFX803})
+		signature &s()(); function &unused()() { { call &unused()(); } cuid_u32 $s0; }; fbarrier &f; global_samp &sampler;`
+	mustCompile(t, hsailtest.Header+declarations+"kernel &k() { ret; };", isa.GFX803)
 	for body, words := range map[string]string{
-		"ldimage_v4_2d_f32_roimg_u32 ($s0,$s1,$s2,$s3), $d0, ($s4,$s5);": "ldimage: images",
+		"ldimage_v4_2d_f32_roimg_u32 ($s0,$s1,$s2,$s3), $d0, ($s4,$s5);": "roimg_u32: images",
 		"ld_global_samp $d0, [&sampler];":                                "samplers",
-		"signal_ld_rlx_b64_sig64 $d0, $d1;":                              "signal: signals",
+		"signal_ld_rlx_b64_sig64 $d0, $d1;":                              "signal_ld_rlx_b64_sig64: signals",
 		"ldqueuereadindex_global_rlx_u64 $d0, [$d1];":                    "queues",
 		"initfbar &f;":                               "fine-grain barriers",
-		"gcn_min3_u32 $s0, $s1, $s2, $s3;":           "vendor extensions",
+		"gcn_min3_u32 $s0, $s1, $s2, $s3;":           "gcn_min3_u32: the instructions of vendor extensions",
 		"{ call &abort()(); }":                       "&abort: calls to functions of other modules",
 		"ld_global_u32 $s0, [&elsewhere];":           "&elsewhere: variables of other modules",
 		"{ icall_u64 $d0 ()() &s; }":                 "indirect calls",
-		"alloca_u32 $s0, 8;":                         "alloca",
+		"dim_u32 $s0; alloca_u32 $s0, $s0;":          "alloca: a size that is not a constant",
+		"@l: alloca_u32 $s0, 8;\ncbr_b1 $c0, @l;":    "alloca: memory that grows in a loop",
+		"cuid_u32 $s0;":                              "cuid",
 		"enabledetectexceptions 1;":                  "exceptions",
 		"activelanepermute_b32 $s0, $s1, $s2, 0, 0;": "a wave of 64",
 	} {
@@ -59,7 +61,7 @@ func nested(depth int) string {
 }
 
 func TestLimits(t *testing.T) {
-	mustCompile(t, nested(hsail.MaxLoopDepth), hsail.Config{Target: isa.GFX900})
+	mustCompile(t, nested(hsail.MaxLoopDepth), isa.GFX900)
 	wantError(t, nested(hsail.MaxLoopDepth+1), syntax.ErrLimit, 0, "nested deeper")
 
 	doubling := hsailtest.Header + "function &f0()() { nop; };\n"
@@ -96,10 +98,10 @@ func FuzzCompile(f *testing.F) {
 			f.Add(p.Source(), uint8(i))
 		}
 	}
-	f.Fuzz(func(t *testing.T, text []byte, target uint8) {
-		_, err := hsail.Compile("k.hsail", text, hsail.Config{Target: targets[int(target)%len(targets)]})
+	f.Fuzz(func(t *testing.T, text string, target uint8) {
+		_, err := hsail.Compile(targets[int(target)%len(targets)], "k.hsail", text, nil)
 		var fault *syntax.Error
-		if err == nil || errors.Is(err, syntax.ErrLimit) {
+		if err == nil || errors.Is(err, syntax.ErrLimit) || strings.Contains(err.Error(), `.kd" cannot name`) {
 			return
 		}
 		if !errors.As(err, &fault) || fault.Line < 1 || errors.Unwrap(fault) != syntax.ErrInvalid && errors.Unwrap(fault) != syntax.ErrUnsupported { //nolint:errorlint // a wrapped one is the builder's

@@ -11,7 +11,7 @@ import (
 )
 
 func ExampleCompile() {
-	text := []byte(`module &m:1:0:$full:$large:$default;
+	text := `module &m:1:0:$full:$large:$default;
 		prog kernel &squares(kernarg_u64 %out) {
 			ld_kernarg_u64 $d0, [%out];
 			workitemabsid_u32 $s0, 0;
@@ -20,8 +20,8 @@ func ExampleCompile() {
 			mul_u32 $s0, $s0, $s0;
 			st_global_align(4)_u32 $s0, [$d0];
 			ret;
-		};`)
-	program, err := hsail.Compile("squares.hsail", text, hsail.Config{Target: isa.GFX1100})
+		};`
+	program, err := hsail.Compile(isa.GFX1100, "squares.hsail", text, nil)
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -39,10 +39,10 @@ func ExampleCompile() {
 }
 
 func ExampleCompile_refusal() {
-	text := []byte(`module &m:1:0:$full:$large:$default;
+	text := `module &m:1:0:$full:$large:$default;
 function &forever()() { { call &forever()(); } };
-kernel &k() { { call &forever()(); } };`)
-	_, err := hsail.Compile("k.hsail", text, hsail.Config{Target: isa.GFX90A})
+kernel &k() { { call &forever()(); } };`
+	_, err := hsail.Compile(isa.GFX90A, "k.hsail", text, nil)
 	fmt.Println(err)
 	// Output: k.hsail:2:27: &forever: recursion is not supported
 }

@@ -3,7 +3,7 @@
 // It takes the compute core in the large model: arithmetic on integers, floats and packed data; loads, stores
 // and atomics in every segment; the queries of the dispatch; barriers and fences; calls, which it inlines; and
 // any control flow. What is left out is refused by name, with its line, but only where a kernel uses it.
-// Package [syntax] has the parser alone.
+// Package [syntax] has the parser alone. The guide is docs/hsail.md.
 package hsail
 
 import (
@@ -12,6 +12,7 @@ import (
 	"fmt"
 
 	"github.com/amdgpu/amdgpu/isa"
+	"github.com/amdgpu/amdgpu/kernelcode"
 	"github.com/amdgpu/amdgpu/kernelcode/hsail/internal/back"
 	"github.com/amdgpu/amdgpu/kernelcode/hsail/internal/front"
 	"github.com/amdgpu/amdgpu/kernelcode/hsail/internal/ir"
@@ -22,20 +23,18 @@ import (
 
 // The limits of a module, beside [syntax.MaxSize] and those of package jit.
 const (
-	// MaxOperations bounds all kernels together, with their calls inlined. An instruction makes about four.
+	// MaxOperations bounds all kernels together, with their calls inlined. It is 2²¹, and an instruction makes about four.
 	MaxOperations = ir.MaxValues
-	// MaxLoopDepth is how deep loops can be nested.
+	// MaxLoopDepth is how deep loops can be nested: 256.
 	MaxLoopDepth = ir.MaxLoopDepth
 	// MaxDataSize is the size in bytes of the global and readonly variables that the kernels use, together.
-	MaxDataSize = 16 * syntax.MaxSize
+	MaxDataSize = syntax.MaxVariableSize
 )
 
-// Config says what to compile for. Only Target is needed.
-type Config struct {
-	// Target is the processor, with its wave size. It must be one that package jit knows the hazards of.
-	Target isa.Target
+// Options are the choices of a compilation. A nil *Options is the zero value.
+type Options struct {
 	// Version is that of the code object; see [jit.Config]. In [object.V2] an amd_kernel_code_t precedes each
-	// kernel; gfx90a and its successors lack that version.
+	// kernel; gfx90a and later CDNA lack that version.
 	Version object.Version
 	// MaxVGPRs is the budget of vector registers. Zero is all that the target has.
 	// A kernel that needs more keeps registers in private memory.
@@ -65,42 +64,46 @@ func (p *Program) Source(kernel string, offset int) string {
 	return ""
 }
 
-// Compile compiles all kernels of a module. The file's name serves only for messages.
-// A fault in the text is a [*syntax.Error]. It is safe for concurrent use.
-func Compile(file string, text []byte, c Config) (*Program, error) {
-	if err := c.check(); err != nil {
-		return nil, err
+// Compile compiles all kernels of a module for a target of package jit. The name is the file's, and serves only
+// for messages. A fault in the text is a [*syntax.Error]. It is safe for concurrent use.
+func Compile(t isa.Target, name, text string, options *Options) (*Program, error) {
+	return compile(t, name, text, options, thrifts)
+}
+
+func compile(t isa.Target, name, text string, options *Options, thrifts []front.Thrift) (*Program, error) {
+	c := compiler{Config: jit.Config{Target: t, Name: "k"}, thrifts: thrifts, data: map[*syntax.Variable]*jit.Data{}}
+	if options != nil {
+		c.Version, c.MaxVGPRs = options.Version, options.MaxVGPRs
 	}
-	m, err := syntax.Parse(cmp.Or(file, "hsail"), text)
+	err := c.checkConfig()
+	if err == nil {
+		c.module, err = syntax.Parse(cmp.Or(name, "hsail"), text)
+	}
 	if err != nil {
 		return nil, err
 	}
-	compiler := compiler{Config: c, module: m, data: map[*syntax.Variable]*jit.Data{}}
-	return compiler.program()
-}
-
-func (c Config) builder(name string) jit.Config {
-	return jit.Config{Target: c.Target, Name: name, Version: c.Version, MaxVGPRs: c.MaxVGPRs}
-}
-
-// check tells a fault of the configuration from those of the text.
-func (c Config) check() error {
-	var fault *jit.Error
-	switch {
-	case !errors.As(jit.New(c.builder("k")).Err(), &fault):
-		return nil
-	case c.Target.Valid() && jit.New(jit.Config{Target: c.Target, Name: "k"}).Err() != nil:
-		return fmt.Errorf("%w: HSAIL cannot be compiled for %v, whose waits and hazards are not known", jit.ErrTarget, c.Target)
-	}
-	return fault.Err
+	return c.program()
 }
 
 type compiler struct {
-	Config
+	jit.Config
+	thrifts   []front.Thrift
 	module    *syntax.Module
 	data      map[*syntax.Variable]*jit.Data
 	dataBytes int
 	spent     int // of MaxOperations
+}
+
+// checkConfig tells a fault of the target or the options from those of the text.
+func (c *compiler) checkConfig() error {
+	var fault *jit.Error
+	switch {
+	case !errors.As(jit.New(c.Config).Err(), &fault):
+		return nil
+	case c.Target.Valid() && jit.New(jit.Config{Target: c.Target, Name: c.Name}).Err() != nil:
+		return fmt.Errorf("%w: HSAIL cannot be compiled for %v, whose waits and hazards are not known", jit.ErrTarget, c.Target)
+	}
+	return fault.Err
 }
 
 func (c *compiler) failAt(pos syntax.Pos, sort error, format string, args ...any) error {
@@ -135,14 +138,21 @@ func (c *compiler) program() (*Program, error) {
 	return &p, nil
 }
 
+// thrifts are the ways to translate a kernel, from that with the fastest code to that with the fewest registers.
+var thrifts = []front.Thrift{
+	{},
+	{Frugal: true},
+	{Frugal: true, Spills: true},
+	{Frugal: true, Flattens: true},
+	{Frugal: true, Spills: true, Flattens: true},
+}
+
 // kernel tries ever more thrift until the registers suffice.
 func (c *compiler) kernel(f *syntax.Function) (*jit.Kernel, error) {
 	major, _, _ := c.Target.Version()
 	options := front.Options{WaveSize: c.Target.WaveSize(), CanPermute: major < 10 || c.Target.WaveSize() == 32, Spent: c.spent}
-	// The rest of the budget is for what single instructions need.
-	const headroom = 32
-	options.KeptWords = (min(cmp.Or(c.MaxVGPRs, c.Target.VGPRs()), c.Target.VGPRs()) - headroom) / 2
-	for ; ; options.Thrift++ {
+	var failure error
+	for _, options.Thrift = range c.thrifts {
 		graph, err := front.Translate(c.module, f, options)
 		if err == nil {
 			err = c.addData(graph.Data)
@@ -150,15 +160,33 @@ func (c *compiler) kernel(f *syntax.Function) (*jit.Kernel, error) {
 		if err != nil {
 			return nil, err
 		}
-		c.spent = graph.Spent()
-		k, err := back.Emit(graph, c.builder(f.Name[1:]), c.data)
+		config := c.Config
+		config.Name, config.MaxVGPRs, c.spent = f.Name[1:], c.budget(graph), graph.Spent()
+		k, err := back.Emit(graph, config, c.data)
 		if err == nil {
 			return k, nil
 		}
-		if !errors.Is(err, jit.ErrRegisters) || options.Thrift == front.Spilling {
-			return nil, c.explain(f.Pos, f.Name, err)
+		if failure = err; !errors.Is(err, jit.ErrRegisters) {
+			break
 		}
+		// The rest of the budget is for what single instructions need.
+		const headroom = 32
+		options.KeptWords = (config.MaxVGPRs - headroom) / 2
 	}
+	return nil, c.explain(f.Pos, f.Name, failure)
+}
+
+// budget returns the most vector registers with which the kernel's largest work-group fits a compute unit.
+func (c *compiler) budget(k *front.Kernel) int {
+	const simds, granule = 4, 4
+	n, items := min(cmp.Or(c.MaxVGPRs, c.Target.VGPRs()), c.Target.VGPRs()), min(k.MostItems, jit.MaxWorkgroupSize)
+	if size := k.WorkgroupSize; size[0] != 0 {
+		items = int(min(int64(size[0])*int64(size[1])*int64(size[2]), jit.MaxWorkgroupSize))
+	}
+	for (kernelcode.Usage{VGPRs: n}).Occupancy(c.Target).ByVGPRs*simds*c.Target.WaveSize() < items {
+		n = (n - 1) / granule * granule
+	}
+	return n
 }
 
 func (c *compiler) addData(variables []*syntax.Variable) error {

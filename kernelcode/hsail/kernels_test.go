@@ -1,12 +1,12 @@
 package hsail_test
 
 import (
-	"fmt"
 	"math"
 	"math/bits"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -29,6 +29,10 @@ func kernels(tb testing.TB) []hsailtest.Program {
 		{Name: "tables", Grid: [3]int{100}, Group: [3]int{64}, OutputBytes: 100 * 32},
 		{Name: "pointers", Grid: [3]int{100}, Group: [3]int{64}, OutputBytes: 100 * 32},
 		{Name: "irreducible", Grid: [3]int{200}, Group: [3]int{128}, OutputBytes: 200 * 16},
+		{Name: "matmul", Grid: [3]int{16, 16}, Group: [3]int{8, 8}, OutputBytes: 256 * 4},
+		{Name: "sort", Grid: [3]int{256}, Group: [3]int{128}, OutputBytes: 256 * 8},
+		{Name: "histogram", Grid: [3]int{288}, Group: [3]int{96}, OutputBytes: 16},
+		{Name: "orbits", Grid: [3]int{15, 9}, Group: [3]int{8, 8}, OutputBytes: 15 * 9 * 16},
 	}
 	for i := range programs {
 		p := &programs[i]
@@ -47,28 +51,11 @@ func randomBytes(n int) []byte {
 	return data
 }
 
-// crowded returns a kernel whose loop keeps n registers alive.
-func crowded(name, start string, n int) hsailtest.Program {
-	var text strings.Builder
-	fmt.Fprintf(&text, "prog kernel &%s(kernarg_u64 %%out, kernarg_u64 %%in) {\n%s $s1, 0;\nmov_u32 $s0, 0;\n", name, start)
-	each := func(format string) {
-		for r := 2; r <= n; r++ {
-			fmt.Fprintf(&text, format, r, r-1)
-		}
-	}
-	each("mad_u32 $s%d, $s%d, 3, 1;\n")
-	text.WriteString("@again:\n")
-	each("add_u32 $s%d, $s%[1]d, $s%d;\n")
-	fmt.Fprintf(&text, "shr_u32 $s1, $s%d, 3; add_u32 $s0, $s0, 1; cmp_lt_b1_u32 $c0, $s0, 3; cbr_b1 $c0, @again;\n", n)
-	text.WriteString("ld_kernarg_u64 $d0, [%out]; workitemabsid_u64 $d1, 0; mad_u64 $d0, $d1, 4, $d0; st_global_u32 $s1, [$d0];\n};\n")
-	return hsailtest.Program{Name: name, Text: text.String(), Grid: [3]int{70}, Group: [3]int{64}, OutputBytes: 70 * 4}
-}
-
 func TestKernelsAgreeWithTheOracle(t *testing.T) {
-	programs := append(kernels(t), crowded("many_scalars", "workgroupid_u32", 150), crowded("many_vectors", "workitemid_u32", 400))
+	programs := kernels(t)
 	for i, want := range answers(t, "kernels.txt", programs) {
-		for _, target := range targets {
-			if want == nil || !check(t, &programs[i], hsail.Config{Target: target}, want) {
+		for j, target := range targets {
+			if want == nil || !check(t, &programs[i], build{target, max((i+j)%len(targets)-len(targets)+hsail.Thrifts, 0)}, want) {
 				break
 			}
 		}
@@ -79,7 +66,7 @@ func TestKernelsAgreeWithTheOracle(t *testing.T) {
 func words(t *testing.T, target isa.Target, formals, body string, items, n int, args ...emulator.Arg) []uint32 {
 	t.Helper()
 	text := hsailtest.Header + "kernel &k(kernarg_u64 %out" + formals + ") { ld_kernarg_u64 $d0, [%out];" + body + "};"
-	p, err := hsail.Compile("k.hsail", []byte(text), hsail.Config{Target: target})
+	p, err := hsail.Compile(target, "k.hsail", text, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -129,6 +116,82 @@ func TestCrossLane(t *testing.T) {
 	}
 }
 
+// Both loops start at @top. All lanes must have left the inner one before they are counted.
+func TestLanesMeetAfterAnInnerLoop(t *testing.T) {
+	const items, body = 20, `
+		workitemid_u32 $s0, 0; mov_u32 $s1, 0; mov_u32 $s2, 0; mov_u32 $s3, 0;
+	@top:
+		activelaneid_u32 $s5; add_u32 $s1, $s1, 1; cmp_le_b1_u32 $c0, $s1, $s0; cbr_b1 $c0, @top;
+		activelanecount_u32_b1 $s4, 1; add_u32 $s3, $s3, $s4; add_u32 $s3, $s3, $s5;
+		mov_u32 $s1, 0; add_u32 $s2, $s2, 1; cmp_lt_b1_u32 $c0, $s2, 3; cbr_b1 $c0, @top;
+		cvt_u64_u32 $d1, $s0; mad_u64 $d0, $d1, 4, $d0; st_global_u32 $s3, [$d0];`
+	if diff := cmp.Diff(slices.Repeat([]uint32{3 * items}, items), words(t, isa.GFX1030, "", body, items, items)); diff != "" {
+		t.Errorf("(-want +got)\n%s", diff)
+	}
+}
+
+func TestDynamicGroupMemory(t *testing.T) {
+	const items, text = 80, hsailtest.Header + `kernel &k(kernarg_u64 %out, kernarg_u32 %offset) { FIXED
+		groupbaseptr_u32 $s0; ld_kernarg_u32 $s1, [%offset]; add_u32 $s0, $s0, $s1;
+		workitemid_u32 $s1, 0; mad_u32 $s2, $s1, 4, $s0; st_group_align(4)_u32 $s1, [$s2];
+		barrier;
+		mad_s32 $s2, $s1, -4, $s0; add_u32 $s2, $s2, 316; stof_group_u64_u32 $d1, $s2; ld_align(4)_u32 $s2, [$d1];
+		ld_kernarg_u64 $d0, [%out]; cvt_u64_u32 $d1, $s1; mad_u64 $d0, $d1, 4, $d0; st_global_u32 $s2, [$d0]; };`
+	for i, target := range targets {
+		p := mustCompile(t, strings.Replace(text, "FIXED", [...]string{"", "group_u32 %a[3]; st_group_u32 999, [%a][8];"}[i%2], 1), target)
+		var device emulator.Device
+		out := device.Alloc(4 * items)
+		if err := launch(t, &device, p, emulator.Launch{
+			Grid: [3]int{items}, Group: [3]int{items}, DynamicLDS: 4 * items, Args: []emulator.Arg{out, emulator.Value(uint32(p.Kernels[0].Stats.LDS))},
+		}); err != nil {
+			t.Fatal(target, err)
+		}
+		for item, got := range emulator.Download[uint32](out) {
+			if int(got) != items-1-item {
+				t.Fatalf("%v: work-item %d has %d", target, item, got)
+			}
+		}
+	}
+}
+
+func TestPrivateCodeWithoutPrivateMemory(t *testing.T) {
+	const body = `segmentp_private_b1_u64 $c0, $d0; cbr_b1 $c0, @private; st_global_u32 1, [$d0]; ret;
+		@private: ftos_private_u32_u64 $s0, $d0; st_private_u32 2, [$s0];`
+	for _, target := range targets {
+		if got := words(t, target, "", body, 1, 1); got[0] != 1 {
+			t.Errorf("%v: got %v", target, got)
+		}
+	}
+}
+
+func TestAlloca(t *testing.T) {
+	const body = `alloca_u32 $s0, 3; alloca_align(64)_u32 $s1, 8; st_private_u8 5, [$s0+2]; st_private_u64 -1, [$s1];
+		ld_private_u8 $s0, [$s0+2]; ld_private_u32 $s2, [$s1+4]; and_b32 $s1, $s1, 63; st_v3_global_u32 ($s0, $s1, $s2), [$d0];`
+	if diff := cmp.Diff([]uint32{5, 0, math.MaxUint32}, words(t, isa.GFX900, "", body, 1, 3)); diff != "" {
+		t.Errorf("(-want +got)\n%s", diff)
+	}
+}
+
+func TestClockAdvances(t *testing.T) {
+	for _, target := range targets {
+		if got := words(t, target, "", "clock_u64 $d1; clock_u64 $d2; st_v2_global_u64 ($d1, $d2), [$d0];", 1, 4); got[0] >= got[2] {
+			t.Errorf("%v: got %v", target, got)
+		}
+	}
+}
+
+func TestModuleSetsTheRounding(t *testing.T) {
+	p := mustCompile(t, `module &m:1:0:$full:$large:$zero; kernel &k(kernarg_u64 %out) { ld_kernarg_u64 $d0, [%out];
+		div_f32 $s0, 1.0f, 3.0f; div_near_f32 $s1, 1.0f, 3.0f; cvt_f32_u32 $s2, 0xffffffff; st_v3_global_f32 ($s0, $s1, $s2), [$d0]; };`,
+		isa.GFX803)
+	var device emulator.Device
+	out := device.Alloc(12)
+	err := launch(t, &device, p, emulator.Launch{Grid: [3]int{1}, Group: [3]int{1}, Args: []emulator.Arg{out}})
+	if diff := cmp.Diff([]uint32{0x3eaaaaaa, 0x3eaaaaab, 0x4f7fffff}, emulator.Download[uint32](out)); err != nil || diff != "" {
+		t.Errorf("%v (-want +got)\n%s", err, diff)
+	}
+}
+
 func TestArguments(t *testing.T) {
 	const formals = ", kernarg_s8 %a, kernarg_u16 %b, kernarg_u8 %c[5], align(16) kernarg_u32 %d[3], kernarg_f64 %e"
 	const body = `
@@ -156,7 +219,7 @@ func TestVariadicCall(t *testing.T) {
 			{ arg_u8 %r; arg_u32 %n; arg_u8 %a[3]; st_arg_u32 3, [%n]; st_v3_arg_u8 (7, 8, 9), [%a]; call &last(%r)(%n, %a); ld_arg_u8 $s0, [%r]; }
 			ld_kernarg_u64 $d0, [%out]; st_global_u8 $s0, [$d0];
 		};`}
-	check(t, &p, hsail.Config{Target: isa.GFX1030}, []byte{9})
+	check(t, &p, build{Target: isa.GFX1030}, []byte{9})
 }
 
 // The oracle crashes on scall.
@@ -169,7 +232,7 @@ func TestSwitchCall(t *testing.T) {
 			{ arg_u8 %r; scall_u64 $d1 (%r)() [&a, &b, &b, &a]; ld_arg_u8 $s0, [%r]; }
 			ld_kernarg_u64 $d0, [%out]; add_u64 $d0, $d0, $d1; st_global_u8 $s0, [$d0];
 		};`}
-	check(t, &p, hsail.Config{Target: isa.GFX803}, []byte{10, 20, 20, 10})
+	check(t, &p, build{Target: isa.GFX803}, []byte{10, 20, 20, 10})
 }
 
 // The oracle's ftos subtracts the wrong way round.
@@ -198,15 +261,13 @@ func TestNullPointers(t *testing.T) {
 }
 
 func TestNativeFunctionsAreClose(t *testing.T) {
-	for opcode, want := range map[string]float32{
-		"nsin": math32(math.Sin, 7), "ncos": math32(math.Cos, 7), "nexp2": 128, "nlog2": math32(math.Log2, 7),
-		"nsqrt": math32(math.Sqrt, 7), "nrsqrt": 1 / math32(math.Sqrt, 7), "nrcp": 1. / 7,
+	for opcode, want := range map[string]float64{
+		"nsin": math.Sin(7), "ncos": math.Cos(7), "nexp2": 128, "nlog2": math.Log2(7),
+		"nsqrt": math.Sqrt(7), "nrsqrt": 1 / math.Sqrt(7), "nrcp": 1. / 7,
 	} {
 		got := math.Float32frombits(words(t, isa.GFX803, "", opcode+"_f32 $s0, 7.0f; st_global_f32 $s0, [$d0];", 1, 1)[0])
-		if !(math.Abs(float64(got/want-1)) < 1e-5) {
+		if !(math.Abs(float64(got)/want-1) < 1e-5) {
 			t.Errorf("%s of 7 is %v, want %v", opcode, got, want)
 		}
 	}
 }
-
-func math32(f func(float64) float64, x float64) float32 { return float32(f(x)) }

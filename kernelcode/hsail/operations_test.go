@@ -4,7 +4,6 @@ import (
 	"flag"
 	"testing"
 
-	"github.com/amdgpu/amdgpu/kernelcode/hsail"
 	"github.com/amdgpu/amdgpu/kernelcode/hsail/internal/hsailtest"
 )
 
@@ -18,7 +17,7 @@ func checkForms(t *testing.T, turn int, o *hsailtest.Operation, want []byte) {
 	for form, n := range [...]int{hsailtest.Divergent: len(want) / hsailtest.SlotBytes, hsailtest.Uniform: 24, hsailtest.Constants: 8} {
 		p := o.Table(hsailtest.Form(form), n)
 		for _, target := range someTargets(3*turn+form+1, 1) {
-			if !check(t, &p, hsail.Config{Target: target}, want[:p.OutputBytes]) {
+			if !check(t, &p, build{Target: target}, want[:p.OutputBytes]) {
 				t.Logf("that was form %d", form)
 				return
 			}

@@ -3,8 +3,10 @@ package hsail_test
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/amdgpu/amdgpu/encoding"
@@ -17,11 +19,11 @@ import (
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
 
-func mustCompile(tb testing.TB, text string, c hsail.Config) *hsail.Program {
+func mustCompile(tb testing.TB, text string, target isa.Target) *hsail.Program {
 	tb.Helper()
-	p, err := hsail.Compile("k.hsail", []byte(text), c)
+	p, err := hsail.Compile(target, "k.hsail", text, nil)
 	if err != nil {
-		tb.Fatal(c.Target, err)
+		tb.Fatal(target, err)
 	}
 	return p
 }
@@ -51,7 +53,7 @@ func allKernels(tb testing.TB) string {
 func TestEveryTargetOfTheBuilder(t *testing.T) {
 	text, compiled := allKernels(t), 0
 	for _, target := range isa.Targets() {
-		_, err := hsail.Compile("k.hsail", []byte(text), hsail.Config{Target: target})
+		_, err := hsail.Compile(target, "k.hsail", text, nil)
 		if want := jit.New(jit.Config{Target: target, Name: "k"}).Err(); want == nil && err != nil || want != nil && !errors.Is(err, jit.ErrTarget) {
 			t.Errorf("%v: %v, and the builder says %v", target, err, want)
 		} else if err == nil {
@@ -73,7 +75,7 @@ func versionsOf(t isa.Target) [2]object.Version {
 
 func TestHeaderFollowsTheWaveSize(t *testing.T) {
 	for _, target := range targets {
-		p, err := hsail.Compile("k.hsail", []byte(hsailtest.Header+"kernel &k() { ret; };"), hsail.Config{Target: target, Version: object.V2})
+		p, err := hsail.Compile(target, "k.hsail", hsailtest.Header+"kernel &k() { ret; };", &hsail.Options{Version: object.V2})
 		if versionsOf(target)[1] != object.V2 {
 			if !errors.Is(err, jit.ErrTarget) {
 				t.Errorf("%v: got %v, want a refusal", target, err)
@@ -89,7 +91,7 @@ func TestHeaderFollowsTheWaveSize(t *testing.T) {
 func TestLLVMAssemblesTheListing(t *testing.T) {
 	text := allKernels(t) + randomPrograms(3, 1)[0].Text
 	for _, target := range []isa.Target{isa.GFX803, isa.GFX942, isa.GFX1100, wave64(isa.GFX1201)} {
-		p := mustCompile(t, text, hsail.Config{Target: target})
+		p := mustCompile(t, text, target)
 		listing, err := p.Listing()
 		if err != nil {
 			t.Fatal(err)
@@ -103,12 +105,57 @@ func TestLLVMAssemblesTheListing(t *testing.T) {
 	}
 }
 
+func TestNamesStayNames(t *testing.T) {
+	names := strings.Fields("v0 s1 vcc exec null true no NaN y e1 _ a.b s_endpgm _DYNAMIC amdhsa.kernels")
+	text := hsailtest.Header + "global_u32 &m0; global_u32 &off; global_u32 &v1.;"
+	for _, name := range names {
+		text += fmt.Sprintf("kernel &%s(kernarg_u32 %%%[1]s) { ld_kernarg_u32 $s0, [%%%[1]s]; st_global_u32 $s0, [&m0]; st_global_u32 $s0, [&off]; st_global_u32 $s0, [&v1.]; };\n", name)
+	}
+	p, err := hsail.Compile(isa.GFX1030, "*/ \"k\"\n\t.error\r.error // é.hsail", text, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	check := func(code []byte) {
+		var got []string
+		for _, k := range kernelsOf(t, code) {
+			if got = append(got, k.Name); k.Metadata.Args[0].Name != k.Name {
+				t.Errorf("the argument of %s is %s", k.Name, k.Metadata.Args[0].Name)
+			}
+		}
+		if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(names))) {
+			t.Errorf("the kernels are %q", got)
+		}
+	}
+	check(p.Object)
+	listing, err := p.Listing()
+	if err != nil {
+		t.Fatal(err)
+	}
+	check(llvmtest.Run(t, "llvm-mc-22", []byte(listing), append(llvmtest.Flags(isa.GFX1030), "-filetype=obj")...))
+}
+
+func TestConcurrentCompilations(t *testing.T) {
+	text, c := kernels(t)[4].Source(), isa.GFX942
+	want := mustCompile(t, text, c).Object
+	var group sync.WaitGroup
+	for range 4 {
+		group.Add(1)
+		go func() {
+			defer group.Done()
+			if p, err := hsail.Compile(c, "k.hsail", text, nil); err != nil || !bytes.Equal(p.Object, want) {
+				t.Errorf("the object differs (%v)", err)
+			}
+		}()
+	}
+	group.Wait()
+}
+
 func TestKernelsShareVariables(t *testing.T) {
 	p := mustCompile(t, hsailtest.Header+`global_u32 &total = 5;
 		function &add()() { global_u32 %calls; atomicnoret_add_global_rlx_agent_u32 [%calls], 1; atomicnoret_add_global_rlx_agent_u32 [&total], 2; };
 		kernel &a() { { call &add()(); } };
 		kernel &b() { global_u32 %calls = 10; ld_global_u32 $s0, [%calls]; atomicnoret_add_global_rlx_agent_u32 [&total], $s0; };`,
-		hsail.Config{Target: isa.GFX1030})
+		isa.GFX1030)
 	var device emulator.Device
 	loaded, err := device.Load(p.Object)
 	if err != nil {
@@ -137,7 +184,7 @@ func TestUniformValuesStayScalar(t *testing.T) {
 		sub_u32 $s0, $s0, 1; cmp_ne_b1_u32 $c0, $s0, 0; cbr_b1 $c0, @again;
 		st_global_u32 $s1, [$d0];
 	@end: ret; };`
-	k := mustCompile(t, text, hsail.Config{Target: isa.GFX900}).Kernels[0]
+	k := mustCompile(t, text, isa.GFX900).Kernels[0]
 	var others []string
 	for raw, err := range encoding.Scan(k.Target, k.Code) {
 		if err != nil {
@@ -153,7 +200,7 @@ func TestUniformValuesStayScalar(t *testing.T) {
 }
 
 func TestEmulatorNamesTheLine(t *testing.T) {
-	p := mustCompile(t, hsailtest.Header+"kernel &k() {\n\tnop;\n\tst_global_u32 1, [64];\n};", hsail.Config{Target: isa.GFX90A})
+	p := mustCompile(t, hsailtest.Header+"kernel &k() {\n\tnop;\n\tst_global_u32 1, [64];\n};", isa.GFX90A)
 	err := launch(t, new(emulator.Device), p, emulator.Launch{Grid: [3]int{1}, Group: [3]int{1}})
 	if !errors.Is(err, emulator.ErrOutOfBounds) || !strings.HasPrefix(err.Error(), "k.hsail:4:") {
 		t.Errorf("got %v", err)
@@ -161,7 +208,7 @@ func TestEmulatorNamesTheLine(t *testing.T) {
 }
 
 func TestSpellingChangesNothing(t *testing.T) {
-	text, c := allKernels(t), hsail.Config{Target: isa.GFX1100}
+	text, c := allKernels(t), isa.GFX1100
 	want := mustCompile(t, text, c).Object
 	for name, other := range map[string]string{
 		"again":            text,

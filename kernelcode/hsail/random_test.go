@@ -41,10 +41,7 @@ func checkRandom(t *testing.T, programs []hsailtest.Program, outputs [][]byte) {
 	t.Helper()
 	for i, want := range outputs {
 		for j, target := range someTargets(i, 2) {
-			c := hsail.Config{Target: target}
-			if (i+j)%8 == 0 {
-				c.MaxVGPRs = 32 // so that the thriftier translations run too
-			}
+			c := build{target, j % 2 * (i % hsail.Thrifts)}
 			if want != nil && !check(t, &programs[i], c, want) {
 				break
 			}

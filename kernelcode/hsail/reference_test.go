@@ -17,20 +17,21 @@ import (
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode/emulator"
 	"github.com/amdgpu/amdgpu/kernelcode/hsail"
+	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
 
-func referenceText(tb testing.TB) []byte {
+func referenceText(tb testing.TB) string {
 	tb.Helper()
 	text, err := os.ReadFile(llvmtest.Shared(tb, "reference", "simple_convolution.hsail"))
 	if err != nil {
 		tb.Fatal(err)
 	}
-	return text
+	return string(text)
 }
 
-func compileReference(tb testing.TB, c hsail.Config) *hsail.Program {
+func compileReference(tb testing.TB, target isa.Target, version object.Version) *hsail.Program {
 	tb.Helper()
-	p, err := hsail.Compile("simple_convolution.hsail", referenceText(tb), c)
+	p, err := hsail.Compile(target, "simple_convolution.hsail", referenceText(tb), &hsail.Options{Version: version})
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -80,7 +81,7 @@ func TestReferenceKernel(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for _, target := range targets {
 		for _, version := range versionsOf(target) {
-			p := compileReference(t, hsail.Config{Target: target, Version: version})
+			p := compileReference(t, target, version)
 			if got := known.onDevice(t, p); !slices.Equal(got, knownResults) {
 				t.Errorf("%v, version %v: got %v, want %v", target, version, got, knownResults)
 			}
@@ -133,7 +134,7 @@ func TestReferenceKernelThroughTheCommands(t *testing.T) {
 // clang-22 -O2 needs 112 instructions and 19 VGPRs on gfx803, and 108 and 16 on gfx942.
 func TestReferenceKernelIsSmall(t *testing.T) {
 	for target, most := range map[isa.Target][2]int{isa.GFX803: {112, 19}, isa.GFX942: {115, 16}} {
-		s := compileReference(t, hsail.Config{Target: target}).Kernels[0].Stats
+		s := compileReference(t, target, 0).Kernels[0].Stats
 		if t.Logf("%v: %d instructions, %d VGPRs", target, s.Instructions, s.VGPRs); s.Instructions > most[0] || s.VGPRs > most[1] || s.Scratch > 0 {
 			t.Errorf("%v: %+v, want at most %d instructions and %d VGPRs", target, s, most[0], most[1])
 		}

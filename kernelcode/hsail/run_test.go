@@ -57,9 +57,15 @@ func launch(tb testing.TB, device *emulator.Device, p *hsail.Program, l emulator
 	return err
 }
 
+// build says how to compile: for which target, and with how much thrift at least.
+type build struct {
+	Target isa.Target
+	Thrift int
+}
+
 // output compiles and runs a program.
-func output(tb testing.TB, p *hsailtest.Program, c hsail.Config) ([]byte, error) {
-	compiled, err := hsail.Compile(p.Name+".hsail", p.Source(), c)
+func output(tb testing.TB, p *hsailtest.Program, c build) ([]byte, error) {
+	compiled, err := hsail.CompileThriftily(c.Target, p.Name+".hsail", p.Source(), c.Thrift)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +76,7 @@ func output(tb testing.TB, p *hsailtest.Program, c hsail.Config) ([]byte, error)
 }
 
 // check runs a program and compares its output.
-func check(t *testing.T, p *hsailtest.Program, c hsail.Config, want []byte) bool {
+func check(t *testing.T, p *hsailtest.Program, c build, want []byte) bool {
 	t.Helper()
 	got, err := output(t, p, c)
 	if err != nil {
@@ -129,7 +135,7 @@ func answers(t *testing.T, file string, programs []hsailtest.Program) [][]byte {
 	}
 	outputs := make([][]byte, len(programs))
 	for i := range programs {
-		p, c := &programs[i], hsail.Config{Target: targets[i%len(targets)]}
+		p, c := &programs[i], build{Target: targets[i%len(targets)]}
 		switch got, err := output(t, p, c); {
 		case err != nil:
 			t.Errorf("%s on %v: %v", p.Name, c.Target, err)

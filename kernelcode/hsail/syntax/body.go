@@ -1,6 +1,9 @@
 package syntax
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // body is what the parser knows of the kernel or function that it is in.
 type body struct {
@@ -118,6 +121,16 @@ func controlValues(word string) int {
 	return -1
 }
 
+func controlRange(name string) (least, most uint64) {
+	switch name {
+	case "requireddim":
+		return 1, 3
+	case "maxflatgridsize", "maxflatworkgroupsize", "requiredgridsize", "requiredworkgroupsize":
+		return 1, math.MaxUint64
+	}
+	return 0, math.MaxUint64
+}
+
 func (p *parser) control() *Control {
 	t := p.next()
 	control := &Control{Pos: t.pos, Name: t.text}
@@ -128,6 +141,10 @@ func (p *parser) control() *Control {
 		value := p.constant()
 		if value.Form != Typed || !value.Type.isInteger() {
 			p.checkScalar(value, u64)
+		}
+		least, most := controlRange(t.text)
+		if n := value.Uint64(); value.Form != WaveSize && (n < least || n > most) {
+			p.fail(value.Pos, "%s needs a value from %d to %d", t.text, least, most)
 		}
 		control.Values = append(control.Values, value)
 	}

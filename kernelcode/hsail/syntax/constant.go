@@ -137,6 +137,9 @@ func (p *parser) constant() *Constant {
 			} else {
 				p.typed(c)
 			}
+			if len(c.Bytes) > MaxSize { // align makes many bytes of little text
+				p.failWith(ErrLimit, c.Pos, "the aggregate is larger than the limit of %d MiB", MaxSize>>20)
+			}
 		})
 		if len(c.Bytes) == 0 {
 			p.fail(c.Pos, "the aggregate has no value")

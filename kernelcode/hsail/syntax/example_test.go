@@ -8,11 +8,11 @@ import (
 )
 
 func ExampleParse() {
-	m, err := syntax.Parse("k.hsail", []byte(`module &m:1:0:$full:$large:$default;
+	m, err := syntax.Parse("k.hsail", `module &m:1:0:$full:$large:$default;
 		kernel &k(kernarg_f32 %x) {
 			ld_kernarg_f32 $s0, [%x];
 			cvt_neari_sat_u8_f32 $s0, $s0;
-		};`))
+		};`)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -201,6 +201,12 @@ func (p *parser) addressIn(in *Instruction) *Address {
 	if bits == 32 {
 		a.Offset = int64(int32(a.Offset))
 	}
+	// Runtimes put arguments of their own behind those that a kernel declares.
+	if v := a.Variable; v != nil && a.Base == nil && v.Count > 0 && in.Opcode != "lda" && in.Segment != Kernarg {
+		if size := in.Type.Size() * int(max(in.Vector, 1)); a.Offset < 0 || a.Offset > int64(v.Size()-size) {
+			p.fail(a.Pos, "%d bytes at offset %d do not lie within the %d of %s", size, a.Offset, v.Size(), v.Name)
+		}
+	}
 	if in.Segment == Arg || in.Segment == Spill {
 		if a.Variable == nil {
 			p.fail(a.Pos, "an address in the %v segment needs a variable", in.Segment)

@@ -8,8 +8,13 @@ import (
 	"github.com/amdgpu/amdgpu/internal/source"
 )
 
-// MaxSize is the length in bytes of the longest text that [Parse] takes, and of the largest variable.
-const MaxSize = 16 << 20
+// The limits, in bytes.
+const (
+	// MaxSize is the length of the longest text that [Parse] takes.
+	MaxSize = 16 << 20
+	// MaxVariableSize is the size of the largest variable.
+	MaxVariableSize = 256 << 20
+)
 
 type parser struct {
 	scanner
@@ -22,8 +27,8 @@ type parser struct {
 	operands     []Operand
 }
 
-// Parse reads one module. It stops at the first fault, which it returns as an [*Error] that names the file.
-func Parse(file string, text []byte) (m *Module, err error) {
+// Parse reads one module. It stops at the first fault, which it returns as an [*Error] with the file's name.
+func Parse(name, text string) (m *Module, err error) {
 	defer func() {
 		switch fault := recover().(type) {
 		case nil:
@@ -33,11 +38,11 @@ func Parse(file string, text []byte) (m *Module, err error) {
 			panic(fault)
 		}
 	}()
-	p := parser{scanner: scanner{file: file, line: 1}, module: &Module{File: file}, globals: map[string][]Statement{}}
+	p := parser{scanner: scanner{file: name, line: 1}, module: &Module{File: name}, globals: map[string][]Statement{}}
 	if len(text) > MaxSize {
 		p.failWith(ErrLimit, p.here(), "the text is longer than the limit of %d MiB", MaxSize>>20)
 	}
-	p.text = source.TrimBOM(string(text))
+	p.text = source.TrimBOM(text)
 	switch {
 	case strings.HasPrefix(p.text, "HSA BRIG"), strings.HasPrefix(p.text, "\x7fELF"):
 		p.failWith(ErrUnsupported, p.here(), "BRIG and other binary files are not supported: give the HSAIL text")
@@ -94,12 +99,12 @@ func (p *parser) annotation() Statement {
 		p.list(';', func() { pragma.Operands = append(pragma.Operands, p.pragmaOperand()) })
 		return pragma
 	case p.acceptWord("loc"):
-		loc := &Location{Pos: pos, From: Pos{Line: int32(p.integer("a line", 0, math.MaxInt32)), Column: 1}}
+		loc := &Location{Pos: pos, SourceLine: uint32(p.integer("a line", 1, math.MaxUint32)), SourceColumn: 1}
 		if p.token.kind == tokenNumber {
-			loc.From.Column = int32(p.integer("a column", 0, math.MaxInt32))
+			loc.SourceColumn = uint32(p.integer("a column", 1, math.MaxUint32))
 		}
 		if p.token.kind == '"' {
-			loc.File = p.stringValue()
+			loc.SourceFile = p.stringValue()
 		}
 		p.expect(';')
 		return loc

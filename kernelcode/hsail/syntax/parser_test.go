@@ -18,7 +18,7 @@ const header = "module &m:1:0:$full:$large:$default;\n"
 
 func parse(t *testing.T, text string) []syntax.Statement {
 	t.Helper()
-	m, err := syntax.Parse("k.hsail", []byte(header+text))
+	m, err := syntax.Parse("k.hsail", header+text)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -47,7 +47,7 @@ func TestConstants(t *testing.T) {
 		"b64 &v = f32x2(1.0f, 2.0f)":    "000000400000803f",
 		"sig64 &v = sig64(0)":           "0000000000000000",
 		"u16 &v[] = u16[](1, u16(2))":   "01000200",
-		"b8 &v[] = {u8(1), align(4), s16[](-1, 2), f16(1.0h)}":                        "01000000ffff0200003c",
+		"b8 &v[] = {u8(1), align(4), s16[](-1, 2), f16(1.0h)}":                      "01000000ffff0200003c",
 		"samp &v = samp(coord = normalized, filter = nearest, addressing = repeat)": "0000000000000000",
 	} {
 		if v := parse(t, "global_"+declaration+";")[0].(*syntax.Variable); fmt.Sprintf("%x", v.Init.Bytes) != want || v.Size() != len(want)/2 {
@@ -89,10 +89,10 @@ func TestDirectivesAndNames(t *testing.T) {
 	declared, defined := all[3].(*syntax.Function), all[4].(*syntax.Function)
 	target := defined.Body[1].(*syntax.Instruction).Operands[0].(*syntax.Name).Target
 	got := []any{
-		all[0].(*syntax.Extension).Name, all[1].(*syntax.Pragma).Operands[0].(*syntax.String).Value, all[2].(*syntax.Location).From,
+		all[0].(*syntax.Extension).Name, all[1].(*syntax.Pragma).Operands[0].(*syntax.String).Value, all[2].(*syntax.Location).SourceColumn,
 		declared.Definition == defined, target == defined.Body[0], defined.Pos,
 	}
-	if diff := cmp.Diff([]any{"amd:gcn", "a\tbAA", syntax.Pos{Line: 7, Column: 2}, true, true, syntax.Pos{Line: 3, Column: 25}}, got); diff != "" {
+	if diff := cmp.Diff([]any{"amd:gcn", "a\tbAA", uint32(2), true, true, syntax.Pos{Line: 3, Column: 25}}, got); diff != "" {
 		t.Errorf("(-want +got)\n%s", diff)
 	}
 }
@@ -101,44 +101,47 @@ func TestDirectivesAndNames(t *testing.T) {
 func TestErrors(t *testing.T) {
 	inKernel := func(body string) string { return header + "kernel &k() {\n\t" + body + "\n};" }
 	for marked, want := range map[string]string{
-		"^":                                      "expected a header",
-		"^\xff\xfem\x00":                         "UTF-16",
-		"^module &m:1:1:$full:$large:$default;":  "HSAIL 1.1 is not supported",
-		"module &m:1:0:$full:^$huge:$default;":   "$large or $small",
-		header + "^/* open":                      "no closing */",
-		header + "pragma ^\"open\n;":             "no closing quote",
-		header + "pragma ^“x”;":                  `"\u201c"`,
-		header + "global_u32 &v = ^09;":          "not a number",
-		header + "global_f32 &v = ^1e39f;":       "does not fit",
-		header + "global_f32 &v = ^1.0;":         "1.0f",
-		header + "global_u8 &v[2] = ^u8[](1);":   "has 2 bytes",
-		header + "group_u32 &v = ^1;":            "initializer",
-		header + "global_u64 &v[^3000000];":      "limit of 16 MiB",
-		header + "global_u8 &v; ^global_u8 &v;":  "already declared",
-		header + "kernel &k() { ret;^":           "the end of the file",
-		inKernel("^ADD_U32 $s0, $s1, $s2;"):      "lower case",
-		inKernel("^add_b32 $s0, $s1, $s2;"):      "does not take the type b32",
-		inKernel("^add_ftz_u32 $s0, $s1, $s2;"):  "only floats",
-		inKernel("add_u64 $d0, ^$s1, $d2;"):      "u64 needs a $d register",
-		inKernel("add_u32 $s0, $s1^;"):           `expected ","`,
-		inKernel("mov_b32 ^$s2048, 0;"):          "$s2047",
-		inKernel("^cvt_near_u32_f32 $s0, $s1;"):  "neari",
-		inKernel("^st_kernarg_u32 $s0, [0];"):    "cannot be written",
-		inKernel("ld_v2_u32 ($s0, ^$s0), [0];"):  "written twice",
-		inKernel("ld_group_u32 $s0, [^%none];"):  "not declared",
-		inKernel("br ^@none;"):                   "has no label",
-		inKernel("@l: ^@l:"):                     "already defined",
-		inKernel("^{ nop; }"):                    "exactly one call",
-		inKernel("workitemid_u32 $s0, ^3;"):      "from 0 to 2",
-		inKernel("^atomic_add_u32 $s0, [0], 1;"): "an order and a scope",
+		"^":                                                    "expected a header",
+		"^\xff\xfem\x00":                                       "UTF-16",
+		"^module &m:1:1:$full:$large:$default;":                "HSAIL 1.1 is not supported",
+		"module &m:1:0:$full:^$huge:$default;":                 "$large or $small",
+		header + "^/* open":                                    "no closing */",
+		header + "pragma ^\"open\n;":                           "no closing quote",
+		header + "pragma ^“x”;":                                `"\u201c"`,
+		header + "global_u32 &v = ^09;":                        "not a number",
+		header + "global_f32 &v = ^1e39f;":                     "does not fit",
+		header + "global_f32 &v = ^1.0;":                       "1.0f",
+		header + "global_u8 &v[2] = ^u8[](1);":                 "has 2 bytes",
+		header + "group_u32 &v = ^1;":                          "initializer",
+		header + "global_u64 &v[^40000000];":                   "limit of 256 MiB",
+		inKernel("requireddim ^4;"):                            "from 1 to 3",
+		inKernel("requiredworkgroupsize 1, ^0, 1;"):            "from 1 to",
+		inKernel("group_u32 %a[2]; st_group_u64 0, ^[%a][4];"): "8 bytes at offset 4 do not lie within the 8 of %a",
+		header + "global_u8 &v; ^global_u8 &v;":                "already declared",
+		header + "kernel &k() { ret;^":                         "the end of the file",
+		inKernel("^ADD_U32 $s0, $s1, $s2;"):                    "lower case",
+		inKernel("^add_b32 $s0, $s1, $s2;"):                    "does not take the type b32",
+		inKernel("^add_ftz_u32 $s0, $s1, $s2;"):                "only floats",
+		inKernel("add_u64 $d0, ^$s1, $d2;"):                    "u64 needs a $d register",
+		inKernel("add_u32 $s0, $s1^;"):                         `expected ","`,
+		inKernel("mov_b32 ^$s2048, 0;"):                        "$s2047",
+		inKernel("^cvt_near_u32_f32 $s0, $s1;"):                "neari",
+		inKernel("^st_kernarg_u32 $s0, [0];"):                  "cannot be written",
+		inKernel("ld_v2_u32 ($s0, ^$s0), [0];"):                "written twice",
+		inKernel("ld_group_u32 $s0, [^%none];"):                "not declared",
+		inKernel("br ^@none;"):                                 "has no label",
+		inKernel("@l: ^@l:"):                                   "already defined",
+		inKernel("^{ nop; }"):                                  "exactly one call",
+		inKernel("workitemid_u32 $s0, ^3;"):                    "from 0 to 2",
+		inKernel("^atomic_add_u32 $s0, [0], 1;"):               "an order and a scope",
 	} {
 		before, after, _ := strings.Cut(marked, "^")
 		place := fmt.Sprintf("k.hsail:%d:%d: ", 1+strings.Count(before, "\n"), len(before)-strings.LastIndex(before, "\n"))
-		if _, err := syntax.Parse("k.hsail", []byte(before+after)); err == nil || !strings.HasPrefix(err.Error(), place) || !strings.Contains(err.Error(), want) {
+		if _, err := syntax.Parse("k.hsail", before+after); err == nil || !strings.HasPrefix(err.Error(), place) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q:\ngot  %v\nwant %s…%s…", marked, err, place, want)
 		}
 	}
-	if _, err := syntax.Parse("k.hsail", make([]byte, syntax.MaxSize+1)); !errors.Is(err, syntax.ErrLimit) {
+	if _, err := syntax.Parse("k.hsail", strings.Repeat(" ", syntax.MaxSize+1)); !errors.Is(err, syntax.ErrLimit) {
 		t.Errorf("a text beyond the limit gives %v", err)
 	}
 }
@@ -150,10 +153,10 @@ func FuzzParse(f *testing.F) {
 		if err != nil {
 			f.Fatal(err)
 		}
-		f.Add(text)
+		f.Add(string(text))
 	}
-	f.Add([]byte(header + `pragma "\x41", {u8(1), align(2), f16[](1.0h)}; global_roimg &i = roimg(geometry = 2d, width = 5);`))
-	f.Fuzz(func(t *testing.T, text []byte) {
+	f.Add(header + `pragma "\x41", {u8(1), align(2), f16[](1.0h)}; global_roimg &i = roimg(geometry = 2d, width = 5);`)
+	f.Fuzz(func(t *testing.T, text string) {
 		m, err := syntax.Parse("k.hsail", text)
 		var fault *syntax.Error
 		if (m == nil) == (err == nil) || err != nil && (!errors.As(err, &fault) || fault.Line < 1 || fault.Column < 1) {

@@ -46,8 +46,8 @@ type Pragma struct {
 // Location is a loc directive: the place in another language's source that what follows came from.
 type Location struct {
 	Pos
-	File string
-	From Pos
+	SourceFile               string // empty if it is that of the Location before
+	SourceLine, SourceColumn uint32
 }
 
 // Variable declares or defines a variable, a formal argument or an fbarrier.

@@ -39,21 +39,28 @@ func (p *parser) variable(v *Variable, sigil byte, segments ...Segment) *Variabl
 	return v
 }
 
-func (p *parser) qualifiedType(v *Variable, segments ...Segment) {
-	for {
-		if !v.Agent && p.acceptWord("alloc") {
-			if p.expect('('); !p.acceptWord("agent") {
-				p.unexpected(`"agent"`)
-			}
-			p.expect(')')
-			v.Agent = true
-		} else if v.Align == 0 && p.acceptWord("align") {
-			v.Align = p.alignment()
-		} else if !v.Const && p.acceptWord("const") {
-			v.Const = true
-		} else {
-			break
+// qualifier takes one that v does not have yet, and reports whether there was any.
+func (p *parser) qualifier(v *Variable) bool {
+	switch {
+	case !v.Agent && p.acceptWord("alloc"):
+		if p.expect('('); !p.acceptWord("agent") {
+			p.unexpected(`"agent"`)
 		}
+		p.expect(')')
+		v.Agent = true
+	case v.Align == 0 && p.acceptWord("align"):
+		v.Align = p.alignment()
+	case !v.Const && p.acceptWord("const"):
+		v.Const = true
+	default:
+		return false
+	}
+	return true
+}
+
+func (p *parser) qualifiedType(v *Variable, segments ...Segment) {
+	for more := true; more; {
+		more = p.qualifier(v)
 	}
 	segment, typeName, _ := strings.Cut(p.token.text, "_")
 	var isSegment, isType bool
@@ -80,8 +87,8 @@ func (p *parser) dimension(v *Variable) {
 	if p.token.kind != ']' {
 		pos := p.token.pos
 		count := p.integer("an array's size", 1, 1<<64-1)
-		if count > uint64(MaxSize/v.Type.Size()) {
-			p.failWith(ErrLimit, pos, "%s is larger than the limit of %d MiB", v.Name, MaxSize>>20)
+		if count > uint64(MaxVariableSize/v.Type.Size()) {
+			p.failWith(ErrLimit, pos, "%s is larger than the limit of %d MiB", v.Name, MaxVariableSize>>20)
 		}
 		v.Count = int(count)
 	}
@@ -102,8 +109,6 @@ func (p *parser) checkInit(v *Variable) {
 		p.fail(c.Pos, "an array of %v needs an aggregate, such as {u8(1), u8(2)}", v.Type)
 	case v.Type.Kind != Bit && (c.Form != Array || c.Type != v.Type):
 		p.fail(c.Pos, "an array of %v needs an initializer of the form %v[](...)", v.Type, v.Type)
-	case len(c.Bytes) > MaxSize:
-		p.failWith(ErrLimit, c.Pos, "%s is larger than the limit of %d MiB", v.Name, MaxSize>>20)
 	case v.Count == 0:
 		v.Count = (len(c.Bytes) + v.Type.Size() - 1) / v.Type.Size()
 	}

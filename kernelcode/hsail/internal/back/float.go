@@ -14,9 +14,12 @@ func usualMode(g *ir.Graph) uint8 {
 		votes := 0
 		for _, b := range g.Blocks {
 			for _, v := range b.Values {
-				if v.Mode.Bits&field != 0 {
+				switch keeps := v.Mode.Bits&field != 0; {
+				case keeps && v.Op == ir.FloatDiv: // see floatDivide
+					mode |= field
+				case keeps:
 					votes++
-				} else if v.Mode.Care&field != 0 {
+				case v.Mode.Care&field != 0:
 					votes--
 				}
 			}
@@ -78,31 +81,8 @@ func (e *emitter) source(v *ir.Value, i int, arg *ir.Value) operand.Any {
 	return x
 }
 
-// floatDivide refines a reciprocal by Newton's method, between the instructions that the hardware has for the extremes.
+// floatDivide runs in the usual mode, since that is the one which the builder believes the wave to be in.
 func (e *emitter) floatDivide(v *ir.Value) {
-	ops := [...]struct {
-		scale, reciprocal, mul, fma, last, fixUp isa.Op
-		one                                      operand.Any
-	}{
-		{isa.V_DIV_SCALE_F32, isa.V_RCP_F32, isa.V_MUL_F32, isa.V_FMA_F32, isa.V_DIV_FMAS_F32, isa.V_DIV_FIXUP_F32, operand.F32(1)},
-		{isa.V_DIV_SCALE_F64, isa.V_RCP_F64, isa.V_MUL_F64, isa.V_FMA_F64, isa.V_DIV_FMAS_F64, isa.V_DIV_FIXUP_F64, operand.F64(1)},
-	}[v.Words-1]
-	compute := func(op isa.Op, sources ...operand.Any) operand.Any {
-		result := e.VGPRs(int(v.Words))
-		e.Op(op, append([]operand.Any{result}, sources...)...)
-		return result
-	}
-	x, y := e.inVGPRs(v.Args[0]), e.inVGPRs(v.Args[1])
-	divisor := compute(ops.scale, e.Mask(), y, y, x)
-	inverse := compute(ops.reciprocal, divisor)
-	dividend := compute(ops.scale, e.target.LaneMask(), x, y, x)
-	residue := func(of, factor operand.Any) operand.Any { return compute(ops.fma, operand.Neg(divisor), factor, of) }
-	for range v.Words {
-		inverse = compute(ops.fma, residue(ops.one, inverse), inverse, inverse)
-	}
-	quotient := compute(ops.mul, dividend, inverse)
-	if v.Words == 1 {
-		quotient = compute(ops.fma, residue(dividend, quotient), inverse, quotient)
-	}
-	e.vector(v, ops.fixUp, compute(ops.last, residue(dividend, quotient), inverse, quotient), y, x)
+	e.setMode(e.usualMode)
+	e.DivFloat(e.register(v), e.inVGPRs(v.Args[0]), e.inVGPRs(v.Args[1]))
 }

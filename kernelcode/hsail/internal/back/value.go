@@ -1,6 +1,7 @@
 package back
 
 import (
+	"github.com/amdgpu/amdgpu/encoding"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode/hsail/internal/ir"
 	"github.com/amdgpu/amdgpu/kernelcode/jit"
@@ -28,6 +29,8 @@ func (e *emitter) value(v *ir.Value) {
 		e.machine(v)
 	case ir.FloatDiv:
 		e.floatDivide(v)
+	case ir.FloatSqrt:
+		e.SqrtFloat(e.register(v), e.inVGPRs(v.Args[0]))
 	case ir.Ballot:
 		e.Mov(e.register(v), e.activeLanes(v.Args[0]))
 	case ir.LaneRank:
@@ -46,6 +49,9 @@ func (e *emitter) value(v *ir.Value) {
 		e.fence(v)
 	case ir.Barrier:
 		e.Barrier()
+	case ir.WaveBarrier: // it has done its work by shaping the loops
+	case ir.Clock:
+		e.clock(v)
 	case ir.Trap:
 		const abort = 2 // the number that the runtime's trap handler knows
 		e.S_TRAP(abort)
@@ -196,4 +202,14 @@ func (e *emitter) laneRank(v *ir.Value) {
 	} else {
 		e.V_MBCNT_HI_U32_B32(e.register(v), high, e.V_MBCNT_LO_U32_B32(e.VGPR(), low, operand.Int(0)))
 	}
+}
+
+func (e *emitter) clock(v *ir.Value) {
+	now := e.SGPRs(2)
+	if isa.S_MEMREALTIME.On(e.target) {
+		e.S_MEMREALTIME(now)
+	} else {
+		e.S_SENDMSG_RTN_B64(now, encoding.SendMsg{Msg: encoding.MsgRtnGetRealTime})
+	}
+	e.Mov(e.register(v), now)
 }

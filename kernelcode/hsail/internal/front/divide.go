@@ -1,15 +1,19 @@
 package front
 
 import (
-	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode/hsail/internal/ir"
 	"github.com/amdgpu/amdgpu/kernelcode/hsail/syntax"
 )
 
-// The hardware only approximates quotients and square roots. These are correctly rounded.
+// The builder rounds quotients and square roots to nearest. The other directions are corrections of that.
 
-func (t *translator) divide(a, b *ir.Value, r syntax.Rounding) *ir.Value {
-	q := t.add(ir.Operation{Op: ir.FloatDiv, Words: a.Words, Float: ir.Float{Mode: nearest(a), IsFloat: true}}, a, b)
+func (t *translator) rounded(op ir.Op, m ir.Mode, s ...*ir.Value) *ir.Value {
+	return t.add(ir.Operation{Op: op, Words: s[0].Words, Float: ir.Float{Mode: m, IsFloat: true}}, s...)
+}
+
+// divide takes sources that are already flushed, if ftz is set. Its result may then be flushed or not.
+func (t *translator) divide(a, b *ir.Value, r syntax.Rounding, ftz bool) *ir.Value {
+	q := t.rounded(ir.FloatDiv, either(ftz && r == syntax.Near, roundingOnly(nearest(a)), nearest(a)), a, b)
 	if r == syntax.Near {
 		return q
 	}
@@ -26,12 +30,10 @@ func (t *translator) mantissa(x *ir.Value) *ir.Value {
 	return t.arithmetic(floatMantissa, exact(x), t.magnitude(x))
 }
 
-func (t *translator) fma(a, b, c *ir.Value) *ir.Value {
-	return t.arithmetic(floatFMA, nearest(a), a, b, c)
-}
-
 // residue returns x - a*b.
-func (t *translator) residue(x, a, b *ir.Value) *ir.Value { return t.fma(t.minus(a), b, x) }
+func (t *translator) residue(x, a, b *ir.Value) *ir.Value {
+	return t.arithmetic(floatFMA, nearest(x), t.minus(a), b, x)
+}
 
 // redirect turns the nearest result into that of another rounding. The residue is positive if the true magnitude is larger.
 func (t *translator) redirect(x, residue *ir.Value, r syntax.Rounding) *ir.Value {
@@ -45,34 +47,13 @@ func (t *translator) redirect(x, residue *ir.Value, r syntax.Rounding) *ir.Value
 }
 
 func (t *translator) squareRoot(x *ir.Value, r syntax.Rounding) *ir.Value {
-	// A small number is scaled up, so that the residues below are not subnormal.
+	if r == syntax.Near {
+		return t.rounded(ir.FloatSqrt, nearest(x), x)
+	}
+	// A small number is scaled up, so that the residue does not underflow.
 	least, boost := either(x.Words == 1, 0x1p-64, 0x1p-512), either(x.Words == 1, 48, 256)
 	isSmall := t.holds(ir.Less, anyMode, x, t.floatLike(x, least))
 	y := t.scale(x, t.pick(isSmall, t.word(2*boost), t.word(0)))
-	root := either(x.Words == 1, t.singleRoot, t.doubleRoot)(y)
-	if r != syntax.Near {
-		root = t.redirect(root, t.residue(y, root, root), r)
-	}
-	root = t.scale(root, t.pick(isSmall, t.word(-boost), t.word(0)))
-	return t.pick(t.isClass(x, t.word(classZero|classPlusInf)), x, root)
-}
-
-// singleRoot corrects the hardware's root, which is off by at most one place, by Tuckerman's test.
-func (t *translator) singleRoot(x *ir.Value) *ir.Value {
-	root, zero := t.native("nsqrt", []*ir.Value{x}), t.word(0)
-	below, above := t.opWith(ir.Add, root, -1), t.opWith(ir.Add, root, 1)
-	lower := t.pick(t.holds(ir.Less|ir.Equal, exact(x), t.residue(x, below, root), zero), below, root)
-	return t.pick(t.holds(ir.Greater, exact(x), t.residue(x, above, root), zero), above, lower)
-}
-
-// doubleRoot refines the reciprocal root by one step of Goldschmidt's and two of Newton's.
-func (t *translator) doubleRoot(x *ir.Value) *ir.Value {
-	estimate, oneHalf := t.arithmetic(floatOp{1: isa.V_RSQ_F64}, anyMode, x), t.floatLike(x, 0.5)
-	root, halfInverse := t.arithmetic(floatMul, nearest(x), x, estimate), t.arithmetic(floatMul, nearest(x), estimate, oneHalf)
-	off := t.residue(oneHalf, halfInverse, root)
-	root, halfInverse = t.fma(root, off, root), t.fma(halfInverse, off, halfInverse)
-	for range 2 {
-		root = t.fma(t.residue(x, root, root), halfInverse, root)
-	}
-	return root
+	root := t.squareRoot(y, syntax.Near)
+	return t.scale(t.redirect(root, t.residue(y, root, root), r), t.pick(isSmall, t.word(-boost), t.word(0)))
 }

@@ -39,9 +39,8 @@ var (
 
 // The classes of v_cmp_class, which are HSAIL's too.
 const (
-	classZero    = 0x060
-	classPlusInf = 0x200
-	classInf     = 0x204
+	classZero = 0x060
+	classInf  = 0x204
 )
 
 func floatBits(words uint8, x float64) uint64 {
@@ -161,7 +160,7 @@ func (t *translator) float(in *syntax.Instruction, s []*ir.Value) *ir.Value {
 	case "fract":
 		return t.fraction(t.flushIf(in.FTZ, a), m)
 	case "div":
-		return t.flushIf(in.FTZ, t.divide(t.flushIf(in.FTZ, a), t.flushIf(in.FTZ, s[1]), r))
+		return t.flushIf(in.FTZ, t.divide(t.flushIf(in.FTZ, a), t.flushIf(in.FTZ, s[1]), r, in.FTZ))
 	case "sqrt":
 		return t.squareRoot(t.flushIf(in.FTZ, a), r)
 	}

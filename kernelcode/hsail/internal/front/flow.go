@@ -9,11 +9,12 @@ import (
 
 // frame is one inlined call, or the kernel itself.
 type frame struct {
-	function  *syntax.Function
-	exit      *ir.Block
-	labels    map[*syntax.Label]*ir.Block
-	registers map[register]cell
-	storage   map[*syntax.Variable]*storage
+	function   *syntax.Function
+	exit       *ir.Block
+	labels     map[*syntax.Label]*ir.Block
+	registers  map[register]cell
+	storage    map[*syntax.Variable]*storage
+	lastAlloca syntax.Pos
 }
 
 // inline translates a function's body, whose formal arguments live where the storage says.
@@ -59,7 +60,12 @@ func (t *translator) label(l *syntax.Label) *ir.Block {
 }
 
 func (t *translator) target(name syntax.Operand) *ir.Block {
-	return t.label(name.(*syntax.Name).Target.(*syntax.Label))
+	l, alloca := name.(*syntax.Name).Target.(*syntax.Label), t.frame.lastAlloca
+	if l.Line < alloca.Line || l.Line == alloca.Line && l.Column < alloca.Column {
+		t.at(alloca)
+		t.refuse("alloca", "memory that grows in a loop is")
+	}
+	return t.label(l)
 }
 
 // enter ends the block with a jump to b, and goes on there.
@@ -98,12 +104,14 @@ func (t *translator) flow(in *syntax.Instruction) bool {
 		}
 		t.jump(t.frame.exit)
 	case "sbr":
-		t.choose(t.read(in.Operands[0], in.Type), 0, items(in.Operands[1]), func(label syntax.Operand) { t.jump(t.target(label)) })
+		t.set(t.choice, t.low(t.source(in, 0)))
+		t.choose(0, items(in.Operands[1]), func(label syntax.Operand) { t.jump(t.target(label)) })
 	case "call":
 		t.call(in, in.Operands[0])
 	case "scall":
 		done := t.NewBlock()
-		t.choose(t.read(in.Operands[0], in.Type), 0, items(in.Operands[3]), func(callee syntax.Operand) {
+		t.set(t.choice, t.low(t.source(in, 0)))
+		t.choose(0, items(in.Operands[3]), func(callee syntax.Operand) {
 			t.call(in, callee)
 			t.jump(done)
 		})
@@ -114,17 +122,17 @@ func (t *translator) flow(in *syntax.Instruction) bool {
 	return true
 }
 
-// choose searches for the case that an index names. Each case must end with a jump.
-func (t *translator) choose(index *ir.Value, first int, cases []syntax.Operand, take func(syntax.Operand)) {
+// choose searches for the case that t.choice names. Each case must end with a jump.
+func (t *translator) choose(first int, cases []syntax.Operand, take func(syntax.Operand)) {
 	if len(cases) == 1 {
 		take(cases[0])
 		return
 	}
 	half, upper := len(cases)/2, t.NewBlock()
-	t.jumpIf(t.compare(ir.Equal|ir.Greater, t.low(index), t.word(first+half)), upper)
-	t.choose(index, first, cases[:half], take)
+	t.jumpIf(t.compare(ir.Equal|ir.Greater, t.get(t.choice), t.word(first+half)), upper)
+	t.choose(first, cases[:half], take)
 	t.begin(upper)
-	t.choose(index, first+half, cases[half:], take)
+	t.choose(first+half, cases[half:], take)
 }
 
 func items(o syntax.Operand) []syntax.Operand {

@@ -9,7 +9,8 @@ import (
 
 func (t *translator) instruction(in *syntax.Instruction) {
 	if what := leftOut(in.Opcode); what != "" {
-		t.refuse(in.Opcode, what)
+		name, _, _ := strings.Cut(in.Mnemonic, "(") // what follows may span lines
+		t.refuse(name, what)
 	}
 	t.checkType(in.Opcode, in.Type)
 	if !t.flow(in) && !t.effect(in) {
@@ -34,10 +35,8 @@ func leftOut(opcode string) string {
 		return "the instructions of vendor extensions are"
 	case "icall":
 		return "indirect calls are"
-	case "alloca":
-		return "private memory of a size that is not known beforehand is"
-	case "clock", "cuid", "maxcuid", "waveid", "maxwaveid":
-		return "queries of the hardware's state are"
+	case "cuid", "maxcuid", "waveid", "maxwaveid":
+		return "queries of where a wave runs are"
 	}
 	return ""
 }
@@ -57,7 +56,9 @@ func (t *translator) effect(in *syntax.Instruction) bool {
 		t.add(ir.Operation{Op: ir.Barrier})
 	case "debugtrap":
 		t.add(ir.Operation{Op: ir.Trap})
-	case "nop", "wavebarrier":
+	case "wavebarrier":
+		t.add(ir.Operation{Op: ir.WaveBarrier})
+	case "nop":
 	case "expand":
 		whole := t.other(in, 1)
 		for i, dst := range items(in.Operands[0]) {
@@ -89,6 +90,10 @@ func (t *translator) result(in *syntax.Instruction) *ir.Value {
 		return t.rearrange(in)
 	case "lerp", "packcvt", "unpackcvt", "sad", "sadhi":
 		return t.multimedia(in)
+	case "alloca":
+		return t.alloca(in)
+	case "clock":
+		return t.add(ir.Operation{Op: ir.Clock, Words: 2})
 	case "class":
 		return t.classify(t.other(in, 1), in.SourceType, t.count(in, 2))
 	}

@@ -8,24 +8,22 @@ import (
 	"github.com/amdgpu/amdgpu/kernelcode/hsail/syntax"
 )
 
-// Thrift says how much speed is given up to save registers.
-type Thrift uint8
-
-// The degrees of thrift.
-const (
-	Generous Thrift = iota
+// Thrift says what speed is given up to save registers.
+type Thrift struct {
 	// Frugal keeps nothing in a register that the text does not, and next to nothing in scalar ones.
-	Frugal
-	// Spilling also keeps most of the text's registers in private memory.
-	Spilling
-)
+	Frugal bool
+	// Spills keeps most of the text's registers in private memory.
+	Spills bool
+	// Flattens makes the wave pass every block, so that waiting lanes need only one mask.
+	Flattens bool
+}
 
 // Options are the choices of a translation.
 type Options struct {
 	WaveSize int
 	// CanPermute says that a lane can read from any other of its wave.
 	CanPermute bool
-	Thrift     Thrift
+	Thrift
 	// KeptWords is how many words of the text's registers are not spilled.
 	KeptWords int
 	// Spent is what the module's earlier kernels count towards [ir.MaxValues].
@@ -45,6 +43,8 @@ type Kernel struct {
 	GroupBytes, PrivateBytes int
 	// WorkgroupSize is zero unless the kernel requires one.
 	WorkgroupSize [3]int
+	// MostItems is the largest work-group that the kernel says it is launched with, or zero.
+	MostItems int
 }
 
 // Arg is a kernel's argument.
@@ -60,13 +60,16 @@ type translator struct {
 	block  *ir.Block
 	pos    syntax.Pos
 	frame  *frame
+	choice cell // the index of an sbr or scall
 
-	running   map[*syntax.Function]bool
-	addressed map[*syntax.Variable]bool // see findAddressed
-	scanned   map[*syntax.Function]bool
-	offsets   map[*syntax.Variable]int // in its segment, or in Data
-	spilled   map[spillKey]cell
-	registerWords int // so far
+	running         map[*syntax.Function]bool
+	addressed       map[*syntax.Variable]bool // see findAddressed
+	scanned         map[*syntax.Function]bool
+	offsets         map[*syntax.Variable]int // in its segment, or in Data
+	allocas         map[*syntax.Instruction]int
+	spilled         map[spillKey]cell
+	registerWords   int // so far
+	accessesPrivate bool
 }
 
 // Translate returns the graph of a kernel. Its error is a [*syntax.Error].
@@ -86,14 +89,18 @@ func Translate(m *syntax.Module, kernel *syntax.Function, options Options) (k *K
 	t := translator{
 		Options: options, Kernel: Kernel{Graph: &ir.Graph{}, File: m.File, Start: kernel.Line}, module: m,
 		running: map[*syntax.Function]bool{}, addressed: map[*syntax.Variable]bool{}, scanned: map[*syntax.Function]bool{},
-		offsets: map[*syntax.Variable]int{}, spilled: map[spillKey]cell{},
+		offsets: map[*syntax.Variable]int{}, allocas: map[*syntax.Instruction]int{}, spilled: map[spillKey]cell{},
 	}
 	t.at(kernel.Pos)
 	t.Spend(options.Spent)
 	t.begin(t.NewBlock())
+	t.choice = t.newCell(1)
 	t.placeArgs(kernel)
 	t.inline(kernel, nil)
-	t.Optimize(options.Thrift > Generous)
+	if t.accessesPrivate { // code for pointers of any segment does so even without variables, and the builder wants some memory
+		t.PrivateBytes = max(t.PrivateBytes, 4)
+	}
+	t.Optimize(t.Frugal, t.Flattens)
 	return &t.Kernel, nil
 }
 
@@ -121,8 +128,8 @@ func (t *translator) placeArgs(kernel *syntax.Function) {
 // allocate takes bytes from the end of a segment. The builder knows the target's own, lower limits.
 func (t *translator) allocate(end *int, size, align int) int {
 	offset := (*end + align - 1) &^ (align - 1)
-	if *end = offset + size; *end > syntax.MaxSize {
-		t.fail(syntax.ErrLimit, "the variables of one segment take more than the limit of %d MiB", syntax.MaxSize>>20)
+	if *end = offset + size; *end > syntax.MaxVariableSize {
+		t.fail(syntax.ErrLimit, "the variables of one segment take more than the limit of %d MiB", syntax.MaxVariableSize>>20)
 	}
 	return offset
 }
@@ -139,17 +146,18 @@ func (t *translator) checkType(name string, of syntax.Type) {
 }
 
 func (t *translator) control(c *syntax.Control) {
+	const exceptions, tooMany = 0x1f, 1 << 16
 	switch c.Name {
 	case "enablebreakexceptions", "enabledetectexceptions":
-		if t.bitsOf(c.Values[0]) != 0 {
+		if t.bitsOf(c.Values[0])&exceptions != 0 {
 			t.refuse(c.Name, "exceptions are")
 		}
+	case "maxflatworkgroupsize":
+		t.MostItems = int(min(t.bitsOf(c.Values[0]), tooMany))
 	case "requiredworkgroupsize":
 		var size [3]int
 		for axis, value := range c.Values {
-			if size[axis] = int(min(t.bitsOf(value), 1<<16)); size[axis] == 0 {
-				t.fail(syntax.ErrInvalid, "a work-group has at least one work-item on each axis")
-			}
+			size[axis] = int(min(t.bitsOf(value), tooMany))
 		}
 		if t.WorkgroupSize != [3]int{} && t.WorkgroupSize != size {
 			t.fail(syntax.ErrInvalid, "the work-group size %v is already required", t.WorkgroupSize)

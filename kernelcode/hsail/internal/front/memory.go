@@ -22,6 +22,7 @@ func (t *translator) cellsOf(in *syntax.Instruction, a *syntax.Address) *storage
 }
 
 func (t *translator) access(in *syntax.Instruction, bytes int) ir.Access {
+	t.accessesPrivate = t.accessesPrivate || in.Segment == syntax.Private
 	return ir.Access{
 		Space: spaceOf(in.Segment), Bytes: uint8(bytes), Align: uint8(min(max(in.Align, 1), mostBytes)),
 		Signed:   in.Type.Kind == syntax.Signed && bytes < 4,
@@ -47,7 +48,7 @@ func (t *translator) load(in *syntax.Instruction) {
 	start := int(a.Offset)
 	if s := t.cellsOf(in, a); s != nil {
 		wordAt = func(offset int) *ir.Value { return t.get(t.cellAt(s, offset)) }
-	} else if in.Segment == syntax.Kernarg && isWordwise(in, a) && t.Thrift == Generous {
+	} else if in.Segment == syntax.Kernarg && isWordwise(in, a) && !t.Frugal {
 		start += t.offsets[a.Variable]
 		if size == 8 && start%8 == 0 {
 			for i, dst := range destinations {

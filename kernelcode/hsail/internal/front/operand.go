@@ -38,7 +38,7 @@ func (t *translator) cellOf(r *syntax.Register, word int) cell {
 	if ok {
 		return c
 	}
-	if t.registerWords += int(words); t.Thrift < Spilling || t.registerWords <= t.KeptWords {
+	if t.registerWords += int(words); !t.Spills || t.registerWords <= t.KeptWords {
 		c = t.newCell(words)
 	} else if c, ok = t.spilled[spillKey{t.frame.function, key}]; !ok {
 		c = cell{t.allocate(&t.PrivateBytes, 4*int(words), 4*int(words)), words, true}

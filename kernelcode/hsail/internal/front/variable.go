@@ -49,7 +49,7 @@ func (t *translator) storageOf(v *syntax.Variable) *storage {
 	}
 	// Large arrays would crowd the registers, and other functions can see what a module declares.
 	const mostBytes = 256
-	if t.addressed[v] || v.Size() > mostBytes || v.Name[0] == '&' || t.Thrift == Spilling {
+	if t.addressed[v] || v.Size() > mostBytes || v.Name[0] == '&' || t.Spills {
 		s = &storage{address: t.offsetOf(v, &t.PrivateBytes)}
 	} else {
 		s = &storage{cells: map[int]cell{}}
@@ -114,6 +114,19 @@ func (t *translator) address(segment syntax.Segment, a *syntax.Address) *ir.Valu
 		return t.opWith(ir.Add, t.op(ir.Add, t.addressOfVariable(a.Variable), base), a.Offset)
 	}
 	return t.op(ir.Add, base, sum)
+}
+
+// alloca gives each call its memory from one place, which is enough if the size is fixed and no loop leads back to it.
+func (t *translator) alloca(in *syntax.Instruction) *ir.Value {
+	size := t.source(in, 1)
+	if size.Op != ir.Const {
+		t.refuse(in.Opcode, "a size that is not a constant is")
+	}
+	t.frame.lastAlloca = in.Pos
+	if _, ok := t.allocas[in]; !ok {
+		t.allocas[in] = t.allocate(&t.PrivateBytes, int(min(size.Imm, syntax.MaxVariableSize+1)), max(in.Align, 4))
+	}
+	return t.word(t.allocas[in])
 }
 
 func spaceOf(s syntax.Segment) ir.Space {

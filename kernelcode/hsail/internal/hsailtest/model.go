@@ -203,9 +203,10 @@ func (r rounder) arithmetic(opcode string, a, b, c float64, t string) uint64 {
 		b, c = 1, math.Copysign(0, a)
 	}
 	rough, z := math.FMA(a, b, c), new(big.Float).SetPrec(enough)
-	if opcode == "div" {
+	switch opcode {
+	case "div":
 		rough = a / b
-	} else if opcode == "sqrt" {
+	case "sqrt":
 		rough = math.Sqrt(a)
 	}
 	places, _, infinity, _ := format(t)

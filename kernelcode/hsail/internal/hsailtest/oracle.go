@@ -33,7 +33,7 @@ type Program struct {
 }
 
 // Source returns the program as a module.
-func (p *Program) Source() []byte { return []byte(Header + p.Text) }
+func (p *Program) Source() string { return Header + p.Text }
 
 //go:embed testdata/driver.c
 var driver string

@@ -173,7 +173,7 @@ func (g *generator) simple() {
 		g.line("mov_b1 %s, %s;", dst, g.condition())
 	case t == "b32":
 		g.line("expand_v2_b32_b64 ($s90, $s91), %s; add_u32 %s, %s, $s9%d;", g.register("u64", uniform), dst, src, g.IntN(2))
-	case g.IntN(3) == 0:
+	case g.IntN(3) < 1:
 		g.line("expand_v2_b32_b64 ($s90, $s91), %s; combine_v2_b64_b32 %s, ($s91, %s);", src, dst, [...]string{"$s90", g.register("u32", uniform)}[g.IntN(2)])
 	default:
 		g.line("cvt_%c64_%[1]c32 $d90, %s; shl_u64 $d90, $d90, %d; add_u64 %s, %s, $d90;", "us"[g.IntN(2)], g.register("u32", uniform), g.IntN(4), dst, src)
@@ -294,9 +294,9 @@ func (g *generator) loop(depth int, end string) {
 
 // tangle writes blocks that jump to one another at random, which makes loops with several entries.
 func (g *generator) tangle(depth int, end string) {
-	labels := make([]string, 2+g.IntN(5))
-	for i := range labels {
-		labels[i] = g.newLabel()
+	var labels []string
+	for range 2 + g.IntN(5) {
+		labels = append(labels, g.newLabel())
 	}
 	labels = append(labels, end)
 	g.line("rem_u32 $s80, %s, %d; sbr_u32 $s80 [%s];", g.register("u32", g.IntN(3) == 0), len(labels), strings.Join(labels, ", "))

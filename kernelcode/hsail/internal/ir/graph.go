@@ -65,7 +65,6 @@ type Loop struct {
 
 func (l *Loop) contains(b *Block) bool { return l.header.Index <= b.Index && b.Index <= l.latch.Index }
 
-
 type constantKey struct {
 	op    Op
 	words uint8
@@ -150,8 +149,12 @@ func (g *Graph) leaf(op Op, words uint8, imm uint64) *Value {
 }
 
 // Optimize readies a graph for emission. If frugal is set, it lengthens no value's life to save work.
-func (g *Graph) Optimize(frugal bool) {
-	g.layOut()
+// If flat is set, lanes wait in only one place at a time.
+func (g *Graph) Optimize(frugal, flat bool) {
+	if g.layOut(); flat {
+		g.flatten()
+		g.layOut()
+	}
 	g.findDominators()
 	g.buildSSA()
 	g.simplify(frugal)

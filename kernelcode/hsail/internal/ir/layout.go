@@ -164,8 +164,7 @@ func (l *layout) placeLoop(blocks []*Block, parent *Loop, depth int) {
 		}
 	}
 	loop := &Loop{parent: parent, preheader: l.funnel(outside, header), header: header}
-	// Lanes that go round without a barrier must catch up before the others pass one: theirs is an inner loop.
-	if early, late := splitAtBarriers(header, inside, region); len(early) > 0 && len(late) > 0 {
+	if early, late := splitLatches(header, blocks, inside); len(early) > 0 && len(late) > 0 {
 		loop.header = l.funnel(append(late, loop.preheader), header)
 		header.Preds = slices.Concat(early, []*Block{loop.header})
 		blocks, inside = append(blocks, loop.header), late
@@ -180,27 +179,6 @@ func (l *layout) placeLoop(blocks []*Block, parent *Loop, depth int) {
 	} else {
 		loop.latch.loop, l.order = loop, append(l.order, loop.latch)
 	}
-}
-
-// splitAtBarriers parts the blocks that jump back to a header into those that it reaches without a barrier, and the rest.
-func splitAtBarriers(header *Block, latches []*Block, region int32) (early, late []*Block) {
-	if len(latches) == 1 {
-		return latches, nil
-	}
-	free := map[*Block]bool{}
-	for _, b := range reachable(header, func(b *Block) bool {
-		return b.search.region == region && !slices.ContainsFunc(b.Values, func(v *Value) bool { return v.Op == Barrier })
-	}) {
-		free[b] = true
-	}
-	for _, b := range latches {
-		if free[b] {
-			early = append(early, b)
-		} else {
-			late = append(late, b)
-		}
-	}
-	return early, late
 }
 
 // funnel returns a new block, through which some of the jumps to a block now go.

@@ -1,8 +1,6 @@
 package ir
 
-import (
-	"slices"
-)
+import "slices"
 
 // findLevels finds how far the lanes agree on each value.
 //
@@ -145,7 +143,7 @@ func (v *Value) level() Level {
 		level = max(level, arg.levelIn(v.block))
 	}
 	switch {
-	case v.Op == Ballot:
+	case v.Op == Ballot, v.Op == Clock:
 		return Scalar
 	case v.Op == Phi && v.block.joins, v.Op == LaneRank, v.Op == Permute, v.Op == Atomic,
 		v.Op == Load && (v.Space == Flat || v.Space == Private):

@@ -204,6 +204,8 @@ func (s *simplifier) rewriteCompare(r Relation, a, b *Value) *Value {
 		return s.compare(r&^Signed, s.low(a), s.low(b))
 	case !isEquality || a.Op != Select || b.Op != Const || a.Args[1].Op != Const || a.Args[2].Op != Const:
 		return nil
+	case s.frugal && !s.isRecent(a.Args[0]): // its mask would stay in scalar registers
+		return nil
 	}
 	// This is how a condition comes back from a word.
 	switch yes, no := s.compare(r, a.Args[1], b), s.compare(r, a.Args[2], b); {

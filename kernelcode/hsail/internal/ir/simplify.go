@@ -1,5 +1,7 @@
 package ir
 
+import "slices"
+
 // simplifier rebuilds each block. It folds what it can, reuses equal values and moves values out of loops.
 type simplifier struct {
 	*Graph
@@ -67,6 +69,12 @@ func (s *simplifier) settle(v *Value) *Value {
 	}
 	s.known[key] = v
 	return s.earliestBlock(v).add(v)
+}
+
+// isRecent reports whether v is a constant, or among the last few values of the block.
+func (s *simplifier) isRecent(v *Value) bool {
+	const few = 8
+	return v.Op == Const || slices.Contains(s.block.Values[max(len(s.block.Values)-few, 0):], v)
 }
 
 // goesLast orders the arguments of a commutative operation, with a constant second.

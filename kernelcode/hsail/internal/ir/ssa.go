@@ -18,9 +18,10 @@ func (g *Graph) placePhis() {
 	crosses := make([]bool, len(g.variables)) // some block reads it before it sets it
 	for _, b := range g.Blocks {
 		for _, v := range b.Values {
-			if v.Op == get {
+			switch v.Op {
+			case get:
 				crosses[v.Imm] = true
-			} else if v.Op == set {
+			case set:
 				setIn[v.Imm] = append(setIn[v.Imm], b)
 			}
 		}

@@ -45,6 +45,7 @@ const (
 	Select   // the second argument where the first holds, or else the third
 	Machine  // the vector instruction Inst
 	FloatDiv
+	FloatSqrt
 	LaneRank // the bits of two words that are below the lane's own
 	Address  // that of the datum Imm
 
@@ -57,6 +58,8 @@ const (
 	Atomic // likewise; a compare-and-swap has the expected value third
 	Fence
 	Barrier
+	WaveBarrier
+	Clock
 	Trap
 )
 
@@ -88,8 +91,10 @@ type Mode struct{ Bits, Care uint8 }
 
 // The fields of a [Mode]. Those for doubles serve halves too.
 const (
-	RoundSingle, RoundDouble         = 0x03, 0x0c
-	DenormalsSingle, DenormalsDouble = 0x30, 0xc0
+	RoundSingle     = 0x03
+	RoundDouble     = 0x0c
+	DenormalsSingle = 0x30
+	DenormalsDouble = 0xc0
 )
 
 // Access describes a load, a store, an atomic or a fence.
