@@ -15,11 +15,13 @@ import (
 	"github.com/amdgpu/amdgpu/internal/cli"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode/hsail"
-	"github.com/amdgpu/amdgpu/kernelcode/hsail/syntax"
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
 
 const command = "amdgpu-hsail"
+
+// maxInput is the longest text that the compiler takes.
+const maxInput = 16 << 20
 
 const usage = `Usage: amdgpu-hsail -target T [-S] [-o OUT] FILE
 
@@ -77,11 +79,11 @@ func parseOptions(args []string, stdout io.Writer) (o options, err error) {
 }
 
 func (o *options) compile(stdin io.Reader, stdout io.Writer) error {
-	name, text, err := cli.Read(o.input, stdin, syntax.MaxSize)
+	name, text, err := cli.Read(o.input, stdin, maxInput)
 	if err != nil {
 		return err
 	}
-	program, err := hsail.Compile(o.target, name, text, &o.Options)
+	program, err := hsail.Compile(o.target, name, text, o.Options)
 	if err != nil {
 		return err
 	}

@@ -80,7 +80,7 @@ func parseOptions(args []string, stdout io.Writer) (o options, err error) {
 }
 
 func (o *options) filter(stdin io.Reader, stdout, stderr io.Writer) error {
-	program, err := hsail.Compile(o.target, "filter.hsail", source, nil)
+	program, err := hsail.Compile(o.target, "filter.hsail", source, hsail.Options{})
 	if err != nil {
 		return err
 	}

@@ -9,12 +9,13 @@ import (
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode/hsail"
 	"github.com/amdgpu/amdgpu/kernelcode/hsail/internal/hsailtest"
+	"github.com/amdgpu/amdgpu/kernelcode/hsail/internal/limit"
 	"github.com/amdgpu/amdgpu/kernelcode/hsail/syntax"
 )
 
 func wantError(t *testing.T, text string, sort error, line int32, words string) {
 	t.Helper()
-	_, err := hsail.Compile(wave64(isa.GFX1100), "k.hsail", text, nil)
+	_, err := hsail.Compile(wave64(isa.GFX1100), "k.hsail", text, hsail.Options{})
 	var fault *syntax.Error
 	if !errors.As(err, &fault) || !errors.Is(err, sort) || line != 0 && fault.Line != line || !strings.Contains(fault.Reason, words) {
 		t.Errorf("%.200q:\ngot %v\nwant %q at line %d (%v)", text, err, words, line, sort)
@@ -61,8 +62,8 @@ func nested(depth int) string {
 }
 
 func TestLimits(t *testing.T) {
-	mustCompile(t, nested(hsail.MaxLoopDepth), isa.GFX900)
-	wantError(t, nested(hsail.MaxLoopDepth+1), syntax.ErrLimit, 0, "nested deeper")
+	mustCompile(t, nested(limit.LoopDepth), isa.GFX900)
+	wantError(t, nested(limit.LoopDepth+1), syntax.ErrLimit, 0, "nested deeper")
 
 	doubling := hsailtest.Header + "function &f0()() { nop; };\n"
 	for i := range 60 {
@@ -71,8 +72,8 @@ func TestLimits(t *testing.T) {
 	wantError(t, doubling+"kernel &k() { { call &f60()(); } };", syntax.ErrLimit, 0, "with its calls inlined")
 
 	data, uses := hsailtest.Header, ""
-	for i := range hsail.MaxDataSize/syntax.MaxSize + 1 {
-		data += fmt.Sprintf("global_u8 &v%d[%d];\n", i, syntax.MaxSize)
+	for i := range limit.Data/limit.Text + 1 {
+		data += fmt.Sprintf("global_u8 &v%d[%d];\n", i, limit.Text)
 		uses += fmt.Sprintf("st_global_u8 0, [&v%d];", i)
 	}
 	wantError(t, data+"kernel &k() {"+uses+"};", syntax.ErrLimit, 18, "256 MiB")
@@ -99,7 +100,7 @@ func FuzzCompile(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, text string, target uint8) {
-		_, err := hsail.Compile(targets[int(target)%len(targets)], "k.hsail", text, nil)
+		_, err := hsail.Compile(targets[int(target)%len(targets)], "k.hsail", text, hsail.Options{})
 		var fault *syntax.Error
 		if err == nil || errors.Is(err, syntax.ErrLimit) || strings.Contains(err.Error(), `.kd" cannot name`) {
 			return

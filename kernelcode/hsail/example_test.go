@@ -21,7 +21,7 @@ func ExampleCompile() {
 			st_global_align(4)_u32 $s0, [$d0];
 			ret;
 		};`
-	program, err := hsail.Compile(isa.GFX1100, "squares.hsail", text, nil)
+	program, err := hsail.Compile(isa.GFX1100, "squares.hsail", text, hsail.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -42,7 +42,7 @@ func ExampleCompile_refusal() {
 	text := `module &m:1:0:$full:$large:$default;
 function &forever()() { { call &forever()(); } };
 kernel &k() { { call &forever()(); } };`
-	_, err := hsail.Compile(isa.GFX90A, "k.hsail", text, nil)
+	_, err := hsail.Compile(isa.GFX90A, "k.hsail", text, hsail.Options{})
 	fmt.Println(err)
 	// Output: k.hsail:2:27: &forever: recursion is not supported
 }

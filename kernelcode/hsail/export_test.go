@@ -7,5 +7,5 @@ var Thrifts = len(thrifts)
 
 // CompileThriftily is Compile without its first ways, which only large kernels get past.
 func CompileThriftily(t isa.Target, name, text string, skipped int) (*Program, error) {
-	return compile(t, name, text, nil, thrifts[skipped:])
+	return compile(t, name, text, Options{}, thrifts[skipped:])
 }

@@ -15,23 +15,13 @@ import (
 	"github.com/amdgpu/amdgpu/kernelcode"
 	"github.com/amdgpu/amdgpu/kernelcode/hsail/internal/back"
 	"github.com/amdgpu/amdgpu/kernelcode/hsail/internal/front"
-	"github.com/amdgpu/amdgpu/kernelcode/hsail/internal/ir"
+	"github.com/amdgpu/amdgpu/kernelcode/hsail/internal/limit"
 	"github.com/amdgpu/amdgpu/kernelcode/hsail/syntax"
 	"github.com/amdgpu/amdgpu/kernelcode/jit"
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
 
-// The limits of a module, beside [syntax.MaxSize] and those of package jit.
-const (
-	// MaxOperations bounds all kernels together, with their calls inlined. It is 2²¹, and an instruction makes about four.
-	MaxOperations = ir.MaxValues
-	// MaxLoopDepth is how deep loops can be nested: 256.
-	MaxLoopDepth = ir.MaxLoopDepth
-	// MaxDataSize is the size in bytes of the global and readonly variables that the kernels use, together.
-	MaxDataSize = syntax.MaxVariableSize
-)
-
-// Options are the choices of a compilation. A nil *Options is the zero value.
+// Options are the choices of a compilation. The zero value suits most.
 type Options struct {
 	// Version is that of the code object; see [jit.Config]. In [object.V2] an amd_kernel_code_t precedes each
 	// kernel; gfx90a and later CDNA lack that version.
@@ -66,14 +56,18 @@ func (p *Program) Source(kernel string, offset int) string {
 
 // Compile compiles all kernels of a module for a target of package jit. The name is the file's, and serves only
 // for messages. A fault in the text is a [*syntax.Error]. It is safe for concurrent use.
-func Compile(t isa.Target, name, text string, options *Options) (*Program, error) {
+//
+// Beside the limits of [syntax.Parse] and of package jit, loops nest up to 256 deep, the kernels use up to 256 MiB
+// of variables, and with their calls inlined they have up to 2²¹ operations, of which an instruction makes about four.
+// Beyond any of them the error matches [syntax.ErrLimit].
+func Compile(t isa.Target, name, text string, options Options) (*Program, error) {
 	return compile(t, name, text, options, thrifts)
 }
 
-func compile(t isa.Target, name, text string, options *Options, thrifts []front.Thrift) (*Program, error) {
-	c := compiler{Config: jit.Config{Target: t, Name: "k"}, thrifts: thrifts, data: map[*syntax.Variable]*jit.Data{}}
-	if options != nil {
-		c.Version, c.MaxVGPRs = options.Version, options.MaxVGPRs
+func compile(t isa.Target, name, text string, options Options, thrifts []front.Thrift) (*Program, error) {
+	c := compiler{
+		Config:  jit.Config{Target: t, Name: "k", Version: options.Version, MaxVGPRs: options.MaxVGPRs},
+		thrifts: thrifts, data: map[*syntax.Variable]*jit.Data{},
 	}
 	err := c.checkConfig()
 	if err == nil {
@@ -91,7 +85,7 @@ type compiler struct {
 	module    *syntax.Module
 	data      map[*syntax.Variable]*jit.Data
 	dataBytes int
-	spent     int // of MaxOperations
+	spent     int // of limit.Operations
 }
 
 // checkConfig tells a fault of the target or the options from those of the text.
@@ -178,10 +172,10 @@ func (c *compiler) kernel(f *syntax.Function) (*jit.Kernel, error) {
 
 // budget returns the most vector registers with which the kernel's largest work-group fits a compute unit.
 func (c *compiler) budget(k *front.Kernel) int {
-	const simds, granule = 4, 4
-	n, items := min(cmp.Or(c.MaxVGPRs, c.Target.VGPRs()), c.Target.VGPRs()), min(k.MostItems, jit.MaxWorkgroupSize)
+	const simds, granule, mostItems = 4, 4, 1024
+	n, items := min(cmp.Or(c.MaxVGPRs, c.Target.VGPRs()), c.Target.VGPRs()), min(k.MostItems, mostItems)
 	if size := k.WorkgroupSize; size[0] != 0 {
-		items = int(min(int64(size[0])*int64(size[1])*int64(size[2]), jit.MaxWorkgroupSize))
+		items = int(min(int64(size[0])*int64(size[1])*int64(size[2]), mostItems))
 	}
 	for (kernelcode.Usage{VGPRs: n}).Occupancy(c.Target).ByVGPRs*simds*c.Target.WaveSize() < items {
 		n = (n - 1) / granule * granule
@@ -194,8 +188,8 @@ func (c *compiler) addData(variables []*syntax.Variable) error {
 		if c.data[v] != nil {
 			continue
 		}
-		if c.dataBytes += v.Size(); c.dataBytes > MaxDataSize {
-			return c.failAt(v.Pos, syntax.ErrLimit, "the variables take more than the limit of %d MiB", MaxDataSize>>20)
+		if c.dataBytes += v.Size(); c.dataBytes > limit.Data {
+			return c.failAt(v.Pos, syntax.ErrLimit, "the variables take more than the limit of %d MiB", limit.Data>>20)
 		}
 		// The host may set a readonly variable between launches, unless it is const.
 		d := &jit.Data{Name: v.Name[1:], Size: v.Size(), Align: v.Align, Writable: !v.Const}

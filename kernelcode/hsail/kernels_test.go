@@ -66,7 +66,7 @@ func TestKernelsAgreeWithTheOracle(t *testing.T) {
 func words(t *testing.T, target isa.Target, formals, body string, items, n int, args ...emulator.Arg) []uint32 {
 	t.Helper()
 	text := hsailtest.Header + "kernel &k(kernarg_u64 %out" + formals + ") { ld_kernarg_u64 $d0, [%out];" + body + "};"
-	p, err := hsail.Compile(target, "k.hsail", text, nil)
+	p, err := hsail.Compile(target, "k.hsail", text, hsail.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -21,7 +21,7 @@ import (
 
 func mustCompile(tb testing.TB, text string, target isa.Target) *hsail.Program {
 	tb.Helper()
-	p, err := hsail.Compile(target, "k.hsail", text, nil)
+	p, err := hsail.Compile(target, "k.hsail", text, hsail.Options{})
 	if err != nil {
 		tb.Fatal(target, err)
 	}
@@ -53,7 +53,7 @@ func allKernels(tb testing.TB) string {
 func TestEveryTargetOfTheBuilder(t *testing.T) {
 	text, compiled := allKernels(t), 0
 	for _, target := range isa.Targets() {
-		_, err := hsail.Compile(target, "k.hsail", text, nil)
+		_, err := hsail.Compile(target, "k.hsail", text, hsail.Options{})
 		if want := jit.New(jit.Config{Target: target, Name: "k"}).Err(); want == nil && err != nil || want != nil && !errors.Is(err, jit.ErrTarget) {
 			t.Errorf("%v: %v, and the builder says %v", target, err, want)
 		} else if err == nil {
@@ -75,7 +75,7 @@ func versionsOf(t isa.Target) [2]object.Version {
 
 func TestHeaderFollowsTheWaveSize(t *testing.T) {
 	for _, target := range targets {
-		p, err := hsail.Compile(target, "k.hsail", hsailtest.Header+"kernel &k() { ret; };", &hsail.Options{Version: object.V2})
+		p, err := hsail.Compile(target, "k.hsail", hsailtest.Header+"kernel &k() { ret; };", hsail.Options{Version: object.V2})
 		if versionsOf(target)[1] != object.V2 {
 			if !errors.Is(err, jit.ErrTarget) {
 				t.Errorf("%v: got %v, want a refusal", target, err)
@@ -111,7 +111,7 @@ func TestNamesStayNames(t *testing.T) {
 	for _, name := range names {
 		text += fmt.Sprintf("kernel &%s(kernarg_u32 %%%[1]s) { ld_kernarg_u32 $s0, [%%%[1]s]; st_global_u32 $s0, [&m0]; st_global_u32 $s0, [&off]; st_global_u32 $s0, [&v1.]; };\n", name)
 	}
-	p, err := hsail.Compile(isa.GFX1030, "*/ \"k\"\n\t.error\r.error // é.hsail", text, nil)
+	p, err := hsail.Compile(isa.GFX1030, "*/ \"k\"\n\t.error\r.error // é.hsail", text, hsail.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -142,7 +142,7 @@ func TestConcurrentCompilations(t *testing.T) {
 		group.Add(1)
 		go func() {
 			defer group.Done()
-			if p, err := hsail.Compile(c, "k.hsail", text, nil); err != nil || !bytes.Equal(p.Object, want) {
+			if p, err := hsail.Compile(c, "k.hsail", text, hsail.Options{}); err != nil || !bytes.Equal(p.Object, want) {
 				t.Errorf("the object differs (%v)", err)
 			}
 		}()

@@ -79,12 +79,12 @@ func TestLargestWorkgroupFits(t *testing.T) {
 
 func TestBudget(t *testing.T) {
 	for _, k := range kernels(t) {
-		p, err := hsail.Compile(isa.GFX90A, k.Name, k.Source(), &hsail.Options{MaxVGPRs: 24})
+		p, err := hsail.Compile(isa.GFX90A, k.Name, k.Source(), hsail.Options{MaxVGPRs: 24})
 		if err != nil || p.Kernels[0].Stats.VGPRs > 24 {
 			t.Errorf("%s does not keep to its budget (%v)", k.Name, err)
 		}
 	}
-	if _, err := hsail.Compile(isa.GFX90A, "k", kernels(t)[0].Source(), &hsail.Options{MaxVGPRs: 2}); !errors.Is(err, syntax.ErrLimit) {
+	if _, err := hsail.Compile(isa.GFX90A, "k", kernels(t)[0].Source(), hsail.Options{MaxVGPRs: 2}); !errors.Is(err, syntax.ErrLimit) {
 		t.Errorf("a budget of 2 gives %v", err)
 	}
 }

@@ -31,7 +31,7 @@ func referenceText(tb testing.TB) string {
 
 func compileReference(tb testing.TB, target isa.Target, version object.Version) *hsail.Program {
 	tb.Helper()
-	p, err := hsail.Compile(target, "simple_convolution.hsail", referenceText(tb), &hsail.Options{Version: version})
+	p, err := hsail.Compile(target, "simple_convolution.hsail", referenceText(tb), hsail.Options{Version: version})
 	if err != nil {
 		tb.Fatal(err)
 	}

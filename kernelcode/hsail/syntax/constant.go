@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/amdgpu/amdgpu/kernelcode/hsail/internal/limit"
 )
 
 var (
@@ -137,8 +139,8 @@ func (p *parser) constant() *Constant {
 			} else {
 				p.typed(c)
 			}
-			if len(c.Bytes) > MaxSize { // align makes many bytes of little text
-				p.failWith(ErrLimit, c.Pos, "the aggregate is larger than the limit of %d MiB", MaxSize>>20)
+			if len(c.Bytes) > limit.Text { // align makes many bytes of little text
+				p.failWith(ErrLimit, c.Pos, "the aggregate is larger than the limit of %d MiB", limit.Text>>20)
 			}
 		})
 		if len(c.Bytes) == 0 {

@@ -6,14 +6,7 @@ import (
 	"strings"
 
 	"github.com/amdgpu/amdgpu/internal/source"
-)
-
-// The limits, in bytes.
-const (
-	// MaxSize is the length of the longest text that [Parse] takes.
-	MaxSize = 16 << 20
-	// MaxVariableSize is the size of the largest variable.
-	MaxVariableSize = 256 << 20
+	"github.com/amdgpu/amdgpu/kernelcode/hsail/internal/limit"
 )
 
 type parser struct {
@@ -28,6 +21,7 @@ type parser struct {
 }
 
 // Parse reads one module. It stops at the first fault, which it returns as an [*Error] with the file's name.
+// A text of more than 16 MiB, or a variable of more than 256 MiB, is an [ErrLimit].
 func Parse(name, text string) (m *Module, err error) {
 	defer func() {
 		switch fault := recover().(type) {
@@ -39,8 +33,8 @@ func Parse(name, text string) (m *Module, err error) {
 		}
 	}()
 	p := parser{scanner: scanner{file: name, line: 1}, module: &Module{File: name}, globals: map[string][]Statement{}}
-	if len(text) > MaxSize {
-		p.failWith(ErrLimit, p.here(), "the text is longer than the limit of %d MiB", MaxSize>>20)
+	if len(text) > limit.Text {
+		p.failWith(ErrLimit, p.here(), "the text is longer than the limit of %d MiB", limit.Text>>20)
 	}
 	p.text = source.TrimBOM(text)
 	switch {

@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/amdgpu/amdgpu/kernelcode/hsail/internal/limit"
 	"github.com/amdgpu/amdgpu/kernelcode/hsail/syntax"
 )
 
@@ -141,7 +142,7 @@ func TestErrors(t *testing.T) {
 			t.Errorf("%q:\ngot  %v\nwant %s…%s…", marked, err, place, want)
 		}
 	}
-	if _, err := syntax.Parse("k.hsail", strings.Repeat(" ", syntax.MaxSize+1)); !errors.Is(err, syntax.ErrLimit) {
+	if _, err := syntax.Parse("k.hsail", strings.Repeat(" ", limit.Text+1)); !errors.Is(err, syntax.ErrLimit) {
 		t.Errorf("a text beyond the limit gives %v", err)
 	}
 }

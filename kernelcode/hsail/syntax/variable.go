@@ -3,6 +3,8 @@ package syntax
 import (
 	"slices"
 	"strings"
+
+	"github.com/amdgpu/amdgpu/kernelcode/hsail/internal/limit"
 )
 
 // atVariable reports whether a variable starts at the next token.
@@ -87,8 +89,8 @@ func (p *parser) dimension(v *Variable) {
 	if p.token.kind != ']' {
 		pos := p.token.pos
 		count := p.integer("an array's size", 1, 1<<64-1)
-		if count > uint64(MaxVariableSize/v.Type.Size()) {
-			p.failWith(ErrLimit, pos, "%s is larger than the limit of %d MiB", v.Name, MaxVariableSize>>20)
+		if count > uint64(limit.Data/v.Type.Size()) {
+			p.failWith(ErrLimit, pos, "%s is larger than the limit of %d MiB", v.Name, limit.Data>>20)
 		}
 		v.Count = int(count)
 	}

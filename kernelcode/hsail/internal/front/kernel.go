@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/amdgpu/amdgpu/kernelcode/hsail/internal/ir"
+	"github.com/amdgpu/amdgpu/kernelcode/hsail/internal/limit"
 	"github.com/amdgpu/amdgpu/kernelcode/hsail/syntax"
 )
 
@@ -26,7 +27,7 @@ type Options struct {
 	Thrift
 	// KeptWords is how many words of the text's registers are not spilled.
 	KeptWords int
-	// Spent is what the module's earlier kernels count towards [ir.MaxValues].
+	// Spent is what the module's earlier kernels count towards [limit.Operations].
 	Spent int
 }
 
@@ -128,8 +129,8 @@ func (t *translator) placeArgs(kernel *syntax.Function) {
 // allocate takes bytes from the end of a segment. The builder knows the target's own, lower limits.
 func (t *translator) allocate(end *int, size, align int) int {
 	offset := (*end + align - 1) &^ (align - 1)
-	if *end = offset + size; *end > syntax.MaxVariableSize {
-		t.fail(syntax.ErrLimit, "the variables of one segment take more than the limit of %d MiB", syntax.MaxVariableSize>>20)
+	if *end = offset + size; *end > limit.Data {
+		t.fail(syntax.ErrLimit, "the variables of one segment take more than the limit of %d MiB", limit.Data>>20)
 	}
 	return offset
 }

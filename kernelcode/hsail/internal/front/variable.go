@@ -2,6 +2,7 @@ package front
 
 import (
 	"github.com/amdgpu/amdgpu/kernelcode/hsail/internal/ir"
+	"github.com/amdgpu/amdgpu/kernelcode/hsail/internal/limit"
 	"github.com/amdgpu/amdgpu/kernelcode/hsail/syntax"
 )
 
@@ -124,7 +125,7 @@ func (t *translator) alloca(in *syntax.Instruction) *ir.Value {
 	}
 	t.frame.lastAlloca = in.Pos
 	if _, ok := t.allocas[in]; !ok {
-		t.allocas[in] = t.allocate(&t.PrivateBytes, int(min(size.Imm, syntax.MaxVariableSize+1)), max(in.Align, 4))
+		t.allocas[in] = t.allocate(&t.PrivateBytes, int(min(size.Imm, limit.Data+1)), max(in.Align, 4))
 	}
 	return t.word(t.allocas[in])
 }

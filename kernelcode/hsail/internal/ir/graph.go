@@ -5,12 +5,10 @@
 // and the others wait until the wave gets to theirs.
 package ir
 
-import "fmt"
+import (
+	"fmt"
 
-// The limits, after calls are inlined.
-const (
-	MaxValues    = 1 << 21 // values, blocks and the operands of phis, together
-	MaxLoopDepth = 256
+	"github.com/amdgpu/amdgpu/kernelcode/hsail/internal/limit"
 )
 
 // LimitError is what the package panics with when a kernel is too large.
@@ -71,13 +69,13 @@ type constantKey struct {
 	imm   uint64
 }
 
-// Spent returns how much counts towards [MaxValues].
+// Spent returns how much counts towards [limit.Operations].
 func (g *Graph) Spent() int { return g.size }
 
-// Spend counts n towards [MaxValues].
+// Spend counts n towards [limit.Operations].
 func (g *Graph) Spend(n int) {
-	if g.size += n; g.size > MaxValues {
-		panic(&LimitError{g.Line, fmt.Sprintf("with its calls inlined, the module has more than the limit of %d operations", MaxValues)})
+	if g.size += n; g.size > limit.Operations {
+		panic(&LimitError{g.Line, fmt.Sprintf("with its calls inlined, the module has more than the limit of %d operations", limit.Operations)})
 	}
 }
 

@@ -3,6 +3,8 @@ package ir
 import (
 	"fmt"
 	"slices"
+
+	"github.com/amdgpu/amdgpu/kernelcode/hsail/internal/limit"
 )
 
 // search is a block's state in the searches for cycles.
@@ -151,8 +153,8 @@ func (l *layout) follow(b, s *Block, region int32, storage []*Block, components 
 
 func (l *layout) placeLoop(blocks []*Block, parent *Loop, depth int) {
 	header := blocks[0]
-	if l.Line = header.Line; depth > MaxLoopDepth {
-		panic(&LimitError{l.Line, fmt.Sprintf("loops are nested deeper than the limit of %d", MaxLoopDepth)})
+	if l.Line = header.Line; depth > limit.LoopDepth {
+		panic(&LimitError{l.Line, fmt.Sprintf("loops are nested deeper than the limit of %d", limit.LoopDepth)})
 	}
 	region := l.newRegion(blocks)
 	var inside, outside []*Block

@@ -1,0 +1,13 @@
+// Package limit holds the limits of an HSAIL module. The doc comments of Parse and Compile state them.
+package limit
+
+const (
+	// Text is the length in bytes of the longest module, and of the largest aggregate constant.
+	Text = 16 << 20
+	// Data is the size in bytes of the largest variable, and of those of one segment together.
+	Data = 256 << 20
+	// Operations bounds the values, blocks and operands of phis of all kernels, with their calls inlined.
+	Operations = 1 << 21
+	// LoopDepth is how deep loops can be nested.
+	LoopDepth = 256
+)
