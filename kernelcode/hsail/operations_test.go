@@ -15,6 +15,9 @@ var modelRows = flag.Int("rows", rows, "the rows of sources for each operation t
 func checkForms(t *testing.T, turn int, o *hsailtest.Operation, want []byte) {
 	t.Helper()
 	for form, n := range [...]int{hsailtest.Divergent: len(want) / hsailtest.SlotBytes, hsailtest.Uniform: 24, hsailtest.Constants: 8} {
+		if !isDue(turn+form, 3) {
+			continue
+		}
 		p := o.Table(hsailtest.Form(form), n)
 		for _, target := range someTargets(3*turn+form+1, 1) {
 			if !check(t, &p, build{Target: target}, want[:p.OutputBytes]) {

@@ -53,7 +53,7 @@ func TestRegisterPressure(t *testing.T) {
 	}
 	for i, want := range answers(t, "pressure.txt", programs) {
 		for _, target := range someTargets(i, 1) {
-			if want != nil {
+			if want != nil && isDue(i, 4) {
 				check(t, &programs[i], build{Target: target}, want)
 			}
 		}

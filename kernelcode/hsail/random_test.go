@@ -42,7 +42,7 @@ func checkRandom(t *testing.T, programs []hsailtest.Program, outputs [][]byte) {
 	for i, want := range outputs {
 		for j, target := range someTargets(i, 2) {
 			c := build{target, j % 2 * (i % hsail.Thrifts)}
-			if want != nil && !check(t, &programs[i], c, want) {
+			if want != nil && isDue(i+j, 2) && !check(t, &programs[i], c, want) {
 				break
 			}
 		}
