@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/amdgpu/amdgpu/examples/internal/demo"
+	"github.com/amdgpu/amdgpu/examples/demo"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode/emulator"
 	"github.com/amdgpu/amdgpu/kernelcode/jit"

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/amdgpu/amdgpu/examples/internal/demo"
+	"github.com/amdgpu/amdgpu/examples/demo"
 	"github.com/amdgpu/amdgpu/kernelcode/emulator"
 	"github.com/amdgpu/amdgpu/kernelcode/jit"
 	"github.com/amdgpu/amdgpu/operand"

@@ -3,7 +3,7 @@ package main
 import (
 	"testing"
 
-	"github.com/amdgpu/amdgpu/examples/internal/demo/demotest"
+	"github.com/amdgpu/amdgpu/examples/internal/demotest"
 )
 
 func TestEveryTarget(t *testing.T) { demotest.OnEveryTarget(t, example) }

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/amdgpu/amdgpu/examples/internal/demo"
+	"github.com/amdgpu/amdgpu/examples/demo"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode/emulator"
 	"github.com/amdgpu/amdgpu/kernelcode/jit"

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/amdgpu/amdgpu/examples/internal/demo/demotest"
+	"github.com/amdgpu/amdgpu/examples/internal/demotest"
 	"github.com/amdgpu/amdgpu/internal/cli"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode/jit"

@@ -187,7 +187,7 @@ func TestTheThreeHazardModes(t *testing.T) {
 		b.Store(data, b.V_ADD_U32(x, x, x))
 		return b
 	}
-	for _, b := range []*jit.Builder{emit(jit.InsertHazards, false), emit(jit.InsertHazards, true), emit(jit.CheckHazards, true)} {
+	for _, b := range []*jit.Builder{emit(jit.FixHazards, false), emit(jit.FixHazards, true), emit(jit.CheckHazards, true)} {
 		k, got := build(t, b), []uint32{21}
 		run(t, k, 1, got)
 		if wantEqual(t, k, got, []uint32{42}); strings.Count(instructions(k), "vmcnt") != 1 {

@@ -18,8 +18,8 @@ type HazardMode uint8
 
 // The modes.
 const (
-	// InsertHazards adds what is missing.
-	InsertHazards HazardMode = iota
+	// FixHazards adds what is missing.
+	FixHazards HazardMode = iota
 	// CheckHazards makes what is missing an [ErrHazard]. It adds only what one portable method needs between its own instructions.
 	CheckHazards
 	// IgnoreHazards does neither, and so works on every target.
@@ -72,7 +72,8 @@ func unknownHazards(t isa.Target) error {
 
 // forHazards returns the real instructions with their branches, and the index of each in b.code.
 func (b *Builder) forHazards() (hazard.Kernel, []int32) {
-	k := hazard.Kernel{Target: b.config.Target, Code: make([]encoding.Raw, 0, len(b.code)), GlobalFlat: !b.abi.usesLDS}
+	globalFlat := !b.abi.usesLDS && !b.config.Target.Has(isa.Global) // there FLAT stands in for the global instructions
+	k := hazard.Kernel{Target: b.config.Target, Code: make([]encoding.Raw, 0, len(b.code)), GlobalFlat: globalFlat}
 	indices, labels := make([]int32, 0, len(b.code)), make([]int32, len(b.labels))
 	var returns []int
 	for i := range b.code {
@@ -105,7 +106,7 @@ func (b *Builder) resolveHazards() {
 	k, indices := b.forHazards()
 	var insertions []hazard.Insertion
 	var err error
-	if b.config.Hazards == InsertHazards {
+	if b.config.Hazards == FixHazards {
 		insertions, err = hazard.Insert(k)
 	} else {
 		insertions, err = b.checkHazards(k, indices)

@@ -43,7 +43,7 @@ func (b *Builder) prologue() {
 	b.loadArgs()
 	b.resume(0)
 	b.extractSizes(sizes)
-	if b.config.Hazards != InsertHazards && slices.ContainsFunc(b.code, func(x inst) bool { return x.raw.Op().Is(isa.Load) }) {
+	if b.config.Hazards != FixHazards && slices.ContainsFunc(b.code, func(x inst) bool { return x.raw.Op().Is(isa.Load) }) {
 		b.waitForScalarLoads()
 	}
 }

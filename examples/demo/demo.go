@@ -1,4 +1,5 @@
-// Package demo is the command line that the kernel builder's examples share.
+// Package demo is the command line that the kernel builder's examples share. It is public so that a copy of
+// an example builds in any module. Like the examples, it is no part of the library's stable API.
 package demo
 
 import (
@@ -92,6 +93,9 @@ func (e Example) configure(target string, args []string) (isa.Target, error) {
 
 // Compare returns an error for the first element that differs. Any NaN equals any other.
 func Compare[T float32 | uint32](got, want []T) error {
+	if len(got) != len(want) {
+		return fmt.Errorf("the number of elements is %d in the emulator, and %d in Go", len(got), len(want))
+	}
 	for i, w := range want {
 		if g := got[i]; g != w && !(math.IsNaN(float64(g)) && math.IsNaN(float64(w))) {
 			return fmt.Errorf("element %d is %v in the emulator, and %v in Go", i, g, w)

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/amdgpu/amdgpu/examples/internal/demo"
+	"github.com/amdgpu/amdgpu/examples/demo"
 	"github.com/amdgpu/amdgpu/internal/cli"
 	"github.com/amdgpu/amdgpu/internal/llvmtest"
 	"github.com/amdgpu/amdgpu/isa"
