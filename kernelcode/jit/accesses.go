@@ -24,21 +24,21 @@ func (a access) index() int32 { return a.at / 2 }
 
 // accesses returns all of them, by unit and then by time, and where those of each unit start.
 func (b *Builder) accesses() (sorted []access, starts []int32) {
-	all := make([]access, 0, 4*len(b.code))
+	all := emptied(&b.work.accesses, 4*len(b.code))
 	for i := range b.code {
 		if x := &b.code[i]; x.flags&(hasVirtuals|namesVCC) != 0 && x.isReal() {
 			all = b.appendAccesses(all, x, moment(2*i), false)
 			all = b.appendAccesses(all, x, moment(2*i), true)
 		}
 	}
-	starts = make([]int32, b.registers.units+2)
+	starts = zeroed(&b.work.starts, int(b.registers.units)+2)
 	for _, a := range all {
 		starts[a.unit+2]++
 	}
 	for u := 2; u < len(starts); u++ {
 		starts[u] += starts[u-1]
 	}
-	sorted = make([]access, len(all))
+	sorted = zeroed(&b.work.sorted, len(all))
 	for _, a := range all {
 		sorted[starts[a.unit+1]] = a
 		starts[a.unit+1]++

@@ -15,7 +15,6 @@ type allocator struct {
 	// taken holds, for each place of the file at hand, when it is in use, the earliest stretch last.
 	// What is over before the register at hand starts has been dropped.
 	taken []lifetime
-	store lifetime // backs taken, while its lists are short
 }
 
 // request is a register that needs a place.
@@ -29,9 +28,9 @@ func (a *allocator) lifetimesOf(r *virtual) []lifetime {
 }
 
 func (b *Builder) allocate() {
-	a := allocator{Builder: b, lifetimes: b.findLifetimes()}
+	a := allocator{Builder: b, lifetimes: b.findLifetimes(), taken: b.work.taken}
 	a.coalesce()
-	requests := make([]request, 0, len(b.registers.virtuals))
+	requests := emptied(&b.work.requests, len(b.registers.virtuals))
 	for id := range b.registers.virtuals {
 		r, start := &b.registers.virtuals[id], moment(math.MaxInt32)
 		for _, t := range a.lifetimesOf(r) {
@@ -43,7 +42,7 @@ func (b *Builder) allocate() {
 			requests = append(requests, request{r, start})
 		}
 	}
-	slices.SortFunc(requests, func(x, y request) int { return cmp.Or(cmp.Compare(x.file, y.file), byStart(x, y)) })
+	slices.SortFunc(requests, byStart)
 	for len(requests) > 0 {
 		n := 1
 		for n < len(requests) && requests[n].file == requests[0].file {
@@ -52,11 +51,20 @@ func (b *Builder) allocate() {
 		a.allocateFile(requests[:n])
 		requests = requests[n:]
 	}
+	b.work.taken = a.taken
 }
 
-// byStart puts the pinned registers first.
+// byStart keeps each file together, with its pinned registers first.
 func byStart(x, y request) int {
-	return cmp.Or(int(y.traits&pinned)-int(x.traits&pinned), cmp.Compare(x.start, y.start), cmp.Compare(x.id, y.id))
+	switch {
+	case x.file != y.file:
+		return int(x.file) - int(y.file)
+	case (x.traits^y.traits)&pinned != 0:
+		return int(y.traits&pinned) - int(x.traits&pinned)
+	case x.start != y.start:
+		return int(x.start - y.start)
+	}
+	return int(x.id - y.id)
 }
 
 func byWidth(x, y request) int {
@@ -116,13 +124,14 @@ func (a *allocator) rewind(placed []request) {
 		}
 	}
 	for _, list := range a.taken {
-		slices.SortFunc(list, func(x, y stretch) int { return cmp.Compare(y.from, x.from) })
+		if len(list) > 1 {
+			slices.SortFunc(list, func(x, y stretch) int { return cmp.Compare(y.from, x.from) })
+		}
 	}
 }
 
 // takenAt returns the list of a place. VCC's come first, so that a small kernel needs few.
 func (a *allocator) takenAt(place int) *lifetime {
-	const room = 4
 	switch {
 	case place < vccPlace:
 		place += 2
@@ -130,10 +139,7 @@ func (a *allocator) takenAt(place int) *lifetime {
 		place -= vccPlace
 	}
 	for place >= len(a.taken) {
-		if len(a.store) == 0 {
-			a.store, a.taken = make(lifetime, 16*room), slices.Grow(a.taken, 16)
-		}
-		a.taken, a.store = append(a.taken, a.store[:0:room]), a.store[room:]
+		a.taken = append(a.taken, nil)
 	}
 	return &a.taken[place]
 }

@@ -26,6 +26,7 @@ type argument struct {
 
 // Arg declares the kernel's next argument, and returns a new register that holds it from the start of the kernel.
 // A number of 8 or 16 bits is extended to 32. An argument that nothing reads is not loaded.
+// All arguments together may have 64 KiB.
 func (b *Builder) Arg(name string, t Type) operand.SReg {
 	b.enter()
 	return b.arg(name, t)
@@ -73,7 +74,7 @@ func (b *Builder) declare(a Arg, reg operand.Any) (offset int) {
 		b.failf("the argument %q has no size", a.Name)
 	}
 	var ok bool
-	if a.Offset, ok = b.reserveBytes(&b.abi.argBytes, a.Size, a.Align, MaxArgBytes, "arguments"); ok && a.Size > 0 {
+	if a.Offset, ok = b.reserveBytes(&b.abi.argBytes, a.Size, a.Align, maxArgBytes, "arguments"); ok && a.Size > 0 {
 		b.abi.args = append(b.abi.args, argument{a, reg, b.site})
 	}
 	return a.Offset
@@ -112,9 +113,10 @@ func (b *Builder) LDS(size, align int) Address {
 }
 
 // Scratch sets aside so many bytes for each work-item, and returns their address. They start with no value.
+// A kernel may have 130,816 bytes in all.
 func (b *Builder) Scratch(size, align int) Address {
 	b.enter()
-	start, _ := b.reserveBytes(&b.abi.scratch, size, align, MaxScratch, "scratch memory")
+	start, _ := b.reserveBytes(&b.abi.scratch, size, align, maxScratch, "scratch memory")
 	return Scratch.At(integer(start))
 }
 

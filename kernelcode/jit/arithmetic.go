@@ -73,6 +73,30 @@ func (b *Builder) Shr(dst, x, n operand.Any) operand.Any {
 	return b.compute(shiftSigned, dst, x, n)
 }
 
+// Min sets dst to the lesser of two signed numbers, in 32 or 64 bits.
+func (b *Builder) Min(dst, x, y operand.Any) operand.Any {
+	b.enter()
+	return b.compute(leastSigned, dst, x, y)
+}
+
+// Max sets dst to the greater of two signed numbers, in 32 or 64 bits.
+func (b *Builder) Max(dst, x, y operand.Any) operand.Any {
+	b.enter()
+	return b.compute(mostSigned, dst, x, y)
+}
+
+// MinU sets dst to the lesser of two unsigned numbers, in 32 or 64 bits.
+func (b *Builder) MinU(dst, x, y operand.Any) operand.Any {
+	b.enter()
+	return b.compute(leastUnsigned, dst, x, y)
+}
+
+// MaxU sets dst to the greater of two unsigned numbers, in 32 or 64 bits.
+func (b *Builder) MaxU(dst, x, y operand.Any) operand.Any {
+	b.enter()
+	return b.compute(mostUnsigned, dst, x, y)
+}
+
 // operation is a portable operation on two integers.
 type operation uint8
 
@@ -88,6 +112,10 @@ const (
 	shiftLeft
 	shiftUnsigned
 	shiftSigned
+	leastSigned
+	mostSigned
+	leastUnsigned
+	mostUnsigned
 )
 
 // forms holds the instructions of the operations that have one.
@@ -99,6 +127,10 @@ var forms = [...]struct{ scalar, scalar64, vector, vector64 isa.Op }{
 	shiftLeft:     {isa.S_LSHL_B32, isa.S_LSHL_B64, isa.V_LSHLREV_B32, isa.V_LSHLREV_B64},
 	shiftUnsigned: {isa.S_LSHR_B32, isa.S_LSHR_B64, isa.V_LSHRREV_B32, isa.V_LSHRREV_B64},
 	shiftSigned:   {isa.S_ASHR_I32, isa.S_ASHR_I64, isa.V_ASHRREV_I32, isa.V_ASHRREV_I64},
+	leastSigned:   {isa.S_MIN_I32, 0, isa.V_MIN_I32, 0},
+	mostSigned:    {isa.S_MAX_I32, 0, isa.V_MAX_I32, 0},
+	leastUnsigned: {isa.S_MIN_U32, 0, isa.V_MIN_U32, 0},
+	mostUnsigned:  {isa.S_MAX_U32, 0, isa.V_MAX_U32, 0},
 }
 
 func (b *Builder) compute(o operation, dst, x, y operand.Any) operand.Any {
@@ -123,6 +155,8 @@ func (b *Builder) compute(o operation, dst, x, y operand.Any) operand.Any {
 		b.highProduct(result, x, y)
 	case shiftLeft, shiftUnsigned, shiftSigned:
 		b.shift(o, result, x, y)
+	case leastSigned, mostSigned, leastUnsigned, mostUnsigned:
+		b.extreme(o, result, x, y)
 	default:
 		b.logic(o, result, x, y)
 	}
@@ -293,6 +327,18 @@ func (b *Builder) logic(o operation, dst, x, y operand.Any) {
 		b.op(forms[o].scalar, dst, x, y)
 	default:
 		x, y = commuted(x, y)
+		b.op(forms[o].vector, dst, x, y)
+	}
+}
+
+func (b *Builder) extreme(o operation, dst, x, y operand.Any) {
+	switch x, y = commuted(x, y); {
+	case dst.Count() == 2:
+		x, y = b.wide(x), b.wide(y)
+		b.choose(dst, b.compare(x, [...]Relation{Lt, Gt, LtU, GtU}[o-leastSigned], y), x, y)
+	case isScalar(dst):
+		b.op(forms[o].scalar, dst, x, y)
+	default:
 		b.op(forms[o].vector, dst, x, y)
 	}
 }

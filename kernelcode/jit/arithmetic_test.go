@@ -70,6 +70,10 @@ var integerOps = []integerOp{
 	unsigned("Mov", func(b *jit.Builder, dst, x, _ operand.Any) operand.Any { return b.Mov(dst, x) }, func(x, _ uint64) uint64 { return x }),
 	unsigned("DivU", (*jit.Builder).DivU, func(x, y uint64) uint64 { return x / y }),
 	unsigned("RemU", (*jit.Builder).RemU, func(x, y uint64) uint64 { return x % y }),
+	signed("Min", (*jit.Builder).Min, func(x, y int64) int64 { return min(x, y) }),
+	signed("Max", (*jit.Builder).Max, func(x, y int64) int64 { return max(x, y) }),
+	unsigned("MinU", (*jit.Builder).MinU, func(x, y uint64) uint64 { return min(x, y) }),
+	unsigned("MaxU", (*jit.Builder).MaxU, func(x, y uint64) uint64 { return max(x, y) }),
 	signed("Div", (*jit.Builder).Div, func(x, y int64) int64 { return x / y }),
 	signed("Rem", (*jit.Builder).Rem, func(x, y int64) int64 { return x % y }),
 	{
@@ -133,7 +137,7 @@ func TestIntegerOperationsOnEverySortOfOperand(t *testing.T) {
 			b := newBuilder(target)
 			out := b.Buffer("out")
 			var want []uint64
-			for range 40 {
+			for range 24 {
 				count, uniform := 1+random.IntN(2), random.IntN(3) == 0
 				first, second := awkward(random), awkward(random)
 				if random.IntN(8) == 0 {

@@ -16,28 +16,29 @@ import (
 
 // The limits of a kernel.
 const (
-	// MaxInstructions is the most instructions, labels or registers that a [Builder] takes.
-	MaxInstructions = 1 << 22
-	// MaxArgBytes is the size of the largest block of arguments.
-	MaxArgBytes = 1 << 16
-	// MaxScratch is the most scratch memory of a work-item, in bytes.
-	MaxScratch = 128<<10 - 256
-	// MaxWorkgroupSize is the most work-items of a work-group.
-	MaxWorkgroupSize = 1024
+	// maxInstructions is the most instructions, labels or registers that a [Builder] takes.
+	maxInstructions = 1 << 22
+	// maxArgBytes is the size of the largest block of arguments.
+	maxArgBytes = 1 << 16
+	// maxScratch is the most scratch memory of a work-item, in bytes.
+	maxScratch = 128<<10 - 256
+	// maxWorkgroupSize is the most work-items of a work-group.
+	maxWorkgroupSize = 1024
 )
 
 // Config describes a kernel. Only Target and Name are needed.
 type Config struct {
 	// Target is the processor, with its wave size.
 	Target isa.Target
-	// Name is the name by which a runtime finds the kernel.
+	// Name is the name by which a runtime finds the kernel. It is any UTF-8 without control characters
+	// and @, that neither starts with a dot nor ends in .kd. An argument's name may be any UTF-8.
 	Name string
 	// Version is that of the code object. Zero is [object.V5], or [object.V6] for a generic target.
 	Version object.Version
 	// Hazards says who sees to waits and wait states.
 	Hazards HazardMode
 	// WorkgroupSize, unless it is all zero, is the only size that the kernel may be launched with.
-	// An axis that is left out has size 1.
+	// An axis that is left out has size 1. A work-group has at most 1,024 work-items.
 	WorkgroupSize [3]int
 	// MaxVGPRs, MaxAGPRs and MaxSGPRs are the budget of numbered registers. Zero is all that the target has.
 	MaxVGPRs, MaxAGPRs, MaxSGPRs int
@@ -48,7 +49,7 @@ type Config struct {
 
 // Builder collects a kernel. Its methods return no errors: those collect, each with the file and
 // line of the call, and [Builder.Build] returns them. Make one with [New], and use it from one
-// goroutine at a time.
+// goroutine at a time. It takes up to 4,194,304 instructions, and as many labels and registers.
 //
 // The methods in capitals, which come from [Instructions], emit the instruction of that name.
 // The others are portable: they emit what the target needs. Their destination comes first and is
@@ -60,8 +61,9 @@ type Builder struct {
 
 	config Config
 	cpu    *arch.CPU
-	owner  uint32 // tells its registers and labels from those of other builders
-	closed bool   // it takes no more instructions
+	owner  uint32     // tells its registers and labels from those of other builders
+	closed bool       // it takes no more instructions
+	work   *workspace // nil once it has built
 
 	sites    []site
 	site     int32 // of the call in progress
@@ -86,7 +88,6 @@ type Builder struct {
 	descriptor    kernelcode.Descriptor
 	initialCounts [numFiles]int // the registers that a wave starts with
 	prologueEnd   int32
-	built         bool
 }
 
 // Instructions has a method for each instruction, named as its constant in package isa is. It is
@@ -102,12 +103,9 @@ var owners atomic.Uint32
 
 // New starts a kernel. A fault in c is among the errors of [Builder.Build].
 func New(c Config) *Builder {
-	const usual = 48 // instructions
-	b := &Builder{
-		config: c, cpu: arch.Target(c.Target).CPU(), owner: owners.Add(1),
-		sites: make([]site, 0, usual/2), code: make([]inst, 0, usual), operands: make([]value.Value, 0, 3*usual),
-	}
+	b := &Builder{config: c, cpu: arch.Target(c.Target).CPU(), owner: owners.Add(1), sites: make([]site, 0, 16)}
 	b.Instructions.b = b
+	b.takeWorkspace()
 	b.registers.start()
 	b.enter()
 	b.labels = make([]labelInfo, 0, 8)
@@ -164,8 +162,8 @@ func (c *Config) completeWorkgroupSize() error {
 	}
 	total := 1
 	for axis, n := range c.WorkgroupSize {
-		if n < 0 || n > MaxWorkgroupSize || total*max(n, 1) > MaxWorkgroupSize {
-			return fmt.Errorf("%w: a work-group has 1 to %d work-items, and WorkgroupSize is %v", ErrLimit, MaxWorkgroupSize, c.WorkgroupSize)
+		if n < 0 || n > maxWorkgroupSize || total*max(n, 1) > maxWorkgroupSize {
+			return fmt.Errorf("%w: a work-group has 1 to %d work-items, and WorkgroupSize is %v", ErrLimit, maxWorkgroupSize, c.WorkgroupSize)
 		}
 		c.WorkgroupSize[axis] = max(n, 1)
 		total *= max(n, 1)

@@ -20,7 +20,7 @@ import (
 type Data struct {
 	// Name is the name by which a runtime finds it.
 	Name string
-	// Bytes is what it starts with. Zeros follow if Size is larger.
+	// Bytes is what it starts with. Zeros follow if Size is larger. The limit is 1 GiB.
 	Bytes []byte
 	Size  int
 	// Align is a power of two. Zero is 16.
@@ -29,8 +29,8 @@ type Data struct {
 	Writable bool
 }
 
-// MaxDataSize is the size of the largest [Data], in bytes.
-const MaxDataSize = 1 << 30
+// maxDataSize is the size of the largest [Data], in bytes.
+const maxDataSize = 1 << 30
 
 func (d *Data) size() int { return max(d.Size, len(d.Bytes)) }
 
@@ -47,19 +47,19 @@ func (d *Data) check() error {
 		return errors.New("the Data is nil")
 	case d.Size < 0 || d.size() == 0:
 		return fmt.Errorf("the data %q has no size", d.Name)
-	case d.size() > MaxDataSize:
-		return fmt.Errorf("%w: the data %q has more than %d bytes", ErrLimit, d.Name, MaxDataSize)
+	case d.size() > maxDataSize:
+		return fmt.Errorf("%w: the data %q has more than %d bytes", ErrLimit, d.Name, maxDataSize)
 	case !isAlignment(d.align()):
 		return fmt.Errorf("the alignment %d is no power of two up to %d", d.Align, maxDataAlign)
 	}
 	return checkSymbolName("data", d.Name)
 }
 
-// checkSymbolName refuses what an assembler could not read back from between quotes.
+// checkSymbolName refuses what has no spelling on a line of assembly, or means something to a linker: @ starts a version.
 func checkSymbolName(kind, name string) error {
 	if name == "" || !utf8.ValidString(name) || strings.HasPrefix(name, ".") || strings.HasSuffix(name, ".kd") ||
-		strings.ContainsAny(name, `"\@`) || strings.ContainsFunc(name, unicode.IsControl) {
-		return fmt.Errorf(`%q cannot name a %s: a symbol is UTF-8 without control characters, ", \ and @, and neither starts with a dot nor ends in .kd`, name, kind)
+		strings.Contains(name, "@") || strings.ContainsFunc(name, unicode.IsControl) {
+		return fmt.Errorf("%q cannot name a %s: a symbol is UTF-8 without control characters and @, and neither starts with a dot nor ends in .kd", name, kind)
 	}
 	return nil
 }

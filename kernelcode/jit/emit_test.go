@@ -189,7 +189,7 @@ func TestASubroutineKeepsItsCallersRegisters(t *testing.T) {
 	}
 }
 
-func TestBuildingIsRepeatable(t *testing.T) {
+func TestConcurrentBuildsAgree(t *testing.T) {
 	objects := make(chan []byte)
 	for range 4 {
 		go func() {

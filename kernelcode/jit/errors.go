@@ -119,8 +119,8 @@ func (b *Builder) Err() error { return errors.Join(b.errs...) }
 
 // full reports whether the builder takes nothing more, which it does not once it has n of something.
 func (b *Builder) full(n int, things string) bool {
-	if n >= MaxInstructions && !b.closed {
-		b.failf("%w: the kernel has more than %d %s", ErrLimit, MaxInstructions, things)
+	if n >= maxInstructions && !b.closed {
+		b.failf("%w: the kernel has more than %d %s", ErrLimit, maxInstructions, things)
 		b.closed = true
 	}
 	return b.closed

@@ -34,7 +34,8 @@ type flow struct {
 }
 
 func (b *Builder) newFlow() flow {
-	f := flow{blockAt: make([]int32, len(b.code)), blocks: make([]block, 0, 2*len(b.labels)), edges: make([]edge, 0, 4*len(b.labels))}
+	w := b.work
+	f := flow{blockAt: zeroed(&w.blockAt, len(b.code)), blocks: emptied(&w.blocks, 2*len(b.labels)), edges: emptied(&w.edges, 4*len(b.labels))}
 	var returns []int32 // the instructions that follow a call
 	for i, ended := 0, true; i < len(b.code); i++ {
 		x := &b.code[i]

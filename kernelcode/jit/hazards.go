@@ -73,8 +73,8 @@ func unknownHazards(t isa.Target) error {
 // forHazards returns the real instructions with their branches, and the index of each in b.code.
 func (b *Builder) forHazards() (hazard.Kernel, []int32) {
 	globalFlat := !b.abi.usesLDS && !b.config.Target.Has(isa.Global) // there FLAT stands in for the global instructions
-	k := hazard.Kernel{Target: b.config.Target, Code: make([]encoding.Raw, 0, len(b.code)), GlobalFlat: globalFlat}
-	indices, labels := make([]int32, 0, len(b.code)), make([]int32, len(b.labels))
+	k := hazard.Kernel{Target: b.config.Target, Code: emptied(&b.work.raws, len(b.code)), GlobalFlat: globalFlat}
+	indices, labels := emptied(&b.work.indices, len(b.code)), zeroed(&b.work.targets, len(b.labels))
 	var returns []int
 	for i := range b.code {
 		switch x := &b.code[i]; {
@@ -99,24 +99,21 @@ func (b *Builder) forHazards() (hazard.Kernel, []int32) {
 	return k, indices
 }
 
+// resolveHazards leaves the code in memory of its own, for the Kernel to keep.
 func (b *Builder) resolveHazards() {
-	if b.config.Hazards == IgnoreHazards {
-		return
-	}
 	k, indices := b.forHazards()
 	var insertions []hazard.Insertion
 	var err error
-	if b.config.Hazards == FixHazards {
+	switch b.config.Hazards {
+	case FixHazards:
 		insertions, err = hazard.Insert(k)
-	} else {
+	case CheckHazards:
 		insertions, err = b.checkHazards(k, indices)
 	}
 	if errors.Is(err, errors.ErrUnsupported) {
 		err = fmt.Errorf("%w: %w", ErrTarget, err)
 	}
-	if b.must(err); len(insertions) == 0 {
-		return
-	}
+	b.must(err)
 	code, done := make([]inst, 0, len(b.code)+len(insertions)), int32(0)
 	for _, in := range insertions {
 		at := indices[in.Before]

@@ -109,7 +109,7 @@ func (l *lanes) waitingPlace(i int32) int32 {
 }
 
 func (l *lanes) findJoins() {
-	l.joins = make([]join, len(l.labels))
+	l.joins = zeroed(&l.work.joins, len(l.labels))
 	for i := range l.source {
 		if x := &l.source[i]; x.kind == jumpMark && !l.isUniform(l.conditionOf(x)) {
 			x.flags |= movesLanes

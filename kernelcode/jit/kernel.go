@@ -52,10 +52,10 @@ type Stats struct {
 // Build allocates the registers, sees to waits and hazards, and links the kernel. It returns the
 // mistakes of all earlier calls, each as an [*Error]. After it the Builder takes nothing more.
 func (b *Builder) Build() (*Kernel, error) {
-	if b.built {
+	if b.work == nil {
 		return nil, errors.New("this Builder has built its kernel already (start another with New)")
 	}
-	defer func() { b.built, b.closed = true, true }()
+	defer b.releaseWorkspace()
 	if len(b.errs) == 0 {
 		b.checkWrites()
 	}
@@ -142,7 +142,7 @@ func (b *Builder) describeKernel(k *Kernel) {
 	// A work-group must fit the four SIMDs of a compute unit, or on RDNA of a pair of them.
 	const simds = 4
 	fit := kernelcode.Usage{VGPRs: m.VGPRCount, SGPRs: m.SGPRCount, LDS: s.LDS, WorkgroupSize: m.MaxFlatWorkgroupSize}.Occupancy(t)
-	largest := min(simds*min(fit.ByVGPRs, fit.BySGPRs)*t.WaveSize(), MaxWorkgroupSize)
+	largest := min(simds*min(fit.ByVGPRs, fit.BySGPRs)*t.WaveSize(), maxWorkgroupSize)
 	if s.Occupancy = fit.Waves; m.MaxFlatWorkgroupSize > largest {
 		b.failf("%w: with %d vector registers a work-group has at most %d work-items, and WorkgroupSize is %v (set MaxVGPRs to see what is live)",
 			ErrRegisters, m.VGPRCount, largest, size)

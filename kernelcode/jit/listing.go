@@ -67,7 +67,7 @@ type lister struct {
 
 func (l *lister) printf(format string, args ...any) { l.text = fmt.Appendf(l.text, format, args...) }
 
-// symbol returns a name as an assembler reads it. Quotes also keep it from being taken for a register.
+// symbol returns a name as an assembler reads it in a directive.
 func symbol(name string) string {
 	isPlain := len(name) > 1 && !strings.ContainsFunc(name, func(r rune) bool {
 		return r > unicode.MaxASCII || r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
@@ -75,8 +75,13 @@ func symbol(name string) string {
 	if isPlain && !unicode.IsDigit(rune(name[0])) {
 		return name
 	}
-	return `"` + name + `"`
+	return quoted(name)
 }
+
+var escapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
+// quoted returns a name as an assembler reads it anywhere: an operand vcc would be the register.
+func quoted(name string) string { return `"` + escapes.Replace(name) + `"` }
 
 func oneLine(text string) string {
 	return strings.Map(func(r rune) rune {
@@ -145,7 +150,7 @@ func (l *lister) code(k *Kernel, number int) {
 		case dataInst:
 			r := references[0]
 			l.dropLastOperand()
-			l.printf("%s@rel32@%s+%d", symbol(r.data.Name), [...]string{"lo", "hi"}[r.half-object.Rel32Lo], r.addend)
+			l.printf("%s@rel32@%s+%d", quoted(r.data.Name), [...]string{"lo", "hi"}[r.half-object.Rel32Lo], r.addend)
 			references = references[1:]
 		}
 		if where := l.position(k.sites[x.site]); where != last && x.flags&isInserted == 0 {

@@ -38,8 +38,9 @@ type blockState struct {
 func (b *Builder) findLifetimes() []lifetime {
 	b.simplify()
 	accesses, starts := b.accesses()
-	l := liveness{Builder: b, flow: b.newFlow(), lifetimes: make([]lifetime, b.registers.units), store: make(lifetime, 0, len(accesses))}
-	l.states = make([]blockState, len(l.blocks))
+	w := b.work
+	l := liveness{Builder: b, flow: b.newFlow(), lifetimes: zeroed(&w.lifetimes, int(b.registers.units)), store: emptied(&w.stretches, len(accesses))}
+	l.states, l.touched, l.pending = zeroed(&w.states, len(l.blocks)), emptied(&w.touched, len(l.blocks)), emptied(&w.pending, len(l.blocks))
 	for id := range b.registers.virtuals {
 		r := &b.registers.virtuals[id]
 		for u := r.unit; u < r.unit+int32(r.count) && r.into == 0 && !l.crowded; u++ {

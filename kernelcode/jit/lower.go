@@ -19,7 +19,7 @@ func (b *Builder) lower() {
 	if l.findJoins(); len(b.errs) > 0 {
 		return
 	}
-	b.code = make([]inst, 0, len(l.source)+3*len(b.labels)+16)
+	b.work.source, b.code = b.code, emptied(&b.work.lowered, len(l.source)+3*len(b.labels)+16)
 	b.prologue()
 	b.prologueEnd = int32(len(b.code))
 	for i := range l.source {

@@ -23,18 +23,6 @@ func (b *Builder) mov(dst, src operand.Any) operand.Any {
 	return dst
 }
 
-// SignExtend copies a signed 32-bit number to a pair of registers.
-func (b *Builder) SignExtend(dst, src operand.Any) operand.Any {
-	b.enter()
-	if dst.Count() != 2 {
-		b.failf("SignExtend needs a pair of registers, not %v", dst)
-	} else if b.canCompute(dst.At(0), 1, src) {
-		b.move(dst.At(0), src)
-		b.shift(shiftSigned, dst.At(1), dst.At(0), integer(31))
-	}
-	return dst
-}
-
 // canCompute reports whether a portable method can take its operands, and fails if not.
 func (b *Builder) canCompute(dst operand.Any, widest int, sources ...operand.Any) bool {
 	switch {

@@ -70,7 +70,7 @@ func (a *Arg) pack(dst []byte, x any) bool {
 func (t Type) bitsOf(v reflect.Value) (uint64, bool) {
 	magnitude := 8*t.Size() - t.signBit()
 	switch buffer, isBuffer := v.Interface().(interface{ Address() uint64 }); {
-	case t == F16 || t == F32 || t == F64:
+	case t.isFloat():
 		return t.floatBitsOf(v)
 	case isBuffer:
 		return buffer.Address(), t == Pointer

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/amdgpu/amdgpu/isa"
+	"github.com/amdgpu/amdgpu/kernelcode/emulator"
 	"github.com/amdgpu/amdgpu/kernelcode/jit"
 	"github.com/amdgpu/amdgpu/operand"
 )
@@ -121,13 +122,24 @@ func (p *program) check(t *rapid.T, on []isa.Target) {
 	}
 }
 
-var allTargets = flag.Bool("targets", false, "run each random program on every target, not on three")
+var allTargets = flag.Bool("targets", false, "run each random program on every processor and wave size, not on three")
+
+func everyTarget() (all []isa.Target) {
+	for _, p := range isa.Targets() {
+		for _, lanes := range p.WaveSizes() {
+			if t, err := p.WithWaveSize(lanes); err == nil && emulator.Supported(t) == nil {
+				all = append(all, t)
+			}
+		}
+	}
+	return all
+}
 
 func drawTargets(t *rapid.T) []isa.Target {
 	first := (&generator{T: t}).fair(len(targets))
 	turned := slices.Concat(targets[first:], targets[:first])
 	if *allTargets {
-		return turned
+		return append(turned[:1], everyTarget()...)
 	}
 	return []isa.Target{turned[0], turned[5], turned[9]}
 }

@@ -80,7 +80,7 @@ type registerSet struct {
 }
 
 func (s *registerSet) start() {
-	s.virtuals = append(make([]virtual, 0, 32), virtual{file: scalarFile, count: 2, align: 2, place: vccPlace, traits: pinned})
+	s.virtuals = append(s.virtuals, virtual{file: scalarFile, count: 2, align: 2, place: vccPlace, traits: pinned})
 	s.units = 2
 }
 

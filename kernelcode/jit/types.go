@@ -48,6 +48,8 @@ func (t Type) Size() int {
 	return types[t].size
 }
 
+func (t Type) isFloat() bool { return t >= F16 && t <= F64 }
+
 func (t Type) registers() int { return max((t.Size()+3)/4, 1) }
 
 // signBit is 1 for the signed integers, and otherwise 0.

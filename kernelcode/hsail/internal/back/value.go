@@ -182,7 +182,7 @@ func (e *emitter) multiplyAdd(v *ir.Value) {
 		return
 	}
 	if v.Op == ir.MadWideS {
-		x = e.SignExtend(e.SGPRs(2), x)
+		x = e.Convert(jit.I64, e.SGPRs(2), jit.I32, x)
 	} else if n, isConst := x.Int(); isConst {
 		x = operand.Int(int64(uint32(n)))
 	}
