@@ -51,6 +51,8 @@ type Config struct {
 // line of the call, and [Builder.Build] returns them. Make one with [New], and use it from one
 // goroutine at a time. It takes up to 4,194,304 instructions, and as many labels and registers.
 //
+// Keep it in a named field: for each struct that embeds it, the compiler generates thousands of methods.
+//
 // The methods in capitals, which come from [Instructions], emit the instruction of that name.
 // The others are portable: they emit what the target needs. Their destination comes first and is
 // returned, it may be one of the sources, and it decides whether the scalar or the vector unit
@@ -76,13 +78,14 @@ type Builder struct {
 	settings []engine.Setting
 	extras   extras
 
-	indexing  bool // s_set_gpr_idx_on is in force
-	diverges  bool // some lanes may be switched off
-	registers registerSet
-	labels    []labelInfo
-	loops     []loopLabels
-	exit      int32 // the label at the end of the kernel
-	abi       abi
+	indexing    bool // s_set_gpr_idx_on is in force
+	diverges    bool // some lanes may be switched off
+	relocations int  // how many moves of sources are under way, one for the other
+	registers   registerSet
+	labels      []labelInfo
+	loops       []loopLabels
+	exit        int32 // the label at the end of the kernel
+	abi         abi
 
 	// What Build derives.
 	descriptor    kernelcode.Descriptor

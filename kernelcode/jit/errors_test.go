@@ -85,6 +85,7 @@ func TestEachMistakeNamesItsLineAndItsCause(t *testing.T) {
 		{line(), "takes numbers", nil, func(b builder) { b.Convert(jit.Pointer, pair, jit.U32, v) }},
 		{line(), "64 bits of registers", nil, func(b builder) { b.Convert(jit.F32, v, jit.I64, v) }},
 		{line(), "no vector register", nil, func(b builder) { b.Convert(jit.F32, b.SGPR(), jit.I32, num(1)) }},
+		{line(), "null", nil, func(b builder) { b.V_ADD_F32(v, operand.Null, v) }},
 		{line(), "no Axis", nil, func(b builder) { b.GlobalID(3) }},
 		{line(), "no Scope", nil, func(b builder) { b.Release(0) }},
 		{line(), "no AtomicOp", nil, func(b builder) { b.Atomic(0, v, memory, v) }},
@@ -224,4 +225,15 @@ func TestCheckingMendsOnlyWithinAPortableMethod(t *testing.T) {
 		b.DivFloat(b.VGPR(), i, b.Arg("d", jit.F32))
 		build(t, b)
 	})
+}
+
+func TestAWaitThatCannotBeInsertedNamesItsLine(t *testing.T) {
+	b := newBuilder(isa.GFX1030)
+	pointer, at := b.Mov(b.VGPRs(2), num(0)), line()
+	b.S_CLAUSE(1)
+	b.Load(pointer, jit.Global.At(pointer))
+	b.Load(pointer, jit.Global.At(pointer))
+	if err := wantError(t, b, nil, "s_clause"); err.Position.Line != at+3 {
+		t.Error(err)
+	}
 }

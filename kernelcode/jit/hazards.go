@@ -110,10 +110,9 @@ func (b *Builder) resolveHazards() {
 	case CheckHazards:
 		insertions, err = b.checkHazards(k, indices)
 	}
-	if errors.Is(err, errors.ErrUnsupported) {
-		err = fmt.Errorf("%w: %w", ErrTarget, err)
+	if err != nil {
+		b.failHazards(err, indices)
 	}
-	b.must(err)
 	code, done := make([]inst, 0, len(b.code)+len(insertions)), int32(0)
 	for _, in := range insertions {
 		at := indices[in.Before]
@@ -121,6 +120,17 @@ func (b *Builder) resolveHazards() {
 		code = append(code, inst{raw: engine.Raw(in.Inst), site: b.code[at].site, flags: isInserted})
 	}
 	b.code = append(code, b.code[done:]...)
+}
+
+// failHazards reports code that the rules cannot judge or mend.
+func (b *Builder) failHazards(err error, indices []int32) {
+	if placed := (*hazard.InsertError)(nil); errors.As(err, &placed) {
+		b.site, err = b.code[indices[placed.At]].site, placed.Err
+	}
+	if errors.Is(err, errors.ErrUnsupported) {
+		err = fmt.Errorf("%w: %w", ErrTarget, err)
+	}
+	b.fail(err)
 }
 
 // checkHazards fails for what the program can mend, and returns the remedies for the rest.

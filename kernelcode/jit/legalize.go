@@ -58,7 +58,7 @@ func (b *Builder) legalize(op isa.Op, operands []value.Value, settings []engine.
 	for raw.Len() == 0 {
 		misfit = b.spareLaneMask(op, operands, settings, misfit)
 		i := misfit.Index
-		ok := misfit.Operand != nil && i >= 0 && i < len(operands) && moves[i].to.IsZero()
+		ok := misfit.Operand != nil && i >= 0 && i < len(operands) && moves[i].to.IsZero() && b.relocations < deepestRelocation
 		if ok {
 			moves[i].to, moves[i].from, ok = b.relocate(op, operands, settings, misfit)
 		}
@@ -73,13 +73,19 @@ func (b *Builder) legalize(op isa.Op, operands []value.Value, settings []engine.
 		operands[i] = moves[i].to.WithMods(operands[i].Mods())
 		raw, misfit = b.try(op, operands, settings)
 	}
+	b.relocations++
 	for _, m := range moves {
 		if !m.to.IsZero() {
 			b.move(outer(m.to), outer(m.from))
 		}
 	}
+	b.relocations--
 	return raw, !b.closed
 }
+
+// A move may need a move of its own, as from an SGPR through a VGPR to an AGPR. A source that
+// needs more is one that no instruction can read, such as a register that the target lacks.
+const deepestRelocation = 2
 
 // spareLaneMask blames a scalar source in place of the lane mask that follows it on the constant bus: a mask cannot move.
 func (b *Builder) spareLaneMask(op isa.Op, operands []value.Value, settings []engine.Setting, m engine.Misfit) engine.Misfit {

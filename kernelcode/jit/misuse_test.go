@@ -27,7 +27,7 @@ var (
 	// ownMethods are the indices of those that name no instruction.
 	ownMethods = func() (all []int) {
 		for i, t := 0, reflect.TypeFor[*jit.Builder](); i < t.NumMethod(); i++ {
-			if _, emits := reflect.TypeFor[jit.Instructions]().MethodByName(t.Method(i).Name); !emits {
+			if _, emits := reflect.TypeFor[*jit.Instructions]().MethodByName(t.Method(i).Name); !emits {
 				all = append(all, i)
 			}
 		}

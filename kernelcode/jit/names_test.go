@@ -46,7 +46,7 @@ func hostileKernels(t *testing.T, asData bool) (listing string, file []byte) {
 
 func TestHostileNamesStayText(t *testing.T) {
 	listing, file := hostileKernels(t, false)
-	o, err := assembler.Assemble(isa.GFX90A, "listing", listing, nil)
+	o, err := assembler.Assemble(isa.GFX90A, "listing", listing, assembler.Options{})
 	llvmtest.Check(t, err)
 	assembled, err := o.AppendLoadable(nil)
 	llvmtest.Check(t, err)
