@@ -39,7 +39,7 @@ func matmul(target isa.Target) (*jit.Kernel, error) {
 
 	// The lanes of a wave form groups of 16, with one lane for each row or column of its block.
 	wave, lane := b.DivU(b.VGPR(), item, num(target.WaveSize())), b.LaneID()
-	w := lanes{Builder: b, group: b.DivU(b.VGPR(), lane, num(block)), index: b.RemU(b.VGPR(), lane, num(block))}
+	w := lanes{b: b, group: b.DivU(b.VGPR(), lane, num(block)), index: b.RemU(b.VGPR(), lane, num(block))}
 	blockTop := b.Mul(b.VGPR(), b.DivU(b.VGPR(), wave, num(2)), num(block))
 	blockLeft := b.Mul(b.VGPR(), b.RemU(b.VGPR(), wave, num(2)), num(block))
 	rows, columns := b.AddressOf(b.VGPR(), sliceA.Index(blockTop, rowBytes)), b.AddressOf(b.VGPR(), sliceB.Index(blockLeft, rowBytes))

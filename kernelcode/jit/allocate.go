@@ -10,7 +10,7 @@ import (
 
 // allocator gives virtual registers their places: the lowest that is free for their whole lifetime.
 type allocator struct {
-	*Builder
+	b         *Builder
 	lifetimes []lifetime
 	// taken holds, for each place of the file at hand, when it is in use, the earliest stretch last.
 	// What is over before the register at hand starts has been dropped.
@@ -28,7 +28,7 @@ func (a *allocator) lifetimesOf(r *virtual) []lifetime {
 }
 
 func (b *Builder) allocate() {
-	a := allocator{Builder: b, lifetimes: b.findLifetimes(), taken: b.work.taken}
+	a := allocator{b: b, lifetimes: b.findLifetimes(), taken: b.work.taken}
 	a.coalesce()
 	requests := emptied(&b.work.requests, len(b.registers.virtuals))
 	for id := range b.registers.virtuals {
@@ -145,13 +145,13 @@ func (a *allocator) takenAt(place int) *lifetime {
 }
 
 func (a *allocator) choose(r *request) bool {
-	budget, count := a.budget(r.file), int(r.count)
+	budget, count := a.b.budget(r.file), int(r.count)
 	fits := func(place int) bool {
 		if place < 0 || place&int(r.align-1) != 0 || place+count > budget {
 			return false
 		}
 		for n := place; n < place+count; n++ {
-			if a.registers.isPhysical(r.file, n) {
+			if a.b.registers.isPhysical(r.file, n) {
 				return false
 			}
 		}
@@ -161,7 +161,7 @@ func (a *allocator) choose(r *request) bool {
 		return true
 	}
 	if r.hint != 0 {
-		other, offset := a.registers.root(int(r.hint))
+		other, offset := a.b.registers.root(int(r.hint))
 		if other.place != unplaced && other.file == r.file && fits(int(other.place)+offset+int(r.hintOffset)) {
 			return true
 		}
@@ -225,7 +225,7 @@ func (a *allocator) describe(r *virtual) string {
 	if r.id == vccID {
 		return "vcc"
 	}
-	return fmt.Sprintf("%v (%v)", a.whole(r), a.where(r.site))
+	return fmt.Sprintf("%v (%v)", a.b.whole(r), a.b.where(r.site))
 }
 
 func (a *allocator) reportPins(requests []request, r *virtual) {
@@ -235,7 +235,7 @@ func (a *allocator) reportPins(requests []request, r *virtual) {
 			if other.virtual == r || other.traits&pinned == 0 || at < 0 || at >= int(other.count) || !t.overlaps(a.lifetimesOf(other.virtual)[at]) {
 				continue
 			}
-			a.failfAt(max(r.site, other.site), "%w: %s and %s are live at once, and both must be in %v",
+			a.b.failfAt(max(r.site, other.site), "%w: %s and %s are live at once, and both must be in %v",
 				ErrRegisters, a.describe(other.virtual), a.describe(r), physical(r.file, int(r.place)+part, 1))
 			return
 		}
@@ -244,7 +244,7 @@ func (a *allocator) reportPins(requests []request, r *virtual) {
 
 // reportPressure names what is live where most is, or else where a tuple found no room.
 func (a *allocator) reportPressure(requests []request, failed request) {
-	f, changes := failed.file, make([]int32, 2*len(a.code)+1)
+	f, changes := failed.file, make([]int32, 2*len(a.b.code)+1)
 	requests = slices.DeleteFunc(slices.Clone(requests), func(r request) bool { return f == scalarFile && r.place >= vccPlace })
 	for _, r := range requests {
 		for _, t := range a.lifetimesOf(r.virtual) {
@@ -260,20 +260,20 @@ func (a *allocator) reportPressure(requests []request, failed request) {
 			peak, most = moment(at), live
 		}
 	}
-	room, limit := a.budget(f), fmt.Sprintf("Max%vs is %d", f, a.budget(f))
-	for n := range a.budget(f) {
-		if a.registers.isPhysical(f, n) {
+	room, limit := a.b.budget(f), fmt.Sprintf("Max%vs is %d", f, a.b.budget(f))
+	for n := range a.b.budget(f) {
+		if a.b.registers.isPhysical(f, n) {
 			room--
 		}
 	}
-	if room < a.budget(f) {
-		limit += fmt.Sprintf(", of which the program names %d itself", a.budget(f)-room)
+	if room < a.b.budget(f) {
+		limit += fmt.Sprintf(", of which the program names %d itself", a.b.budget(f)-room)
 	}
 	problem := fmt.Sprintf("%d %vs are live here", most, f)
 	if most <= room {
 		peak, problem = failed.start, fmt.Sprintf("no %d free %vs in a row start at a multiple of %d, for %s", failed.count, f, failed.align, a.describe(failed.virtual))
 	}
-	a.failfAt(a.code[peak/2].site, "%w: %s, and %s; live are %s", ErrRegisters, problem, limit, a.liveAt(requests, peak))
+	a.b.failfAt(a.b.code[peak/2].site, "%w: %s, and %s; live are %s", ErrRegisters, problem, limit, a.liveAt(requests, peak))
 }
 
 // liveAt names the registers that are live at a moment. Those that one line of the program made count as one.
@@ -290,7 +290,7 @@ func (a *allocator) liveAt(requests []request, at moment) string {
 		if !slices.ContainsFunc(a.lifetimesOf(r.virtual), func(t lifetime) bool { return t.has(at) }) {
 			continue
 		}
-		if p := a.where(r.site); byPosition[p] != nil {
+		if p := a.b.where(r.site); byPosition[p] != nil {
 			byPosition[p].others++
 		} else {
 			byPosition[p] = &group{first: r.virtual}

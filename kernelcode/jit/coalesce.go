@@ -69,12 +69,12 @@ const longestMerge = 32
 
 // coalesce gives both sides of a copy one place where their lifetimes allow, so that the copy can go.
 func (a *allocator) coalesce() {
-	s := &a.registers
-	for i := range a.code {
-		if a.code[i].flags&isCopy == 0 {
+	s := &a.b.registers
+	for i := range a.b.code {
+		if a.b.code[i].flags&isCopy == 0 {
 			continue
 		}
-		dst, src := a.operandsOf(&a.code[i])[0], a.operandsOf(&a.code[i])[1]
+		dst, src := a.b.operandsOf(&a.b.code[i])[0], a.b.operandsOf(&a.b.code[i])[1]
 		if !dst.IsVirtual() || !src.IsVirtual() {
 			continue
 		}
@@ -114,7 +114,7 @@ func (a *allocator) merge(r, host *virtual, offset int) bool {
 	}
 	host.traits |= r.traits & prefersVCC
 	if r.hint != 0 {
-		host.suggest(&a.registers.virtuals[r.hint], int(r.hintOffset)-offset)
+		host.suggest(&a.b.registers.virtuals[r.hint], int(r.hintOffset)-offset)
 	}
-	return a.registers.embedAt(r, host, offset)
+	return a.b.registers.embedAt(r, host, offset)
 }

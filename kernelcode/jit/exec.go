@@ -27,7 +27,7 @@ func (l *lanes) followEXEC(i int) {
 		current = 0
 	}
 	shape, _ := engine.ShapeOf(x.raw)
-	operands := l.operandsOf(x)
+	operands := l.b.operandsOf(x)
 	result, exec := l.vintages(x.raw.Op(), operands, current)
 	if x.flags&widensEXEC != 0 {
 		l.forced = false
@@ -38,7 +38,7 @@ func (l *lanes) followEXEC(i int) {
 	}
 	for n, v := range operands {
 		if v.IsVirtual() && shape.Operands[n].Is(layout.Written) {
-			if r := l.registers.of(v); n == 0 && int(r.count) == v.Count() {
+			if r := l.b.registers.of(v); n == 0 && int(r.count) == v.Count() {
 				r.vintage = result
 			} else {
 				r.vintage = 0
@@ -52,7 +52,7 @@ func (l *lanes) vintages(op isa.Op, operands []value.Value, current vintage) (re
 	of := func(n int) vintage {
 		switch v := operands[n]; {
 		case v.IsVirtual():
-			return l.registers.of(v).vintage
+			return l.b.registers.of(v).vintage
 		case v == inner(l.exec()) || isZero(outer(v)):
 			return current
 		}

@@ -8,14 +8,14 @@ import (
 
 // floats emits arithmetic of one precision, each result in a new register.
 type floats struct {
-	*Builder
+	b     *Builder
 	count int
 }
 
 // do emits the form of an operation for the precision.
 func (f floats) do(single, double isa.Op, sources ...operand.Any) operand.Any {
 	var buf [maxOperands]operand.Any
-	return f.op([...]isa.Op{single, double}[f.count-1], append(append(buf[:0], f.register(vectorFile, f.count)), sources...)...)
+	return f.b.op([...]isa.Op{single, double}[f.count-1], append(append(buf[:0], f.b.register(vectorFile, f.count)), sources...)...)
 }
 
 func (f floats) fma(x, y, z operand.Any) operand.Any {
@@ -28,10 +28,10 @@ func (f floats) plain(x operand.Any) operand.Any {
 	if x.Count() != f.count || inner(x).Mods() != 0 {
 		return f.mul(operand.F32(1), x)
 	}
-	if !f.owns(inner(x)) {
+	if !f.b.owns(inner(x)) {
 		return x
 	}
-	return f.inVGPRs(x, f.count)
+	return f.b.inVGPRs(x, f.count)
 }
 
 func (b *Builder) floatsFor(dst operand.Any) (floats, bool) {
@@ -106,7 +106,7 @@ func (b *Builder) SqrtFloat(dst operand.VReg, x operand.Any) operand.VReg {
 // allowDenormals suspends the flushing of the precision, or resumes it.
 func (f floats) allowDenormals(on bool) {
 	const both = 3 // in sources and in results
-	flushes := [...]bool{f.config.FlushF32, f.config.FlushF64}
+	flushes := [...]bool{f.b.config.FlushF32, f.b.config.FlushF64}
 	if !flushes[f.count-1] {
 		return
 	}
@@ -117,9 +117,9 @@ func (f floats) allowDenormals(on bool) {
 			mode |= both << (2 * i)
 		}
 	}
-	if f.has(isa.S_DENORM_MODE) {
-		f.op(isa.S_DENORM_MODE, integer(mode))
+	if f.b.has(isa.S_DENORM_MODE) {
+		f.b.op(isa.S_DENORM_MODE, integer(mode))
 		return
 	}
-	f.exactly(encoding.SOPK{Op: isa.S_SETREG_IMM32_B32, HWReg: encoding.HWReg{ID: encoding.HWRegMode, Offset: 4, Size: 4}, K: integer(mode)})
+	f.b.exactly(encoding.SOPK{Op: isa.S_SETREG_IMM32_B32, HWReg: encoding.HWReg{ID: encoding.HWRegMode, Offset: 4, Size: 4}, K: integer(mode)})
 }

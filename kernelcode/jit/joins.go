@@ -61,7 +61,7 @@ func (s loopSpans) around(at int32) span {
 
 // lanes is the state of both the analysis and the lowering.
 type lanes struct {
-	*Builder
+	b      *Builder
 	source []inst
 	joins  []join  // one for each label of the source
 	open   []int32 // the open joins, the nearest last
@@ -102,20 +102,20 @@ func (b *Builder) isUniform(cond value.Value) bool {
 
 // waitingPlace returns the label where lanes wait after the jump at index i.
 func (l *lanes) waitingPlace(i int32) int32 {
-	if to := l.source[i].ref; l.labels[to].at > i {
+	if to := l.source[i].ref; l.b.labels[to].at > i {
 		return to
 	}
 	return l.source[i+1].ref
 }
 
 func (l *lanes) findJoins() {
-	l.joins = zeroed(&l.work.joins, len(l.labels))
+	l.joins = zeroed(&l.b.work.joins, len(l.b.labels))
 	for i := range l.source {
-		if x := &l.source[i]; x.kind == jumpMark && !l.isUniform(l.conditionOf(x)) {
+		if x := &l.source[i]; x.kind == jumpMark && !l.b.isUniform(l.b.conditionOf(x)) {
 			x.flags |= movesLanes
 		}
 	}
-	for again := true; again && len(l.errs) == 0; {
+	for again := true; again && len(l.b.errs) == 0; {
 		l.findStarts()
 		again = l.findCrossings()
 	}
@@ -130,7 +130,7 @@ func (l *lanes) findStarts() {
 		i, x := int32(index), &l.source[index]
 		switch x.kind {
 		case jumpMark, branchInst:
-			if head := l.labels[x.ref].at; head < i {
+			if head := l.b.labels[x.ref].at; head < i {
 				loops = loops.add(head, i)
 			} else if x.flags&movesLanes == 0 {
 				l.joins[x.ref].direct = true
@@ -138,7 +138,7 @@ func (l *lanes) findStarts() {
 			if x.flags&movesLanes == 0 {
 				continue
 			}
-			if to := l.waitingPlace(i); to != l.exit && l.joins[to].first == none {
+			if to := l.waitingPlace(i); to != l.b.exit && l.joins[to].first == none {
 				l.joins[to].first = i
 			}
 		case labelMark:
@@ -157,7 +157,7 @@ func (l *lanes) findStarts() {
 // findCrossings makes a uniform jump move lanes if the wave would pass waiting ones, and reports whether any did.
 func (l *lanes) findCrossings() (found bool) {
 	l.open, l.lists = l.open[:0], l.lists[:0]
-	for i := int32(0); int(i) < len(l.source) && len(l.errs) == 0; i++ {
+	for i := int32(0); int(i) < len(l.source) && len(l.b.errs) == 0; i++ {
 		switch x := &l.source[i]; {
 		case x.kind == labelMark:
 			j := &l.joins[x.ref]
@@ -178,9 +178,9 @@ func (l *lanes) findCrossings() (found bool) {
 			}
 		case len(l.open) == 0 || !x.isReal():
 		case x.raw.Op() == isa.S_ENDPGM:
-			l.failfAt(x.site, "s_endpgm would end the lanes that wait for %v too (use Return)", l.nearestJoin())
+			l.b.failfAt(x.site, "s_endpgm would end the lanes that wait for %v too (use Return)", l.nearestJoin())
 		case x.kind == branchInst && !x.raw.Op().Is(isa.Call) && l.passesLanes(x.ref):
-			l.failfAt(x.site, "%v would pass the lanes that wait for %v (use Jump, JumpIf or JumpUnless)", x.raw.Op(), l.nearestJoin())
+			l.b.failfAt(x.site, "%v would pass the lanes that wait for %v (use Jump, JumpIf or JumpUnless)", x.raw.Op(), l.nearestJoin())
 		}
 	}
 	return found
@@ -188,24 +188,24 @@ func (l *lanes) findCrossings() (found bool) {
 
 func (l *lanes) nearest() int32 {
 	if len(l.open) == 0 {
-		return l.exit
+		return l.b.exit
 	}
 	return l.open[len(l.open)-1]
 }
 
-func (l *lanes) nearestJoin() Position { return l.where(l.labels[l.nearest()].site) }
+func (l *lanes) nearestJoin() Position { return l.b.where(l.b.labels[l.nearest()].site) }
 
-func (l *lanes) passesLanes(to int32) bool { return l.labels[l.nearest()].at < l.labels[to].at }
+func (l *lanes) passesLanes(to int32) bool { return l.b.labels[l.nearest()].at < l.b.labels[to].at }
 
 // leaveLanes notes that the jump at index i leaves lanes waiting.
 func (l *lanes) leaveLanes(i int32) {
 	to := l.waitingPlace(i)
 	for _, id := range l.open {
-		if l.labels[id].at < l.labels[to].at {
+		if l.b.labels[id].at < l.b.labels[to].at {
 			l.joins[id].leaky = true
 		}
 	}
-	if j := &l.joins[to]; to != l.exit && !j.isOpen {
+	if j := &l.joins[to]; to != l.b.exit && !j.isOpen {
 		j.start = i
 		l.openJoin(to, l.source[i].site)
 	}
@@ -213,11 +213,11 @@ func (l *lanes) leaveLanes(i int32) {
 
 func (l *lanes) openJoin(id, site int32) {
 	if len(l.open) == maxOpenJoins {
-		l.failfAt(site, "%w: lanes wait in more than %d places at once, and each needs a mask in SGPRs", ErrRegisters, maxOpenJoins)
+		l.b.failfAt(site, "%w: lanes wait in more than %d places at once, and each needs a mask in SGPRs", ErrRegisters, maxOpenJoins)
 		return
 	}
 	j, at := &l.joins[id], len(l.open)
-	for ; at > 0 && l.labels[l.open[at-1]].at < l.labels[id].at; at-- {
+	for ; at > 0 && l.b.labels[l.open[at-1]].at < l.b.labels[id].at; at-- {
 		j.leaky = j.leaky || l.joins[l.open[at-1]].start < j.start
 	}
 	j.isOpen, l.open = true, slices.Insert(l.open, at, id)

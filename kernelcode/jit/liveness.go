@@ -18,7 +18,7 @@ const hopeless = 3 * fileSize
 // liveness finds when each unit holds a value. It follows one unit at a time, backwards from its
 // reads, so its work is in proportion to what is live.
 type liveness struct {
-	*Builder
+	b *Builder
 	flow
 	lifetimes []lifetime
 	store     lifetime // backs them
@@ -39,7 +39,7 @@ func (b *Builder) findLifetimes() []lifetime {
 	b.simplify()
 	accesses, starts := b.accesses()
 	w := b.work
-	l := liveness{Builder: b, flow: b.newFlow(), lifetimes: zeroed(&w.lifetimes, int(b.registers.units)), store: emptied(&w.stretches, len(accesses))}
+	l := liveness{b: b, flow: b.newFlow(), lifetimes: zeroed(&w.lifetimes, int(b.registers.units)), store: emptied(&w.stretches, len(accesses))}
 	l.states, l.touched, l.pending = zeroed(&w.states, len(l.blocks)), emptied(&w.touched, len(l.blocks)), emptied(&w.pending, len(l.blocks))
 	for id := range b.registers.virtuals {
 		r := &b.registers.virtuals[id]
@@ -66,7 +66,7 @@ func (l *liveness) lifetimeOf(r *virtual, own []access) lifetime {
 	}
 	if l.spread(r, own, floor) || r.heldUntil != 0 {
 		if r.heldUntil != 0 {
-			last = max(last, l.labels[r.heldUntil].at)
+			last = max(last, l.b.labels[r.heldUntil].at)
 		}
 		l.store = append(l.store, stretch{2 * floor, 2*l.cycles.around(last).last + 2})
 		return slices.Clip(l.store[start:])
@@ -117,7 +117,7 @@ func (l *liveness) spread(r *virtual, own []access, floor int32) (wholeWave bool
 	paths := lanePath
 	if r.file == scalarFile {
 		paths = wavePath
-	} else if r.traits&crossesLanes != 0 && l.diverges {
+	} else if r.traits&crossesLanes != 0 && l.b.diverges {
 		return true
 	}
 	for _, a := range own {

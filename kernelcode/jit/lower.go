@@ -15,7 +15,7 @@ import (
 func (b *Builder) lower() {
 	b.resume(0)
 	b.closeLabels()
-	l := lanes{Builder: b, source: b.code, changesM0: b.registers.writesM0}
+	l := lanes{b: b, source: b.code, changesM0: b.registers.writesM0}
 	if l.findJoins(); len(b.errs) > 0 {
 		return
 	}
@@ -64,28 +64,28 @@ func fallsThrough(op isa.Op) bool {
 }
 
 func (l *lanes) keep(x *inst) {
-	if x.isReal() && l.cpu.Gen <= arch.GFX8 && l.changesM0 && x.flags&isPortable != 0 {
-		if family := engine.FamilyOf(x.raw); family == table.FamilyDS || family == table.FamilyFLAT && l.abi.usesLDS {
-			l.op(isa.S_MOV_B32, operand.M0, integer(-1))
+	if x.isReal() && l.b.cpu.Gen <= arch.GFX8 && l.changesM0 && x.flags&isPortable != 0 {
+		if family := engine.FamilyOf(x.raw); family == table.FamilyDS || family == table.FamilyFLAT && l.b.abi.usesLDS {
+			l.b.op(isa.S_MOV_B32, operand.M0, integer(-1))
 		}
 	}
 	if x.flags&hasVirtuals != 0 && len(l.open) > 0 && (l.forced || ignoresEXEC(x.raw.Op())) {
 		// It writes to waiting lanes too, so it can share with nothing that they hold.
 		shape, _ := engine.ShapeOf(x.raw)
-		for i, v := range l.operandsOf(x) {
+		for i, v := range l.b.operandsOf(x) {
 			if v.IsVirtual() && v.Kind() != value.SGPR && shape.Operands[i].Is(layout.Written|layout.Returns) {
-				l.registers.of(v).heldUntil = l.open[0]
+				l.b.registers.of(v).heldUntil = l.open[0]
 			}
 		}
 	}
-	l.code = append(l.code, *x)
+	l.b.code = append(l.b.code, *x)
 }
 
-func (l *lanes) exec() operand.Any { return l.config.Target.ExecMask() }
+func (l *lanes) exec() operand.Any { return l.b.config.Target.ExecMask() }
 
 // maskOp emits the builder's own work on lane masks.
 func (l *lanes) maskOp(narrow, wide isa.Op, operands ...operand.Any) {
-	l.opWith(l.forMask(narrow, wide), nil, operands...).flags &^= widensEXEC
+	l.b.opWith(l.b.forMask(narrow, wide), nil, operands...).flags &^= widensEXEC
 }
 
 func (l *lanes) setMask(dst, src operand.Any) { l.maskOp(isa.S_MOV_B32, isa.S_MOV_B64, dst, src) }
@@ -102,7 +102,7 @@ func (l *lanes) selectLanes(dst, cond operand.Any, holds bool) {
 func (l *lanes) maskOf(id int32) operand.Any {
 	j := &l.joins[id]
 	if j.mask.IsZero() {
-		j.mask = l.Mask()
+		j.mask = l.b.Mask()
 	}
 	return j.mask
 }
@@ -120,7 +120,7 @@ func (l *lanes) prepare(id int32) {
 func (l *lanes) enterJoins(i int, to int32) int32 {
 	j := &l.joins[to]
 	open := j.before
-	if int(l.labels[to].at) < i {
+	if int(l.b.labels[to].at) < i {
 		open, to = j.after, j.head
 	}
 	for _, id := range open {
@@ -134,7 +134,7 @@ func (l *lanes) enterJoins(i int, to int32) int32 {
 func (l *lanes) lowerLabel(i int) {
 	id := l.source[i].ref
 	j := &l.joins[id]
-	l.mark(labelMark, id)
+	l.b.mark(labelMark, id)
 	joins := l.closeJoin(id)
 	switch {
 	case !joins:
@@ -147,12 +147,12 @@ func (l *lanes) lowerLabel(i int) {
 		l.skipIfEmpty(i)
 	}
 	for other := j.starts; other != none; other = l.joins[other].sibling {
-		l.openJoin(other, l.site)
+		l.openJoin(other, l.b.site)
 		l.prepare(other)
 	}
 	if joins || j.starts != none {
-		j.head = l.newLabel()
-		l.mark(labelMark, j.head)
+		j.head = l.b.newLabel()
+		l.b.mark(labelMark, j.head)
 	}
 }
 
@@ -160,7 +160,7 @@ func (l *lanes) lowerLabel(i int) {
 func (l *lanes) arrivesEmpty(i int) bool {
 	label, before := &l.source[i], &l.source[i-1]
 	return label.kind == labelMark && l.joins[label.ref].first != none && !l.joins[label.ref].direct &&
-		before.kind == jumpMark && before.flags&movesLanes != 0 && l.conditionOf(before).IsZero() && before.ref != label.ref
+		before.kind == jumpMark && before.flags&movesLanes != 0 && l.b.conditionOf(before).IsZero() && before.ref != label.ref
 }
 
 // skipIfEmpty takes a wave that has no active lanes after index i to the next that wait.
@@ -171,13 +171,13 @@ func (l *lanes) skipIfEmpty(i int) {
 }
 
 func (l *lanes) skip(i int, op isa.Op) {
-	l.branch(op, l.enterJoins(i, l.nearest())).flags |= isWaveOnly
+	l.b.branch(op, l.enterJoins(i, l.nearest())).flags |= isWaveOnly
 }
 
 // isCheaperThanSkipping reports whether what lies between index i and the nearest join is short, and does nothing without lanes.
 func (l *lanes) isCheaperThanSkipping(i int) bool {
 	const longest = 4
-	between := l.source[i+1 : l.labels[l.nearest()].at]
+	between := l.source[i+1 : l.b.labels[l.nearest()].at]
 	if len(between) > longest {
 		return false
 	}
@@ -197,7 +197,7 @@ func (l *lanes) onlyWritesLanes(x *inst) bool {
 		return false
 	}
 	shape, _ := engine.ShapeOf(x.raw)
-	for i, v := range l.operandsOf(x) {
+	for i, v := range l.b.operandsOf(x) {
 		if shape.Operands[i].Is(layout.Written) && !isVector(outer(v)) {
 			return false
 		}
@@ -207,15 +207,15 @@ func (l *lanes) onlyWritesLanes(x *inst) bool {
 
 func (l *lanes) lowerJump(i int) {
 	x := &l.source[i]
-	cond, holds := outer(l.conditionOf(x)), x.flags&isNegated == 0
+	cond, holds := outer(l.b.conditionOf(x)), x.flags&isNegated == 0
 	if x.flags&movesLanes == 0 {
 		op := l.uniformBranch(cond, holds)
-		l.branch(op, l.enterJoins(i, x.ref))
+		l.b.branch(op, l.enterJoins(i, x.ref))
 		return
 	}
-	l.diverges = true
+	l.b.diverges = true
 	if isSCC(cond) {
-		cond = l.maskOfSCC()
+		cond = l.b.maskOfSCC()
 	}
 	to := l.waitingPlace(int32(i))
 	switch l.joins[to].lastJump = int32(i); {
@@ -223,11 +223,11 @@ func (l *lanes) lowerJump(i int) {
 		l.parkAll(i, to)
 	case to == x.ref:
 		l.park(i, to, cond, holds)
-		l.mark(laneMark, to)
+		l.b.mark(laneMark, to)
 		l.skipIfEmpty(i)
 	default:
 		l.park(i, to, cond, !holds)
-		l.branch(isa.S_CBRANCH_EXECNZ, l.enterJoins(i, x.ref))
+		l.b.branch(isa.S_CBRANCH_EXECNZ, l.enterJoins(i, x.ref))
 	}
 }
 
@@ -236,8 +236,8 @@ func (l *lanes) uniformBranch(cond operand.Any, holds bool) isa.Op {
 	if cond.IsZero() {
 		return isa.S_BRANCH
 	}
-	if !isSCC(cond) && !l.isFreshFromSCC(cond) {
-		l.op(isa.S_CMP_LG_U32, cond.At(0), integer(0))
+	if !isSCC(cond) && !l.b.isFreshFromSCC(cond) {
+		l.b.op(isa.S_CMP_LG_U32, cond.At(0), integer(0))
 	}
 	if holds {
 		return isa.S_CBRANCH_SCC1
@@ -250,7 +250,7 @@ func (l *lanes) startsJoin(i int, id int32) bool {
 	if int(l.joins[id].start) != i {
 		return false
 	}
-	l.openJoin(id, l.site)
+	l.openJoin(id, l.b.site)
 	return true
 }
 
@@ -260,7 +260,7 @@ func (l *lanes) park(i int, to int32, cond operand.Any, holds bool) {
 	case leaky && starts:
 		l.selectLanes(l.maskOf(to), cond, holds)
 	case leaky:
-		leaving := l.Mask()
+		leaving := l.b.Mask()
 		l.selectLanes(leaving, cond, holds)
 		l.maskOp(isa.S_OR_B32, isa.S_OR_B64, l.maskOf(to), l.maskOf(to), leaving)
 	case starts && !holds:
@@ -282,8 +282,8 @@ func (l *lanes) parkAll(i int, to int32) {
 	if !l.arrivesEmpty(i + 1) {
 		l.setMask(l.exec(), integer(0))
 	}
-	l.mark(laneMark, to).flags |= noLaneStays
-	if int(l.labels[l.nearest()].at) != i+1 {
+	l.b.mark(laneMark, to).flags |= noLaneStays
+	if int(l.b.labels[l.nearest()].at) != i+1 {
 		l.skip(i, isa.S_BRANCH)
 	}
 }

@@ -19,7 +19,7 @@ const (
 
 // emitter is a program's registers and memory in a builder.
 type emitter struct {
-	*jit.Builder
+	b      *jit.Builder
 	regs   map[int]operand.Any
 	table  jit.Address
 	memory [3]jit.Address
@@ -148,9 +148,9 @@ func (g *generator) assign(s *scope) statement {
 			}
 			second := e.of(y)
 			if op.divides && second.IsReg() {
-				second = e.Or(e.fresh(uniform), second, num(1))
+				second = e.b.Or(e.fresh(uniform), second, num(1))
 			}
-			op.emit(e.Builder, e.regs[dst], e.of(x), second)
+			op.emit(e.b, e.regs[dst], e.of(x), second)
 		},
 		func(it *item) outcome {
 			second := it.of(y)
@@ -165,9 +165,9 @@ func (g *generator) assign(s *scope) statement {
 
 func (e *emitter) fresh(uniform bool) operand.Any {
 	if uniform {
-		return e.SGPR()
+		return e.b.SGPR()
 	}
-	return e.VGPR()
+	return e.b.VGPR()
 }
 
 // wide works on pairs that it builds of variables, and takes the result apart again.
@@ -180,13 +180,13 @@ func (g *generator) wide(s *scope) statement {
 	low, high := g.target(s), g.target(s)
 	return statement{
 		func(e *emitter) {
-			all := e.VGPRs(4)
+			all := e.b.VGPRs(4)
 			for i, x := range in {
-				e.Mov(all.At(i), e.of(x))
+				e.b.Mov(all.At(i), e.of(x))
 			}
-			result := op.emit(e.Builder, e.VGPRs(2), all.Slice(0, 2), all.Slice(2, 2))
-			e.Mov(e.regs[low], result.At(0))
-			e.Mov(e.regs[high], result.At(1))
+			result := op.emit(e.b, e.b.VGPRs(2), all.Slice(0, 2), all.Slice(2, 2))
+			e.b.Mov(e.regs[low], result.At(0))
+			e.b.Mov(e.regs[high], result.At(1))
 		},
 		func(it *item) outcome {
 			result := op.wide(uint64(it.of(in[1]))<<32|uint64(it.of(in[0])), uint64(it.of(in[3]))<<32|uint64(it.of(in[2])))
@@ -203,13 +203,13 @@ func (g *generator) memory(s *scope) statement {
 	kind, space, index, dst := g.fair(3), g.fair(3), g.source(s, false), g.target(s)
 	return statement{
 		func(e *emitter) {
-			switch cell := e.memory[space].Index(e.And(e.VGPR(), e.of(index), num(cells-1)), 4); kind {
+			switch cell := e.memory[space].Index(e.b.And(e.b.VGPR(), e.of(index), num(cells-1)), 4); kind {
 			case 0:
-				e.Store(cell, e.regs[dst])
+				e.b.Store(cell, e.regs[dst])
 			case 1:
-				e.Load(e.regs[dst], cell)
+				e.b.Load(e.regs[dst], cell)
 			default:
-				e.Load(e.regs[dst], e.table.Index(e.And(e.VGPR(), e.of(index), num(tableSize-1)), 4))
+				e.b.Load(e.regs[dst], e.table.Index(e.b.And(e.b.VGPR(), e.of(index), num(tableSize-1)), 4))
 			}
 		},
 		func(it *item) outcome {
@@ -237,12 +237,12 @@ func (g *generator) condition(s *scope, uniform bool) condition {
 	x, limit, viaSCC := g.source(s, uniform), uint32(g.fair(5)), uniform && g.fair(3) == 0
 	return condition{
 		func(e *emitter) operand.SReg {
-			bits := e.And(e.fresh(uniform), e.of(x), num(3))
+			bits := e.b.And(e.fresh(uniform), e.of(x), num(3))
 			if viaSCC {
-				e.S_CMP_LT_U32(bits, num(int(limit)))
+				e.b.S_CMP_LT_U32(bits, num(int(limit)))
 				return operand.SCC
 			}
-			return e.Compare(bits, jit.LtU, num(int(limit)))
+			return e.b.Compare(bits, jit.LtU, num(int(limit)))
 		},
 		func(it *item) bool { return it.of(x)&3 < limit },
 		uniform,
@@ -270,10 +270,10 @@ func (g *generator) branch(s *scope) statement {
 	c := g.condition(s, g.fair(3) == 2)
 	then, otherwise := g.block(s.inner(c.uniform)), sequence()
 	if g.fair(2) == 0 {
-		return statement{func(e *emitter) { e.If(c.emit(e), func() { then.emit(e) }) }, c.choose(then, otherwise)}
+		return statement{func(e *emitter) { e.b.If(c.emit(e), func() { then.emit(e) }) }, c.choose(then, otherwise)}
 	}
 	otherwise = g.block(s.inner(c.uniform))
-	return statement{func(e *emitter) { e.IfElse(c.emit(e), func() { then.emit(e) }, func() { otherwise.emit(e) }) }, c.choose(then, otherwise)}
+	return statement{func(e *emitter) { e.b.IfElse(c.emit(e), func() { then.emit(e) }, func() { otherwise.emit(e) }) }, c.choose(then, otherwise)}
 }
 
 // branchByHand is an If that writes EXEC itself.
@@ -283,13 +283,13 @@ func (g *generator) branchByHand(s *scope) statement {
 	then := g.block(inner)
 	return statement{
 		func(e *emitter) {
-			exec, end := e.Target().ExecMask(), e.Label()
-			saved := e.Mov(e.Mask(), exec)
-			e.And(exec, exec, c.emit(e))
-			e.S_CBRANCH_EXECZ(end)
+			exec, end := e.b.Target().ExecMask(), e.b.Label()
+			saved := e.b.Mov(e.b.Mask(), exec)
+			e.b.And(exec, exec, c.emit(e))
+			e.b.S_CBRANCH_EXECZ(end)
 			then.emit(e)
-			e.Bind(end)
-			e.Mov(exec, saved)
+			e.b.Bind(end)
+			e.b.Mov(exec, saved)
 		},
 		c.choose(then, sequence()),
 	}
@@ -308,22 +308,22 @@ func (g *generator) loop(s *scope) statement {
 	body := g.block(inner)
 	return statement{
 		func(e *emitter) {
-			i, rounds := e.fresh(uniform), e.And(e.fresh(uniform), e.of(limit), num(3))
+			i, rounds := e.fresh(uniform), e.b.And(e.fresh(uniform), e.of(limit), num(3))
 			e.regs[counter] = i
 			round := func() {
-				e.Add(i, i, num(1))
+				e.b.Add(i, i, num(1))
 				body.emit(e)
 			}
 			switch kind {
 			case 0:
-				e.For(i, num(1), e.Add(rounds, rounds, num(1)), num(1), func() { body.emit(e) })
+				e.b.For(i, num(1), e.b.Add(rounds, rounds, num(1)), num(1), func() { body.emit(e) })
 			case 1:
-				e.Mov(i, num(0))
-				e.While(func() operand.SReg { return e.Compare(i, jit.Ne, rounds) }, round)
+				e.b.Mov(i, num(0))
+				e.b.While(func() operand.SReg { return e.b.Compare(i, jit.Ne, rounds) }, round)
 			default:
-				e.Mov(i, num(0))
-				e.Loop(func() {
-					e.If(e.Compare(i, jit.GeU, rounds), e.Break)
+				e.b.Mov(i, num(0))
+				e.b.Loop(func() {
+					e.b.If(e.b.Compare(i, jit.GeU, rounds), e.b.Break)
 					round()
 				})
 			}
@@ -355,10 +355,10 @@ func (g *generator) leave(s *scope) statement {
 		return last
 	}
 	then := sequence(last, statement{
-		func(e *emitter) { [...]func(){e.Break, e.Continue, e.Return}[how-broke]() },
+		func(e *emitter) { [...]func(){e.b.Break, e.b.Continue, e.b.Return}[how-broke]() },
 		func(*item) outcome { return how },
 	})
-	return statement{func(e *emitter) { e.If(c.emit(e), func() { then.emit(e) }) }, c.choose(then, sequence())}
+	return statement{func(e *emitter) { e.b.If(c.emit(e), func() { then.emit(e) }) }, c.choose(then, sequence())}
 }
 
 func (g *generator) block(s scope) statement {
@@ -389,15 +389,15 @@ func (g *generator) graph(s scope) statement {
 	}
 	return statement{
 		func(e *emitter) {
-			e.regs[fuel] = e.Mov(e.VGPR(), num(5))
+			e.regs[fuel] = e.b.Mov(e.b.VGPR(), num(5))
 			for range len(blocks) + 1 {
-				e.labels = append(e.labels, e.Label())
+				e.labels = append(e.labels, e.b.Label())
 			}
 			for i, b := range blocks {
-				e.Bind(e.labels[i])
+				e.b.Bind(e.labels[i])
 				b.emit(e)
 			}
-			e.Bind(e.labels[len(blocks)])
+			e.b.Bind(e.labels[len(blocks)])
 		},
 		func(it *item) outcome {
 			it.regs[fuel] = 5
@@ -421,18 +421,18 @@ func (g *generator) jump(s *scope, from, blocks, fuel int) statement {
 	case 0:
 		return sequence()
 	case 1:
-		jump = statement{func(e *emitter) { e.Jump(e.labels[to]) }, taken.run}
+		jump = statement{func(e *emitter) { e.b.Jump(e.labels[to]) }, taken.run}
 	case 2:
-		jump = statement{func(e *emitter) { e.JumpUnless(c.emit(e), e.labels[to]) }, c.choose(sequence(), taken)}
+		jump = statement{func(e *emitter) { e.b.JumpUnless(c.emit(e), e.labels[to]) }, c.choose(sequence(), taken)}
 	default:
-		jump = statement{func(e *emitter) { e.JumpIf(c.emit(e), e.labels[to]) }, c.choose(taken, sequence())}
+		jump = statement{func(e *emitter) { e.b.JumpIf(c.emit(e), e.labels[to]) }, c.choose(taken, sequence())}
 	}
 	if to > from {
 		return jump
 	}
 	return sequence(statement{
 		func(e *emitter) {
-			e.JumpIf(e.Compare(e.Sub(e.regs[fuel], e.regs[fuel], num(1)), jit.Lt, num(0)), e.labels[blocks])
+			e.b.JumpIf(e.b.Compare(e.b.Sub(e.regs[fuel], e.regs[fuel], num(1)), jit.Lt, num(0)), e.labels[blocks])
 		},
 		func(it *item) outcome {
 			if it.regs[fuel]--; int32(it.regs[fuel]) < 0 {

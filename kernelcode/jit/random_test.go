@@ -54,33 +54,33 @@ func (p *program) words() int { return p.vectors + programScalars + 3*cells }
 
 func (p *program) emit(c jit.Config) *jit.Builder {
 	c.Name = "random"
-	e := &emitter{Builder: jit.New(c), regs: map[int]operand.Any{}}
-	e.table = e.Buffer("table")
-	id := e.GlobalID(jit.X)
-	out := e.AddressOf(e.VGPRs(2), e.Buffer("out").Index(id, 4*p.words()))
-	shared := e.AddressOf(e.VGPR(), e.LDS(128*4*cells, 16).Index(e.WorkitemID(jit.X), 4*cells))
-	e.memory = [...]jit.Address{out, shared, e.Scratch(4*cells, 4)}
+	e := &emitter{b: jit.New(c), regs: map[int]operand.Any{}}
+	e.table = e.b.Buffer("table")
+	id := e.b.GlobalID(jit.X)
+	out := e.b.AddressOf(e.b.VGPRs(2), e.b.Buffer("out").Index(id, 4*p.words()))
+	shared := e.b.AddressOf(e.b.VGPR(), e.b.LDS(128*4*cells, 16).Index(e.b.WorkitemID(jit.X), 4*cells))
+	e.memory = [...]jit.Address{out, shared, e.b.Scratch(4*cells, 4)}
 	for _, space := range e.memory {
-		e.Store(space, e.Mov(e.VGPRs(cells), num(0)))
+		e.b.Store(space, e.b.Mov(e.b.VGPRs(cells), num(0)))
 	}
 	for v := range p.vectors {
 		if v < 12 {
-			e.regs[v] = e.Load(e.VGPR(), e.table.Index(e.And(e.VGPR(), e.Mul(e.VGPR(), id, num(2*v+1)), num(tableSize-1)), 4))
+			e.regs[v] = e.b.Load(e.b.VGPR(), e.table.Index(e.b.And(e.b.VGPR(), e.b.Mul(e.b.VGPR(), id, num(2*v+1)), num(tableSize-1)), 4))
 		} else {
-			e.regs[v] = e.Add(e.VGPR(), e.regs[v-12], num(v))
+			e.regs[v] = e.b.Add(e.b.VGPR(), e.regs[v-12], num(v))
 		}
 	}
 	for i := range programScalars {
-		e.regs[p.vectors+i] = e.Load(e.SGPR(), e.table.ReadOnly().Plus(4*i))
+		e.regs[p.vectors+i] = e.b.Load(e.b.SGPR(), e.table.ReadOnly().Plus(4*i))
 	}
 	p.body.emit(e)
 	for i, space := range e.memory[1:] {
-		e.Store(out.Plus(4*cells*(i+1)), e.Load(e.VGPRs(cells), space))
+		e.b.Store(out.Plus(4*cells*(i+1)), e.b.Load(e.b.VGPRs(cells), space))
 	}
 	for v := range p.vectors + programScalars {
-		e.Store(out.Plus(4*(3*cells+v)), e.regs[v])
+		e.b.Store(out.Plus(4*(3*cells+v)), e.regs[v])
 	}
-	return e.Builder
+	return e.b
 }
 
 func (p *program) interpret() (out []uint32) {
