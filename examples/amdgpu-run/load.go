@@ -41,5 +41,5 @@ func load(dev *emulator.Device, content string, wanted isa.Target) (*emulator.Pr
 	if err != nil {
 		return nil, err
 	}
-	return dev.LoadFile(file)
+	return dev.LoadParsed(file)
 }

@@ -102,7 +102,7 @@ func TestFailuresChangeNoFile(t *testing.T) {
 		{"-grid 3 -group 64 k.o buf:out", 1, "uninitialised"},
 		{"-grid 1 -group 1 -max-steps 5 k.o buf:out", 1, "after 5 instructions"},
 		{"-grid 1 -group 1 -kernel other k.o", 1, `the program has "echo"`},
-		{"-grid 1 -group 2048 k.o", 1, "it needs 1 to 1024"},
+		{"-grid 1 -group 2048 k.o", 1, "the limit is 1024"},
 		{"-grid 1 -group 1 in", 1, "in: "},
 		{"-grid 1 -group 1 k.o buf:missing", 1, "missing"},
 		{"-grid 1 -group 1 k.o buf:k.o", 2, "k.o"},

@@ -49,7 +49,7 @@ func parseOptions(args []string, stdout io.Writer) (opts options, err error) {
 	flags.Func("skip", "the `checks` to leave out, between commas: hazards, uninitialized", skip(&opts.Skip))
 	flags.IntVar(&opts.DynamicLDS, "lds", 0, "`bytes` of LDS to add to the kernel's own")
 	flags.IntVar(&opts.StackSize, "stack", 0, "`bytes` of scratch memory to add for each work-item (16384 for a dynamic stack)")
-	flags.Uint64Var(&opts.MaxSteps, "max-steps", emulator.DefaultMaxSteps, "the most instructions that a work-group may run")
+	flags.Uint64Var(&opts.MaxSteps, "max-steps", 0, "the most instructions that a work-group may run (default: 100 million)")
 	flags.IntVar(&opts.Workers, "jobs", 0, "how many work-groups run at once (default: one for each processor)")
 	flags.BoolVar(&opts.trace, "trace", false, "print each instruction, after its work-group, wave, address and EXEC")
 	flags.BoolVar(&opts.stats, "stats", false, "print how often each operation ran")

@@ -9,9 +9,6 @@ import (
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
 
-// MaxArgsSize is the most bytes that a kernel's arguments may take.
-const MaxArgsSize = 1 << 20
-
 // An Arg is an argument of a kernel: a [*Buffer], or what [Value], [Bytes] or [LDS] returns.
 type Arg interface {
 	// pack returns the argument's bytes and their alignment.
@@ -81,8 +78,8 @@ func (d *dispatch) placeArgs() (placed []placedArg, end int, err error) {
 			return nil, 0, fmt.Errorf("argument %d %w", i, err)
 		}
 		placed = append(placed, placedArg{alignUp(end, align), align, data})
-		if end = placed[i].offset + len(data); end > MaxArgsSize {
-			return nil, 0, fmt.Errorf("the arguments take more than the limit of %d bytes", MaxArgsSize)
+		if end = placed[i].offset + len(data); end > maxArgsSize {
+			return nil, 0, overLimit("the arguments take more than the limit of %d bytes", maxArgsSize)
 		}
 	}
 	return placed, end, nil
@@ -147,8 +144,8 @@ func (d *dispatch) packArgs() (*region, error) {
 		size = max(size, uint64(a.Offset), uint64(a.Size), uint64(a.Offset+a.Size))
 	}
 	switch {
-	case size > MaxArgsSize:
-		err = fmt.Errorf("the kernel's arguments take %d bytes; the limit is %d", size, MaxArgsSize)
+	case size > maxArgsSize:
+		err = overLimit("the kernel's arguments take %d bytes; the limit is %d", size, maxArgsSize)
 	case len(declared) > 0:
 		err = matchArgs(placed, end, declared)
 	case size != 0 && end > alignUp(int(size), 4):

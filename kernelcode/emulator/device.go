@@ -52,10 +52,13 @@ func regionBelow(regions []*region, address uint64) *region {
 	return nil
 }
 
+// nextAddress returns the address that the next call of reserve will. d.mu is held.
+func (d *Device) nextAddress() uint64 { return firstBuffer + d.used }
+
 // reserve returns a fresh address for size bytes. The gap after them is wide, so that a stray access finds nothing,
 // and narrows as the addresses run out. d.mu is held.
 func (d *Device) reserve(size int) uint64 {
-	address := firstBuffer + d.used
+	address := d.nextAddress()
 	gap := (addressLimit - min(address, addressLimit)) >> 15
 	d.used += alignUp(uint64(size)+gap+1, pageSize)
 	return address

@@ -18,7 +18,7 @@ var (
 	ErrRegister      = errors.New("a register is beyond the descriptor's count")
 	ErrUninitialized = errors.New("an uninitialised value is used")
 	ErrBarrier       = errors.New("a barrier can never be met")
-	ErrStepLimit     = errors.New("the step limit is reached")
+	ErrStepLimit     = error(limitError("the step limit is reached"))
 	ErrTrap          = errors.New("the kernel traps")
 	ErrIllegal       = errors.New("an instruction is illegal")
 	// ErrUnsupported is errors.ErrUnsupported: the emulator lacks an instruction, or a target.
@@ -27,6 +27,16 @@ var (
 
 // ErrLaunch says that a [Launch] does not suit the kernel or the target. Nothing has run.
 var ErrLaunch = errors.New("bad launch")
+
+// ErrLimit is matched by every error about a limit: by those of [ErrLaunch] that are, and by [ErrStepLimit].
+var ErrLimit = errors.New("beyond a limit")
+
+type limitError string
+
+func (e limitError) Error() string { return string(e) }
+func (limitError) Unwrap() error   { return ErrLimit }
+
+func overLimit(format string, args ...any) error { return limitError(fmt.Sprintf(format, args...)) }
 
 // A Place is an instruction of a [Program].
 type Place struct {
@@ -41,8 +51,8 @@ type Place struct {
 
 // A Fault is what stopped a kernel.
 type Fault struct {
-	// Kind is one of the package's errors, or that of the context.
-	Kind   error
+	// Err is the kind of fault: one of the package's errors, or that of the context.
+	Err    error
 	Kernel string
 	// Place is the instruction that could not run.
 	Place
@@ -83,8 +93,13 @@ func (f *Fault) Error() string {
 	return b.String() + "]"
 }
 
-// Is reports whether the fault is of the given kind. One at a barrier that the step limit has found is of both kinds.
-func (f *Fault) Is(kind error) bool { return errors.Is(f.Kind, kind) || errors.Is(f.also, kind) }
+// Unwrap returns Err. A fault at a barrier that the step limit has found also matches [ErrStepLimit].
+func (f *Fault) Unwrap() error {
+	if f.also != nil {
+		return errors.Join(f.Err, f.also)
+	}
+	return f.Err
+}
 
 func (f *Fault) because(n *node, link string, args ...any) *Fault {
 	f.Cause, f.link = &Place{}, fmt.Sprintf(link, args...)
@@ -106,7 +121,7 @@ func (f *Fault) nameSources(c *code) {
 // fail stops the wave at its current instruction. Only the first fault counts.
 func (w *wave) fail(kind error, lane int, format string, args ...any) *Fault {
 	f := &Fault{
-		Kind: kind, Kernel: w.kernel.Name, Place: w.at.place, Group: w.id, Wave: w.index, Lane: lane,
+		Err: kind, Kernel: w.kernel.Name, Place: w.at.place, Group: w.id, Wave: w.index, Lane: lane,
 		reason: fmt.Sprintf(format, args...),
 	}
 	if w.fault == nil {

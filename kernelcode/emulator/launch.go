@@ -3,7 +3,6 @@ package emulator
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"math/bits"
@@ -18,14 +17,12 @@ import (
 
 // The limits of a [Launch], and its defaults.
 const (
-	// MaxGroupSize is the most work-items that a work-group may have.
-	MaxGroupSize = 1024
-	// MaxScratchSize is the most scratch memory that a work-item may have, in bytes.
-	MaxScratchSize = 256 << 10
-	// DefaultStackSize is the default of [Launch.StackSize].
-	DefaultStackSize = 16 << 10
-	// DefaultMaxSteps is the default of [Launch.MaxSteps].
-	DefaultMaxSteps = 100_000_000
+	maxGroupSize     = 1024
+	maxScratchSize   = 256 << 10
+	maxArgsSize      = 1 << 20
+	maxWorkers       = 1024 // each holds the registers of a work-group
+	defaultStackSize = 16 << 10
+	defaultMaxSteps  = 100_000_000
 )
 
 // Checks is a set of the strict checks that can be left out. Sets combine with |.
@@ -42,20 +39,21 @@ type Launch struct {
 	// Kernel is the kernel's name. It may be empty if the program has only one.
 	Kernel string
 	// Grid is the number of work-items along x, y and z, and Group that of a work-group. Along y and z, 0 counts as 1.
-	// Where Group does not divide Grid, the last work-group is smaller.
+	// Where Group does not divide Grid, the last work-group is smaller. A work-group has at most 1024 work-items.
 	Grid, Group [3]int
 	// Args are the kernel's arguments, without the hidden ones. Each goes to the next offset that suits its alignment,
-	// or to the one that the kernel's metadata gives it. A nil *Buffer is a null pointer.
+	// or to the one that the kernel's metadata gives it. A nil *Buffer is a null pointer. They can take 1 MiB in all.
 	Args []Arg
 	// DynamicLDS is the bytes of LDS that follow the kernel's own, as for HIP's extern __shared__.
 	DynamicLDS int
 	// StackSize is the scratch memory that a work-item gets on top of the descriptor's, in bytes.
-	// If it is 0, a kernel that says that it has a dynamic stack gets [DefaultStackSize].
+	// If it is 0, a kernel that says that it has a dynamic stack gets 16 KiB. A work-item can have 256 KiB in all.
 	StackSize int
 
-	// MaxSteps is the most instructions that the waves of one work-group may run in all. 0 is [DefaultMaxSteps].
+	// MaxSteps is the most instructions that the waves of one work-group may run in all. 0 is 100 million.
 	MaxSteps uint64
-	// Workers is how many work-groups run at once. 0 is GOMAXPROCS. With 1, atomics come in the same order every time.
+	// Workers is how many work-groups run at once, up to 1024. 0 is GOMAXPROCS. With 1, atomics come in the same order
+	// every time.
 	Workers int
 	// Skip is the checks to leave out.
 	Skip Checks
@@ -108,7 +106,7 @@ func (p *Program) Run(ctx context.Context, l Launch) (Stats, error) {
 		return Stats{}, fmt.Errorf("%.200s: %w: %w", c.kernel.Name, ErrLaunch, err)
 	}
 	d.failed.Store(noGroup)
-	workers := cmp.Or(l.Workers, runtime.GOMAXPROCS(0))
+	workers := min(cmp.Or(l.Workers, runtime.GOMAXPROCS(0)), maxWorkers)
 	if l.Trace != nil {
 		workers = 1
 	}
@@ -130,10 +128,10 @@ func (p *Program) Run(ctx context.Context, l Launch) (Stats, error) {
 }
 
 func (d *dispatch) prepare() (err error) {
-	if d.Workers < 0 {
-		return fmt.Errorf("the number of workers is %d", d.Workers)
+	if min(d.Workers, d.StackSize, d.DynamicLDS) < 0 {
+		return fmt.Errorf("one of Workers (%d), StackSize (%d) and DynamicLDS (%d) is negative", d.Workers, d.StackSize, d.DynamicLDS)
 	}
-	d.MaxSteps = cmp.Or(d.MaxSteps, DefaultMaxSteps)
+	d.MaxSteps = cmp.Or(d.MaxSteps, defaultMaxSteps)
 	if err := cmp.Or(d.shapeGrid(), d.checkGroup(), d.checkDescriptor(), d.sizeScratch()); err != nil {
 		return err
 	}
@@ -157,19 +155,23 @@ func (d *dispatch) shapeGrid() error {
 			d.Grid[axis], d.Group[axis] = cmp.Or(d.Grid[axis], 1), cmp.Or(d.Group[axis], 1)
 		}
 		grid, group := d.Grid[axis], d.Group[axis]
-		if grid < 1 || uint64(grid) > math.MaxUint32 {
-			return fmt.Errorf("the grid has %d work-items along %c; it needs 1 to %d", grid, name, uint32(math.MaxUint32))
-		}
-		if group < 1 || group > MaxGroupSize {
-			return fmt.Errorf("a work-group has %d work-items along %c; it needs 1 to %d", group, name, MaxGroupSize)
+		switch {
+		case grid < 1:
+			return fmt.Errorf("the grid has %d work-items along %c", grid, name)
+		case group < 1:
+			return fmt.Errorf("a work-group has %d work-items along %c", group, name)
+		case uint64(grid) > math.MaxUint32:
+			return overLimit("the grid has %d work-items along %c; the limit is %d", grid, name, uint32(math.MaxUint32))
+		case group > maxGroupSize:
+			return overLimit("a work-group has %d work-items along %c; the limit is %d", group, name, maxGroupSize)
 		}
 		d.groups[axis] = (uint64(grid)-1)/uint64(group) + 1
 		if axis > 0 && d.groups[axis] > 1<<16 && d.hasGroupIDsInTTMPs() {
-			return fmt.Errorf("the grid has %d work-groups along %c; %v numbers 65536", d.groups[axis], name, d.target)
+			return overLimit("the grid has %d work-groups along %c; %v numbers 65536", d.groups[axis], name, d.target)
 		}
 		var overflow uint64
 		if overflow, d.groupCount = bits.Mul64(d.groupCount, d.groups[axis]); overflow != 0 {
-			return errors.New("the grid has more than 2^64 work-groups")
+			return overLimit("the grid has more than 2^64 work-groups")
 		}
 	}
 	return nil
@@ -178,8 +180,8 @@ func (d *dispatch) shapeGrid() error {
 func (d *dispatch) checkGroup() error {
 	size, m := d.Group[0]*d.Group[1]*d.Group[2], d.kernel.Metadata
 	switch {
-	case size > MaxGroupSize:
-		return fmt.Errorf("a work-group has %d work-items; the limit is %d", size, MaxGroupSize)
+	case size > maxGroupSize:
+		return overLimit("a work-group has %d work-items; the limit is %d", size, maxGroupSize)
 	case m == nil:
 	case m.ReqdWorkgroupSize != [3]int{} && m.ReqdWorkgroupSize != d.Group:
 		return fmt.Errorf("a work-group is %v; the kernel requires %v", d.Group, m.ReqdWorkgroupSize)
@@ -200,10 +202,10 @@ func (d *dispatch) checkDescriptor() error {
 func (d *dispatch) sizeScratch() error {
 	k := d.kernel.Descriptor
 	if k.UsesDynamicStack() || d.kernel.Header != nil && d.kernel.Header.IsDynamicCallstack() {
-		d.StackSize = cmp.Or(d.StackSize, DefaultStackSize)
+		d.StackSize = cmp.Or(d.StackSize, defaultStackSize)
 	}
-	if d.StackSize < 0 || uint64(k.PrivateSegmentFixedSize)+uint64(d.StackSize) > MaxScratchSize {
-		return fmt.Errorf("a work-item has %d+%d bytes of scratch memory; it can have 0 to %d", k.PrivateSegmentFixedSize, d.StackSize, MaxScratchSize)
+	if uint64(k.PrivateSegmentFixedSize)+uint64(d.StackSize) > maxScratchSize {
+		return overLimit("a work-item has %d+%d bytes of scratch memory; the limit is %d", k.PrivateSegmentFixedSize, d.StackSize, maxScratchSize)
 	}
 	d.scratchSize = alignUp(int(k.PrivateSegmentFixedSize)+d.StackSize, 4)
 	return nil
@@ -213,7 +215,7 @@ func (d *dispatch) growLDS(sizes ...int) error {
 	limit := kernelcode.MaxLDS(d.target)
 	for _, size := range sizes {
 		if size < 0 || size > limit-d.ldsSize {
-			return fmt.Errorf("a work-group has %d+%d bytes of LDS; on %v it can have 0 to %d", d.ldsSize, size, d.target, limit)
+			return overLimit("a work-group has %d+%d bytes of LDS; on %v it can have 0 to %d", d.ldsSize, size, d.target, limit)
 		}
 		d.ldsSize += size
 	}

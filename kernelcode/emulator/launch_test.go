@@ -127,18 +127,19 @@ func TestBadLaunches(t *testing.T) {
 		"at most 64":            func(l *emulator.Launch) { l.Group[0] = 65 },
 		"2^64":                  func(l *emulator.Launch) { l.Grid = [3]int{1 << 30, 1 << 30, 1 << 30} },
 		"bytes of LDS":          func(l *emulator.Launch) { l.DynamicLDS = 65536 },
-		"scratch memory":        func(l *emulator.Launch) { l.StackSize = emulator.MaxScratchSize + 1 },
-		"workers":               func(l *emulator.Launch) { l.Workers = -1 },
+		"scratch memory":        func(l *emulator.Launch) { l.StackSize = 256<<10 + 1 },
+		"Workers (-1)":          func(l *emulator.Launch) { l.Workers = -1 },
 		"and got 1 in":          func(l *emulator.Launch) { l.Args = l.Args[:1] },
 		"and got 4 in":          func(l *emulator.Launch) { l.Args = append(l.Args, out, out) },
 		"is nil":                func(l *emulator.Launch) { l.Args[0] = nil },
 		"another device":        func(l *emulator.Launch) { l.Args[0] = new(emulator.Device).Alloc(1) },
 		"alignment 3":           func(l *emulator.Launch) { l.Args[0] = emulator.Bytes(nil, 3) },
-		"limit of 1048576":      func(l *emulator.Launch) { l.Args[0] = emulator.Bytes(make([]byte, emulator.MaxArgsSize+1), 1) },
+		"limit of 1048576":      func(l *emulator.Launch) { l.Args[0] = emulator.Bytes(make([]byte, 1<<20+1), 1) },
 	} {
 		l := emulator.Launch{Grid: [3]int{1}, Group: [3]int{1}, Args: []emulator.Arg{out, emulator.LDS(8)}}
 		change(&l)
-		if _, err := p.Run(t.Context(), l); !errors.Is(err, emulator.ErrLaunch) || !strings.Contains(err.Error(), want) {
+		isLimit := strings.Contains(want, "limit") || slices.Contains([]string{"2^64", "bytes of LDS", "scratch memory"}, want)
+		if _, err := p.Run(t.Context(), l); !errors.Is(err, emulator.ErrLaunch) || errors.Is(err, emulator.ErrLimit) != isLimit || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

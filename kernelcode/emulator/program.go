@@ -46,11 +46,11 @@ func (d *Device) Load(codeObject []byte) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d.LoadFile(file)
+	return d.LoadParsed(file)
 }
 
-// LoadFile loads a code object that has been read, such as an entry of a bundle. Later changes to its code have no effect.
-func (d *Device) LoadFile(file *object.File) (*Program, error) {
+// LoadParsed loads a code object that has been read, such as an entry of a bundle. Later changes to its code have no effect.
+func (d *Device) LoadParsed(file *object.File) (*Program, error) {
 	if err := Supported(file.Target); err != nil {
 		return nil, err
 	}
@@ -64,10 +64,11 @@ func (d *Device) LoadFile(file *object.File) (*Program, error) {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	p.base = d.reserve(object.MaxImageSize)
+	p.base = d.nextAddress()
 	if p.image, err = file.Load(p.base); err != nil {
 		return nil, err
 	}
+	d.reserve(len(p.image))
 	var segments []*region
 	for _, s := range file.Segments {
 		if s.Type != elf.PT_LOAD || s.Memsz == 0 {

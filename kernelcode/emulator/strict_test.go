@@ -64,6 +64,7 @@ func TestFaults(t *testing.T) {
 		{"gfx1201", wave1 + "s_barrier_signal -1; both: s_barrier_wait -1", emulator.ErrBarrier, "s_barrier_wait", "", 0, -1, "never be met"},
 		{"gfx900", wave1 + "spin: s_branch spin; both: s_barrier", emulator.ErrBarrier, "s_branch", "s_barrier", 1, -1, "wave 0 waits"},
 		{"gfx900", "spin: s_branch spin", emulator.ErrStepLimit, "s_branch", "", 1, -1, "after 20000"},
+		{"gfx900", wave1 + "spin: s_branch spin; both: s_barrier", emulator.ErrLimit, "s_branch", "s_barrier", 1, -1, "after 20000"},
 		{"gfx900", "s_trap 2", emulator.ErrTrap, "s_trap", "", 0, -1, "trap 2"},
 		{"gfx900", "exp mrt0 v0, v0, v0, v0", errors.ErrUnsupported, "exp", "", 0, -1, "does not run exp"},
 		{"gfx900", "image_load v[1:4], v0, s[0:7] dmask:15", errors.ErrUnsupported, "image_load", "", 0, -1, "does not run image_load"},
