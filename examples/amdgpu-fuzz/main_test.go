@@ -141,7 +141,7 @@ func TestJSONAndAcceptedList(t *testing.T) {
 }
 
 func TestLLVM(t *testing.T) {
-	const line = "-target gfx900 -op v_nop -n 100 -timeout 2m"
+	const line = "-target gfx900 -op v_nop,v_clrexcp -n 100 -timeout 2m"
 	path := llvmtest.Tool(t, "llvm-mc-22")
 	if got := command(t, line, "-llvm-mc", path); got.status != statusFinding || !strings.Contains(got.stdout, "disassembler: ") {
 		t.Errorf("%+v", got)

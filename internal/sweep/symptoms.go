@@ -28,7 +28,8 @@ var symptoms = []symptom{
 			misplacedConstant := (c.weRefuse(`cannot hold 25[45]|literal at once`) || c.says(`lit64|^v_cvt_pk_(fp|bf)8_f16`)) &&
 				(!bytes.Equal(c.asm.Bytes, c.input()) || c.says("lit"))
 			halfOfScaledMatrix := c.says("_ld_scale") && (c.code[11] == 0xd3 || c.code[11] == 0xcc)
-			return !c.asm.OK() && !matches(brokenRule, c.asm.Error) || misplacedConstant || halfOfScaledMatrix
+			mixOfGFX9 := generationOf(c.target) >= 100 && c.says("^v_fma_mix") && c.code[3] == 0xd3
+			return !c.asm.OK() && !matches(brokenRule, c.asm.Error) || misplacedConstant || halfOfScaledMatrix || mixOfGFX9
 		},
 	},
 	{
