@@ -3,6 +3,7 @@ package jit
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -113,11 +114,31 @@ func (l *lister) kernel(k *Kernel, number int) error {
 	if guard > 0 {
 		l.printf("\t.balignl %d, %#x\n\t.fill %d, 4, %#[2]x\n", line, filler, guard/4)
 	}
-	if k.Version != object.V2 {
-		l.printf("\n\t.section .rodata,\"a\",@progbits\n\t.balign %d\n\t.amdhsa_kernel %s\n", kernelcode.DescriptorSize, name)
+	if k.Version == object.V2 {
+		return nil
+	}
+	return l.descriptor(k)
+}
+
+func (l *lister) descriptor(k *Kernel) error {
+	l.printf("\n\t.section .rodata,\"a\",@progbits\n\t.balign %d\n", kernelcode.DescriptorSize)
+	if escapes.Replace(k.Name) == k.Name {
+		l.printf("\t.amdhsa_kernel %s\n", symbol(k.Name))
 		l.text, _ = amdhsa.AppendDirectives(l.text, k.Target, k.Descriptor, "\t\t")
 		l.printf("\t.end_amdhsa_kernel\n")
+		return nil
 	}
+	// LLVM reads no escapes in the name after .amdhsa_kernel.
+	const entry = 16 // where the distance to the code stands
+	name := quoted(k.Name + ".kd")
+	data, err := k.Descriptor.MarshalBinary()
+	if err != nil {
+		return err
+	}
+	l.object(name, kernelcode.DescriptorSize)
+	l.bytes(data[:entry])
+	l.printf("\t.quad %s-%s\n", quoted(k.Name), name)
+	l.bytes(data[entry+8:])
 	return nil
 }
 
@@ -174,15 +195,24 @@ func (l *lister) position(s site) string {
 }
 
 func (l *lister) data(d *Data) {
-	const perLine = 16
 	name, kind := symbol(d.Name), map[string]string{".rodata": `"a",@progbits`, ".data": `"aw",@progbits`, ".bss": `"aw",@nobits`}
 	l.printf("\n\t.section %s,%s\n", d.section().Name, kind[d.section().Name])
-	l.printf("\t.protected %[1]s\n\t.globl %[1]s\n\t.type %[1]s,@object\n\t.balign %[2]d\n%[1]s:\n", name, d.align())
-	for rest := d.Bytes; len(rest) > 0; rest = rest[min(len(rest), perLine):] {
-		l.printf("\t.byte %s\n", strings.ReplaceAll(fmt.Sprintf("% #x", rest[:min(len(rest), perLine)]), " ", ","))
-	}
+	l.printf("\t.balign %d\n", d.align())
+	l.object(name, d.size())
+	l.bytes(d.Bytes)
 	if zeros := d.size() - len(d.Bytes); zeros > 0 {
 		l.printf("\t.zero %d\n", zeros)
 	}
-	l.printf("\t.size %s, %d\n", name, d.size())
+}
+
+// object starts a symbol of so many bytes.
+func (l *lister) object(name string, size int) {
+	l.printf("\t.protected %[1]s\n\t.globl %[1]s\n\t.type %[1]s,@object\n\t.size %[1]s, %[2]d\n%[1]s:\n", name, size)
+}
+
+func (l *lister) bytes(data []byte) {
+	const perLine = 16
+	for line := range slices.Chunk(data, perLine) {
+		l.printf("\t.byte %s\n", strings.ReplaceAll(fmt.Sprintf("% #x", line), " ", ","))
+	}
 }
