@@ -1,6 +1,6 @@
 // Command amdgpu-run runs a kernel of a code object on the CPU, strictly.
 //
-//	amdgpu-run -grid 1000 -group 64 saxpy.hsaco f32:2 buf:x.bin buf:y.bin u32:1000
+//	amdgpu-run -grid 1000 -group 64 saxpy.hsaco u32:1000 f32:2 buf:x.bin buf:y.bin
 //
 // If the kernel ends well, the buffers that it has changed are written back to their files. If it does not, no file
 // changes, and the status is 1. Run it with -h for the flags.

@@ -24,7 +24,7 @@ An ARG is one of
 
 Each is placed at the next offset aligned to its size. For example:
 
-  amdgpu-run -grid 1000 -group 64 saxpy.hsaco f32:2 buf:x.bin buf:y.bin u32:1000
+  amdgpu-run -grid 1000 -group 64 saxpy.hsaco u32:1000 f32:2 buf:x.bin buf:y.bin
 
 The status is 0 after a successful run, 1 after a fault, and 2 for a bad command line.
 `
