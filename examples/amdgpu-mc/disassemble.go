@@ -92,7 +92,8 @@ func (d *disassembler) fault(at place, cause error) {
 }
 
 func (d *disassembler) instruction(raw encoding.Raw) {
-	line := append(d.line[:0], '\t')
+	line := d.line[:0]
+	line = append(line, '\t')
 	if d.exact {
 		line = asm.AppendExact(line, raw)
 	} else {
@@ -104,8 +105,9 @@ func (d *disassembler) instruction(raw encoding.Raw) {
 		}
 		line = source.AppendEncoding(line, raw.Append(make([]byte, 0, encoding.MaxSize)), 0, 0)
 	}
-	d.line = append(line, '\n')
-	_, d.writeErr = d.out.Write(d.line)
+	line = append(line, '\n')
+	d.line = line
+	_, d.writeErr = d.out.Write(line)
 }
 
 func isSeparator(c byte) bool { return c == ' ' || c == ',' || c == '\t' || c == '[' || c == ']' }

@@ -14,7 +14,7 @@ const nop = 0xbf800000
 // align reads an alignment, and perhaps what to fill with and the most bytes to skip.
 func (a *assembler) align() (err error) {
 	name, size := a.directive, 1
-	suffix := strings.TrimPrefix(name[strings.Index(name, "align"):], "align")
+	_, suffix, _ := strings.Cut(name, "align")
 	if suffix != "" {
 		size = 2 << strings.Index("wl", suffix)
 	}

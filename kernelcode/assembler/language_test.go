@@ -136,7 +136,7 @@ func TestListingIsLLVMs(t *testing.T) {
 }
 
 func TestListingAssemblesToTheSameObject(t *testing.T) {
-	for _, source := range allSources() {
+	for _, source := range append(allSources(), "n = 300\n.quad n@abs64\n") {
 		again := list(t, isa.GFX900, source, assembler.Options{})
 		if diff := cmp.Diff(describeObject(assemble(t, isa.GFX900, source, assembler.Options{})), describeObject(assemble(t, isa.GFX900, again, assembler.Options{}))); diff != "" {
 			t.Errorf("%.300q (-source +listing):\n%s", source, diff)

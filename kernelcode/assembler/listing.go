@@ -39,7 +39,8 @@ func (a *assembler) listBytes(text string) {
 
 func (a *assembler) listInstruction(raw engine.Raw, hole engine.Hole) {
 	var buffer [engine.MaxSize]byte
-	code, line := raw.Append(buffer[:0]), append(a.scratch[:0], '\t')
+	code, line := raw.Append(buffer[:0]), a.scratch[:0]
+	line = append(line, '\t')
 	if hole.Size == 0 {
 		line = engine.AppendText(line, raw)
 	} else {
@@ -50,8 +51,9 @@ func (a *assembler) listInstruction(raw engine.Raw, hole engine.Hole) {
 			line = a.appendFixup(line, hole)
 		}
 	}
-	a.scratch = append(line, '\n')
-	_, _ = a.listing.Write(a.scratch) // the writer keeps its error
+	line = append(line, '\n')
+	a.scratch = line
+	_, _ = a.listing.Write(line) // the writer keeps its error
 }
 
 // appendWithHole appends an instruction's text, with the late expression in its hole.

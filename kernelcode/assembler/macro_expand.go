@@ -31,8 +31,9 @@ func (a *assembler) substitute(m *macro, args []string) (string, error) {
 	if len(body) == len(m.body) {
 		return body, nil
 	}
-	a.scratch = append(out, body...)
-	return string(a.scratch), nil
+	out = append(out, body...)
+	a.scratch = out
+	return string(out), nil
 }
 
 // nextWord returns the index of the first backslash or identifier, or -1.
