@@ -101,7 +101,7 @@ const branchSize = 2
 func (p *parser) evaluate(site Site) (n int64, late bool, err error) {
 	s := &p.scanner
 	at := s.Start()
-	if name := s.PeekIdent(); name == "off" || name != "" && p.findModifier(name) >= 0 {
+	if name := s.PeekIdent(); site != InBranch && (name == "off" || name != "" && p.findModifier(name) >= 0) {
 		site = InField // no symbol that is yet to come has such a name
 	}
 	n, end, late, err := p.file.Evaluate(s.Text, at, site)

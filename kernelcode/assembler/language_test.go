@@ -24,6 +24,7 @@ func (s sample) source() string { return strings.ReplaceAll(s.lines, " | ", "\n"
 // agreed are samples that LLVM 22 assembles to the same object.
 var agreed = []sample{
 	// Labels and branches.
+	{"off: s_branch off", "ffff82bf"},
 	{"a: b: s_branch c | s_branch a | c: s_cbranch_scc0 .", "010082bf feff82bf ffff84bf"},
 	{"1: s_branch 1f | 1: s_branch 1b | s_branch 0f | 0: s_branch 0b", "000082bf ffff82bf 000082bf ffff82bf"},
 	{"s_call_b64 s[0:1], f | s_nop 0 | f: s_nop 0", "010080ba 000080bf 000080bf"},

@@ -6,8 +6,8 @@ import (
 	"fmt"
 )
 
-// MaxImageSize is the most memory that [File.Load] fills, in bytes.
-const MaxImageSize = 1 << 30
+// maxImageSize is the most memory that [File.Load] fills, in bytes.
+const maxImageSize = 1 << 30
 
 // Link returns the file as a loadable one: f itself, if it is.
 func (f *File) Link() (*File, error) {
@@ -33,8 +33,8 @@ func (f *File) Load(base uint64) (image []byte, err error) {
 		if p.Type != elf.PT_LOAD {
 			continue
 		}
-		if !within(p.Vaddr, p.Memsz, MaxImageSize) {
-			return nil, fmt.Errorf("%w: a segment has %d bytes at %#x; the limit is %d in all", ErrLimit, p.Memsz, p.Vaddr, MaxImageSize)
+		if !within(p.Vaddr, p.Memsz, maxImageSize) {
+			return nil, fmt.Errorf("%w: a segment has %d bytes at %#x; the limit is %d in all", ErrLimit, p.Memsz, p.Vaddr, maxImageSize)
 		}
 		if size, filled = max(size, p.Vaddr+p.Memsz), filled+p.Memsz; filled > size {
 			return nil, corruptf("the segment at %#x overlaps another", p.Vaddr)

@@ -113,7 +113,7 @@ func TestLoad(t *testing.T) {
 			t.Errorf("%v: the address is %#x and the entry %#x, for code at %#x", visibility, got, entry, k.Address)
 		}
 	}
-	o.Sections = append(o.Sections, object.Section{Name: ".bss", Type: elf.SHT_NOBITS, Flags: elf.SHF_ALLOC | elf.SHF_WRITE, Size: object.MaxImageSize})
+	o.Sections = append(o.Sections, object.Section{Name: ".bss", Type: elf.SHT_NOBITS, Flags: elf.SHF_ALLOC | elf.SHF_WRITE, Size: 1 << 30})
 	_, err = must(object.Parse(must(o.AppendLoadable(nil)))).Load(base)
 	wantError(t, err, object.ErrLimit, "segment")
 }
@@ -199,7 +199,7 @@ func exercise(data []byte) error {
 		must(object.Parse(again))
 	}
 	f, linkErr := f.Link()
-	if linkErr == nil && !slices.ContainsFunc(f.Segments, func(p elf.ProgHeader) bool { return p.Vaddr+p.Memsz-1<<20 < object.MaxImageSize }) {
+	if linkErr == nil && !slices.ContainsFunc(f.Segments, func(p elf.ProgHeader) bool { return p.Vaddr+p.Memsz-1<<20 < 1<<30 }) {
 		_, linkErr = f.Load(0)
 	}
 	return errors.Join(err, linkErr)

@@ -160,6 +160,10 @@ func quoteYAML(text string) string {
 	if plain {
 		return text
 	}
+	// llvm-mc looks for comments and strings between single quotes too.
+	if strings.ContainsAny(text, `;"`) || strings.Contains(text, "//") || strings.Contains(text, "/*") {
+		return strconv.Quote(text)
+	}
 	return "'" + strings.ReplaceAll(text, "'", "''") + "'"
 }
 
