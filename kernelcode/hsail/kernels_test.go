@@ -51,8 +51,19 @@ func randomBytes(n int) []byte {
 	return data
 }
 
+// choices returns a kernel with each cmov between two numbers, their differences and zero, by each comparison of them.
+func choices() hsailtest.Program {
+	body := "rem_u32 $s2, $s0, 7; div_u32 $s3, $s0, 7; sub_u32 $s2, $s2, 3; sub_u32 $s3, $s3, 5; sub_u32 $s4, $s2, $s3; sub_u32 $s5, $s3, $s2;\n"
+	for relation := range strings.FieldsSeq("eq_b1_u32 ne_b1_s32 lt_b1_u32 le_b1_s32 gt_b1_s32 ge_b1_u32") {
+		for pair := range strings.FieldsSeq("$s2,$s3 $s3,$s2 0,$s4 $s4,0 0,$s5 $s5,0") {
+			body += "cmp_" + relation + " $c0, $s2, $s3; cmov_b32 $s6, $c0, " + pair + "; mad_u32 $s1, $s1, 31, $s6;\n"
+		}
+	}
+	return computing("choices", body)
+}
+
 func TestKernelsAgreeWithTheOracle(t *testing.T) {
-	programs := kernels(t)
+	programs := append(kernels(t), choices())
 	for i, want := range answers(t, "kernels.txt", programs) {
 		for j, target := range targets {
 			if want == nil || !check(t, &programs[i], build{target, max((i+j)%len(targets)-len(targets)+hsail.Thrifts, 0)}, want) {
@@ -244,6 +255,21 @@ func TestFlatToSegment(t *testing.T) {
 		ld_group_u32 $s0, [$s0]; ld_private_u32 $s1, [$s1]; st_v2_global_u32 ($s0, $s1), [$d0];`
 	for _, target := range targets {
 		if diff := cmp.Diff([]uint32{5, 6}, words(t, target, "", body, 1, 2)); diff != "" {
+			t.Errorf("%v: (-want +got)\n%s", target, diff)
+		}
+	}
+}
+
+// The oracle's answer for a private address changes from run to run.
+func TestSegmentOfAPointer(t *testing.T) {
+	const body = `
+		group_u32 %g; private_u32 %p; workitemid_u32 $s0, 0; cvt_u64_u32 $d1, $s0; mad_u64 $d0, $d1, 12, $d0;
+		lda_group_u32 $s1, [%g]; stof_group_u64_u32 $d1, $s1; lda_private_u32 $s1, [%p]; stof_private_u64_u32 $d2, $s1;
+		cmp_eq_b1_u32 $c0, $s0, 1; cmov_b64 $d1, $c0, $d1, $d0; cmp_eq_b1_u32 $c0, $s0, 2; cmov_b64 $d1, $c0, $d2, $d1;
+		segmentp_global_b1_u64 $c0, $d1; segmentp_group_b1_u64 $c1, $d1; segmentp_private_nonull_b1_u64 $c2, $d1;
+		cvt_u32_b1 $s1, $c0; cvt_u32_b1 $s2, $c1; cvt_u32_b1 $s3, $c2; st_v3_global_u32 ($s1, $s2, $s3), [$d0];`
+	for _, target := range targets {
+		if diff := cmp.Diff([]uint32{1, 0, 0, 0, 1, 0, 0, 0, 1}, words(t, target, "", body, 3, 9)); diff != "" {
 			t.Errorf("%v: (-want +got)\n%s", target, diff)
 		}
 	}

@@ -131,9 +131,9 @@ func TestReferenceKernelThroughTheCommands(t *testing.T) {
 	}
 }
 
-// clang-22 -O2 needs 112 instructions and 19 VGPRs on gfx803, and 108 and 16 on gfx942.
+// The bounds are what clang-22 -O2 needs for testdata/convolution.c.
 func TestReferenceKernelIsSmall(t *testing.T) {
-	for target, most := range map[isa.Target][2]int{isa.GFX803: {112, 19}, isa.GFX942: {115, 16}} {
+	for target, most := range map[isa.Target][2]int{isa.GFX803: {112, 19}, isa.GFX942: {107, 16}} {
 		s := compileReference(t, target, 0).Kernels[0].Stats
 		if t.Logf("%v: %d instructions, %d VGPRs", target, s.Instructions, s.VGPRs); s.Instructions > most[0] || s.VGPRs > most[1] || s.Scratch > 0 {
 			t.Errorf("%v: %+v, want at most %d instructions and %d VGPRs", target, s, most[0], most[1])

@@ -227,6 +227,35 @@ func (s *simplifier) rewriteSelect(v, c, yes, no *Value) *Value {
 		return s.op(Select, v.Words, c.Args[0], no, yes)
 	case v.Words == 2 && yes.Fits(32) && no.Fits(32):
 		return s.op(Pack, 2, s.op(Select, 1, c, s.low(yes), s.low(no)), s.word(0))
+	case v.Words == 1 && c.Op == Compare && c.Args[0].Words == 1:
+		return s.rewriteExtreme(Relation(c.Imm), c.Args[0], c.Args[1], yes, no)
+	}
+	return nil
+}
+
+// rewriteExtreme finds a minimum, a maximum or a difference that stops at zero in a choice by a comparison of words.
+func (s *simplifier) rewriteExtreme(r Relation, a, b, yes, no *Value) *Value {
+	switch r & NotEqual {
+	case Less:
+	case Greater:
+		yes, no = no, yes
+	default:
+		return nil
+	}
+	least, most := MinU, MaxU
+	if r&Signed != 0 {
+		least, most = MinS, MaxS
+	}
+	isDifference := func(v, x, y *Value) bool { return v.Op == Sub && v.Args[0] == x && v.Args[1] == y }
+	switch {
+	case yes == a && no == b:
+		return s.op(least, 1, a, b)
+	case yes == b && no == a:
+		return s.op(most, 1, a, b)
+	case yes.is(0) && isDifference(no, a, b):
+		return s.op(Sub, 1, s.op(most, 1, a, b), b)
+	case no.is(0) && isDifference(yes, b, a):
+		return s.op(Sub, 1, s.op(most, 1, a, b), a)
 	}
 	return nil
 }
