@@ -131,13 +131,13 @@ func holding(b *jit.Builder, random *rand.Rand, n uint64, count int, uniform boo
 
 // Each operation is tried with every sort of operand, and with a destination that is one of them.
 func TestIntegerOperationsOnEverySortOfOperand(t *testing.T) {
-	onEachTarget(t, func(t *testing.T, target isa.Target) {
+	onEachGeneration(t, func(t *testing.T, target isa.Target) {
 		random := rand.New(rand.NewPCG(uint64(target), 1))
 		for _, op := range integerOps {
 			b := newBuilder(target)
 			out := b.Buffer("out")
 			var want []uint64
-			for range 24 {
+			for range 40 {
 				count, uniform := 1+random.IntN(2), random.IntN(3) == 0
 				first, second := awkward(random), awkward(random)
 				if random.IntN(8) == 0 {

@@ -147,7 +147,7 @@ func (b *Builder) mark(kind instKind, ref int32) *inst {
 	if b.full(len(b.code), "instructions") {
 		return new(inst)
 	}
-	b.code = append(b.code, inst{kind: kind, ref: ref, site: b.site})
+	b.code = append(roomy(b.code, 1), inst{kind: kind, ref: ref, site: b.site})
 	return &b.code[len(b.code)-1]
 }
 
@@ -224,7 +224,7 @@ func (b *Builder) add(raw engine.Raw, operands []value.Value) *inst {
 		b.notePhysical(&x, reg.On(b.maskWidth() == 2), reg.Flags, operands)
 	}
 	b.abi.usesFlat = b.abi.usesFlat || engine.FamilyOf(raw) == table.FamilyFLAT && !strings.HasPrefix(op.String(), "global_")
-	b.operands = append(b.operands, operands...)
-	b.code = append(b.code, x)
+	b.operands = append(roomy(b.operands, len(operands)), operands...)
+	b.code = append(roomy(b.code, 1), x)
 	return &b.code[len(b.code)-1]
 }

@@ -84,7 +84,7 @@ func (b *Builder) enterAt(depth int, portable bool) {
 		s.pc = pc[0]
 	}
 	if !b.closed {
-		b.sites = append(b.sites, s)
+		b.sites = append(roomy(b.sites, 1), s)
 	}
 	b.site, b.portable = int32(len(b.sites)-1), portable
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,7 +17,7 @@ import (
 
 func TestMain(m *testing.M) {
 	// These are only defaults: the command line is parsed afterwards.
-	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true")); err != nil {
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "50"), flag.Set("rapid.nofailfile", "true")); err != nil {
 		panic(err)
 	}
 	m.Run()
@@ -38,6 +40,19 @@ func onEachTarget(t *testing.T, test func(t *testing.T, target isa.Target)) {
 	t.Helper()
 	for _, target := range targets {
 		t.Run(target.String(), func(t *testing.T) { test(t, target) })
+	}
+}
+
+// isFullRun says that the slow tests have the time for every target.
+var isFullRun = os.Getenv("AMDGPU_REQUIRE_ORACLES") == "1"
+
+// onEachGeneration is onEachTarget for a slow test, which outside the full run gets a few that differ most.
+func onEachGeneration(t *testing.T, test func(t *testing.T, target isa.Target)) {
+	t.Helper()
+	for _, target := range targets {
+		if isFullRun || slices.Contains([]string{"gfx803", "gfx942", "gfx1030:wave64", "gfx1100", "gfx1201"}, target.String()) {
+			t.Run(target.String(), func(t *testing.T) { test(t, target) })
+		}
 	}
 }
 

@@ -122,7 +122,7 @@ func (p *program) check(t *rapid.T, on []isa.Target) {
 	}
 }
 
-var allTargets = flag.Bool("targets", false, "run each random program on every processor and wave size, not on three")
+var allTargets = flag.Bool("targets", isFullRun, "run each random program on every processor and wave size, not on three")
 
 func everyTarget() (all []isa.Target) {
 	for _, p := range isa.Targets() {

@@ -185,7 +185,7 @@ func (b *Builder) register(f file, count int) operand.Any {
 	}
 	// Wide tuples count for more, so that the passes' tables stay in proportion.
 	if !b.full(max(id, int(s.units/4)), "registers") {
-		s.virtuals = append(s.virtuals, virtual{id: int32(id), unit: s.units, file: f, count: int16(count), align: int16(align), place: unplaced})
+		s.virtuals = append(roomy(s.virtuals, 1), virtual{id: int32(id), unit: s.units, file: f, count: int16(count), align: int16(align), place: unplaced})
 		s.units += int32(count)
 	}
 	return outer(value.Virtual(f.kind(), b.owner, id, count))

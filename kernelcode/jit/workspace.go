@@ -51,6 +51,14 @@ func zeroed[T any](buffer *[]T, n int) []T {
 	return s
 }
 
+// roomy returns s with room for n more. It doubles: append grows a long slice by a quarter, and so copies it five times over.
+func roomy[T any](s []T, n int) []T {
+	if cap(s)-len(s) < n {
+		return append(make([]T, 0, 2*len(s)+n), s...)
+	}
+	return s
+}
+
 func (b *Builder) takeWorkspace() {
 	const usual = 64 // instructions
 	w := workspaces.Get().(*workspace)
