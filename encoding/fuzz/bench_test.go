@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/amdgpu/amdgpu/encoding/fuzz"
+	"github.com/amdgpu/amdgpu/internal/batch"
 	"github.com/amdgpu/amdgpu/internal/llvmtest"
 	"github.com/amdgpu/amdgpu/isa"
 )
@@ -62,7 +63,7 @@ func linesThatLLVMTakes(b *testing.B, g *fuzz.Generator, count int) (taken []str
 
 func BenchmarkScaleRun(b *testing.B) {
 	g := generator(b, isa.GFX1100, fuzz.Filter{})
-	for _, count := range []int{fuzz.DefaultCount, 10 * fuzz.DefaultCount} {
+	for _, count := range []int{batch.DefaultCount, 10 * batch.DefaultCount} {
 		b.Run(fmt.Sprint(count), func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {

@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/amdgpu/amdgpu/encoding/fuzz"
+	"github.com/amdgpu/amdgpu/internal/batch"
 	"github.com/amdgpu/amdgpu/internal/llvmtest"
 	"github.com/amdgpu/amdgpu/isa"
 )
@@ -102,7 +103,7 @@ func TestFindsAFaultThatAScriptPlants(t *testing.T) {
 	wrapper := script(t, `sed s/v_xor_b32/v_or_b32/ | '`+llvmtest.Tool(t, "llvm-mc-22")+`' "$@"`)
 	filter, count := someOps, 200
 	if thorough {
-		filter, count = fuzz.Filter{}, fuzz.DefaultCount
+		filter, count = fuzz.Filter{}, batch.DefaultCount
 	}
 	options := fuzz.Options{Seed: 1, Count: count, Accepted: fuzz.KnownInLLVM(), Timeout: patient}
 	report := mustRun(t, generator(t, isa.GFX1030, filter), fuzz.LLVMMC(wrapper), options)

@@ -132,8 +132,11 @@ func parseAnswer(verb, line string) (Answer, error) {
 	return Answer{Code: code, Message: warning}, err
 }
 
+// ErrLimit is matched by the error for an input that is larger than this package takes.
+var ErrLimit = errors.New("over a limit")
+
 // Serve answers the requests of the protocol of [Command] with a tool, until they end.
-// A line that is no request, or is longer than 64 KiB, is an error.
+// A line that is no request is an error, and one that is longer than 64 KiB is [ErrLimit].
 func Serve(ctx context.Context, tool Tool, requests io.Reader, answers io.Writer) error {
 	lines, number := bufio.NewScanner(requests), 1
 	for ; lines.Scan(); number++ {
@@ -149,7 +152,9 @@ func Serve(ctx context.Context, tool Tool, requests io.Reader, answers io.Writer
 			return err
 		}
 	}
-	if err := lines.Err(); err != nil {
+	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
+		return fmt.Errorf("request %d is too long: %w of 64 KiB", number, ErrLimit)
+	} else if err != nil {
 		return fmt.Errorf("request %d: %w", number, err)
 	}
 	return nil

@@ -84,7 +84,7 @@ func TestServe(t *testing.T) {
 		"\nrun gfx900 s_endpgm":      `request 2: "run" is neither asm nor dis`,
 		"dis gfx900 xyz":             "request 1: encoding/hex",
 		"asm gfx1 s_endpgm":          "request 1: ",
-		strings.Repeat("asm", 1<<16): "request 1: bufio.Scanner: token too long",
+		strings.Repeat("asm", 1<<16): "request 1 is too long: over a limit of 64 KiB",
 	} {
 		var answers strings.Builder
 		err := fuzz.Serve(t.Context(), fuzz.Library(), strings.NewReader(requests), &answers)
@@ -105,4 +105,12 @@ func FuzzServe(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestServeRefusesALongRequest(t *testing.T) {
+	var answers strings.Builder
+	request := strings.NewReader("asm gfx900 " + strings.Repeat("a", 64<<10))
+	if err := fuzz.Serve(t.Context(), fuzz.Library(), request, &answers); !errors.Is(err, fuzz.ErrLimit) {
+		t.Errorf("got %v", err)
+	}
 }

@@ -11,9 +11,10 @@ import (
 	"time"
 
 	"github.com/amdgpu/amdgpu/encoding"
+	"github.com/amdgpu/amdgpu/internal/batch"
 )
 
-// Options sizes a [Run]. The zero value is a run of [DefaultCount] instructions.
+// Options sizes a [Run]. The zero value is a run of 30,000 instructions, which has every form of any target.
 type Options struct {
 	// Seed chooses the instructions. The same seed and count give the same findings, whatever Jobs is.
 	Seed uint64
@@ -29,18 +30,11 @@ type Options struct {
 	// Jobs is how many calls of the tool can run at once. Zero means one for each processor.
 	Jobs int
 	// Timeout is how long a call may take. A batch that takes longer is split, and one input that does has hung.
-	// Zero means [DefaultTimeout].
+	// Zero means 10 seconds.
 	Timeout time.Duration
 	// Progress, if it is not nil, is told how many instructions are done, by one goroutine at a time.
 	Progress func(done int)
 }
-
-// The defaults of [Options].
-const (
-	// DefaultCount has every form of every target as a legal instruction.
-	DefaultCount   = 30_000
-	DefaultTimeout = 10 * time.Second
-)
 
 // run is the state of one Run.
 type run struct {
@@ -69,7 +63,7 @@ func Run(ctx context.Context, g *Generator, tool Tool, options Options) (*Report
 		Options: options, generator: g, classes: map[classKey]*class{}, toll: &toll{map[account]int{}},
 		report: &Report{Target: g.target, Seed: options.Seed, Coverage: g.NewCoverage()},
 	}
-	r.Count, r.Jobs, r.Timeout = cmp.Or(r.Count, DefaultCount), cmp.Or(r.Jobs, runtime.GOMAXPROCS(0)), cmp.Or(r.Timeout, DefaultTimeout)
+	r.Count, r.Jobs, r.Timeout = cmp.Or(r.Count, batch.DefaultCount), cmp.Or(r.Jobs, runtime.GOMAXPROCS(0)), cmp.Or(r.Timeout, batch.DefaultTimeout)
 	r.acceptedByText, r.acceptedByCause = r.Accepted.about(g.target)
 	var err error
 	if r.tool, err = newSubject(ctx, tool, g, r.Timeout); err != nil {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/amdgpu/amdgpu/encoding"
 	"github.com/amdgpu/amdgpu/encoding/fuzz"
+	"github.com/amdgpu/amdgpu/internal/batch"
 	"github.com/amdgpu/amdgpu/isa"
 )
 
@@ -111,7 +112,7 @@ func summaries(report *fuzz.Report) (lines []string) {
 func TestLibraryAgreesWithItself(t *testing.T) {
 	for _, target := range []isa.Target{isa.GFX700, isa.GFX942, isa.GFX1250} {
 		report := mustRun(t, generator(t, target, fuzz.Filter{}), fuzz.Library(), fuzz.Options{Seed: 1})
-		if len(report.Findings) > 0 || report.Coverage.Missing() != nil || report.Assembled < fuzz.DefaultCount/2 || report.Disassembled < fuzz.DefaultCount/2 {
+		if len(report.Findings) > 0 || report.Coverage.Missing() != nil || report.Assembled < batch.DefaultCount/2 || report.Disassembled < batch.DefaultCount/2 {
 			t.Error(report)
 		}
 	}

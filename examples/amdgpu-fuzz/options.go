@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/amdgpu/amdgpu/encoding/fuzz"
+	"github.com/amdgpu/amdgpu/internal/batch"
 	"github.com/amdgpu/amdgpu/internal/cli"
 	"github.com/amdgpu/amdgpu/isa"
 )
@@ -47,10 +48,10 @@ func parseOptions(args []string, stdin io.Reader, stdout io.Writer) (options, er
 	ops := flags.String("op", "", "make only these `mnemonics`, such as v_add_f32,s_mov_b32")
 	classes := flags.String("class", "", "make only these `classes`, such as load,store,atomic,branch,matrix")
 	flags.Uint64Var(&o.Seed, "seed", 1, "the seed: the same one gives the same findings")
-	flags.IntVar(&o.Count, "n", fuzz.DefaultCount, "the `count` of instructions; in a test, every second one is a near miss")
+	flags.IntVar(&o.Count, "n", batch.DefaultCount, "the `count` of instructions; in a test, every second one is a near miss")
 	flags.BoolVar(&o.LegalOnly, "legal", false, "test without near misses")
 	flags.IntVar(&o.Jobs, "jobs", 0, "the `count` of the tool's processes that run at once (default: one for each processor)")
-	flags.DurationVar(&o.Timeout, "timeout", fuzz.DefaultTimeout, "the time after which the tool has hung")
+	flags.DurationVar(&o.Timeout, "timeout", batch.DefaultTimeout, "the time after which the tool has hung")
 	flags.StringVar(&o.accept, "accept", "", "a `file` of accepted differences")
 	flags.StringVar(&o.out, "out", "", "the `path` of a directory that gets a file for each finding, or of the corpus")
 	flags.StringVar(&o.json, "json", "", "write the report as JSON to this `file`, or - for standard output")

@@ -18,6 +18,7 @@ import (
 	"github.com/amdgpu/amdgpu/encoding"
 	"github.com/amdgpu/amdgpu/encoding/asm"
 	"github.com/amdgpu/amdgpu/encoding/fuzz"
+	"github.com/amdgpu/amdgpu/internal/batch"
 	"github.com/amdgpu/amdgpu/internal/engine"
 	"github.com/amdgpu/amdgpu/internal/sweep"
 	"github.com/amdgpu/amdgpu/isa"
@@ -232,7 +233,7 @@ func TestLawsOnEveryForm(t *testing.T) {
 		if missing := coverage.Missing(); len(missing) > 0 {
 			t.Errorf("one round of the stream misses %q", missing)
 		}
-		if 2*g.Period() > fuzz.DefaultCount {
+		if 2*g.Period() > batch.DefaultCount {
 			t.Errorf("a round of %d instructions, with its near misses, is more than a run has by default", g.Period())
 		}
 		for _, op := range isa.Ops(g.Target()) {
