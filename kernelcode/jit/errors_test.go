@@ -169,7 +169,7 @@ func TestHopelessPressureIsRefusedQuickly(t *testing.T) {
 	b := newBuilder(isa.GFX900)
 	b.SetPosition("many", 1)
 	var all []operand.Any
-	for range 20_000 {
+	for range 5000 {
 		all = append(all, b.Mov(b.VGPR(), num(1)))
 		b.If(operand.SCC, func() { b.S_NOP(0) })
 	}

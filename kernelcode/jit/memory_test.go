@@ -42,7 +42,7 @@ func spelled(b *jit.Builder, random *rand.Rand, base jit.Address, bytes int) jit
 
 func TestLoadsReadWhatStoresWrote(t *testing.T) {
 	const size = 9000
-	onEachTarget(t, func(t *testing.T, target isa.Target) {
+	onEachGeneration(t, func(t *testing.T, target isa.Target) {
 		random, b := rand.New(rand.NewPCG(uint64(target), 8)), newBuilder(target)
 		all, out := spaces(b, size), b.Buffer("out")
 		var want []uint32

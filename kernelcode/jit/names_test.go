@@ -13,7 +13,7 @@ import (
 )
 
 var hostileSymbols = []string{
-	`a"b`, `a\`, `\"`, `\n`, "it's", "a: [b] #c", "- x", "*alias", "!tag", "%s%d", "/* a", "a,b", " a ", "1", "1f", "0x10", "1e3",
+	`a"b`, `a\`, `\"`, `\n`, "it's", "a: [b] #c", "- x", "*alias", "!tag", "%s%d", "a;b//c", "/* a", "a,b", " a ", "1", "1f", "0x10", "1e3",
 	"true", "null", "~", "---", "vcc", "s0", "v[0:1]", "off", "max", "s_endpgm", "x", "é\u2028日本", "a .end_amdgpu_metadata", "$", "a=1",
 }
 
