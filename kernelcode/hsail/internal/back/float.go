@@ -39,14 +39,14 @@ func (e *emitter) setMode(mode uint8) {
 		return
 	}
 	if e.mode = mode; !isa.S_ROUND_MODE.On(e.target) {
-		e.S_SETREG_IMM32_B32(encoding.HWReg{ID: encoding.HWRegMode, Size: 8}, operand.Int(int64(mode)))
+		e.b.S_SETREG_IMM32_B32(encoding.HWReg{ID: encoding.HWRegMode, Size: 8}, operand.Int(int64(mode)))
 		return
 	}
 	if changed&0xf != 0 {
-		e.S_ROUND_MODE(int(mode & 0xf))
+		e.b.S_ROUND_MODE(int(mode & 0xf))
 	}
 	if changed>>4 != 0 {
-		e.S_DENORM_MODE(int(mode >> 4))
+		e.b.S_DENORM_MODE(int(mode >> 4))
 	}
 }
 
@@ -84,5 +84,5 @@ func (e *emitter) source(v *ir.Value, i int, arg *ir.Value) operand.Any {
 // floatDivide runs in the usual mode, since that is the one which the builder believes the wave to be in.
 func (e *emitter) floatDivide(v *ir.Value) {
 	e.setMode(e.usualMode)
-	e.DivFloat(e.register(v), e.inVGPRs(v.Args[0]), e.inVGPRs(v.Args[1]))
+	e.b.DivFloat(e.register(v), e.inVGPRs(v.Args[0]), e.inVGPRs(v.Args[1]))
 }

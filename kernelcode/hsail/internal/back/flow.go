@@ -9,7 +9,7 @@ import (
 )
 
 func (e *emitter) block(b *ir.Block) {
-	e.Bind(e.labels[b.Index])
+	e.b.Bind(e.labels[b.Index])
 	for _, v := range b.Values {
 		if !v.IsVirtual() {
 			e.at(v.Line)
@@ -21,7 +21,7 @@ func (e *emitter) block(b *ir.Block) {
 	switch {
 	case len(b.Succs) == 0:
 		if b.Index+1 < len(e.labels) {
-			e.Return()
+			e.b.Return()
 		}
 	case b.Cond == nil:
 		e.leave(b, e.edge(b, b.Succs[0]))
@@ -52,7 +52,7 @@ func (e *emitter) edge(from, to *ir.Block) edge {
 
 func (e *emitter) leave(b *ir.Block, way edge) {
 	if e.copyAll(way.copies); way.to.Index != b.Index+1 {
-		e.Jump(e.labels[way.to.Index])
+		e.b.Jump(e.labels[way.to.Index])
 	}
 }
 
@@ -73,11 +73,11 @@ func (e *emitter) branch(b *ir.Block) {
 		e.jumpIfLeadsTo(b, far.to, e.labels[far.to.Index])
 		e.leave(b, near)
 	default:
-		other := e.Label()
+		other := e.b.Label()
 		e.jumpIfLeadsTo(b, near.to, other)
 		e.copyAll(far.copies)
-		e.Jump(e.labels[far.to.Index])
-		e.Bind(other)
+		e.b.Jump(e.labels[far.to.Index])
+		e.b.Bind(other)
 		e.leave(b, near)
 	}
 }
@@ -96,9 +96,9 @@ func (e *emitter) jumpIfLeadsTo(b, successor *ir.Block, label jit.Label) {
 		cond = e.operand(b.Cond)
 	}
 	if successor == b.Succs[0] {
-		e.JumpIf(cond, label)
+		e.b.JumpIf(cond, label)
 	} else {
-		e.JumpUnless(cond, label)
+		e.b.JumpUnless(cond, label)
 	}
 }
 
@@ -126,7 +126,7 @@ func (e *emitter) copyAll(copies []phiCopy) {
 		if saved[i].IsZero() {
 			e.fill(e.register(c.phi), c.source)
 		} else {
-			e.Mov(e.register(c.phi), saved[i])
+			e.b.Mov(e.register(c.phi), saved[i])
 		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 )
 
 type emitter struct {
-	*jit.Builder
+	b         *jit.Builder
 	data      map[*syntax.Variable]*jit.Data
 	kernel    *front.Kernel
 	target    isa.Target
@@ -27,7 +27,7 @@ func Emit(k *front.Kernel, config jit.Config, data map[*syntax.Variable]*jit.Dat
 	config.WorkgroupSize = k.WorkgroupSize
 	config.FlushF32, config.FlushF64 = mode&ir.DenormalsSingle == 0, mode&ir.DenormalsDouble == 0
 	e := emitter{
-		Builder: jit.New(config), data: data, kernel: k, target: config.Target, usualMode: mode, mode: mode,
+		b: jit.New(config), data: data, kernel: k, target: config.Target, usualMode: mode, mode: mode,
 		registers: make([]operand.Any, k.NumValues()), labels: make([]jit.Label, len(k.Blocks)),
 	}
 	e.at(k.Start)
@@ -35,31 +35,31 @@ func Emit(k *front.Kernel, config jit.Config, data map[*syntax.Variable]*jit.Dat
 	e.at(k.Start)
 	e.inputs()
 	for i := range e.labels {
-		e.labels[i] = e.Label()
+		e.labels[i] = e.b.Label()
 	}
 	for _, b := range k.Blocks {
 		e.block(b)
 	}
-	return e.Build()
+	return e.b.Build()
 }
 
-func (e *emitter) at(line int32) { e.SetPosition(e.kernel.File, int(line)) }
+func (e *emitter) at(line int32) { e.b.SetPosition(e.kernel.File, int(line)) }
 
 // declare makes the first and only reservations, which therefore start at address 0.
 func (e *emitter) declare() {
 	const widestAccess = 16
 	if n := e.kernel.GroupBytes; n > 0 {
-		e.LDS(n, widestAccess)
+		e.b.LDS(n, widestAccess)
 	}
 	if n := e.kernel.PrivateBytes; n > 0 {
-		e.Scratch(n, widestAccess)
+		e.b.Scratch(n, widestAccess)
 	}
 	for _, arg := range e.kernel.Args {
 		e.at(arg.Line)
 		if t := argType(arg.Type); t != 0 && !arg.Array && arg.Align == t.Size() {
-			e.ArgInMemory(arg.Name[1:], t)
+			e.b.ArgInMemory(arg.Name[1:], t)
 		} else {
-			e.ArgBytes(arg.Name[1:], arg.Size(), arg.Align)
+			e.b.ArgBytes(arg.Name[1:], arg.Size(), arg.Align)
 		}
 	}
 }
@@ -83,21 +83,21 @@ func (e *emitter) inputs() {
 		reg := &e.registers[inputs[0].ID]
 		switch kind, index := inputs[0].Input(); kind {
 		case ir.WorkitemID:
-			*reg = e.WorkitemID(jit.Axis(index))
+			*reg = e.b.WorkitemID(jit.Axis(index))
 		case ir.WorkgroupID:
-			*reg = e.WorkgroupID(jit.Axis(index))
+			*reg = e.b.WorkgroupID(jit.Axis(index))
 		case ir.KernargPointer:
-			*reg = e.KernargPointer()
+			*reg = e.b.KernargPointer()
 		case ir.DispatchID:
-			*reg = e.DispatchID()
+			*reg = e.b.DispatchID()
 		case ir.Aperture:
-			pair := e.SGPRs(2)
-			e.FlatAddress(pair, spaces[index].At(operand.Int(0)))
+			pair := e.b.SGPRs(2)
+			e.b.FlatAddress(pair, spaces[index].At(operand.Int(0)))
 			*reg = pair.At(1)
 		case ir.KernargWord:
-			inputs = inputs[e.loadNeighbours(e.KernargPointer(), inputs)-1:]
+			inputs = inputs[e.loadNeighbours(e.b.KernargPointer(), inputs)-1:]
 		case ir.DispatchWord:
-			inputs = inputs[e.loadNeighbours(e.DispatchPointer(), inputs)-1:]
+			inputs = inputs[e.loadNeighbours(e.b.DispatchPointer(), inputs)-1:]
 		}
 	}
 }
@@ -117,7 +117,7 @@ func (e *emitter) loadNeighbours(base operand.Any, inputs []*ir.Value) int {
 			first &^= 1 // a pair starts at an even register
 		}
 	}
-	all := e.Load(e.SGPRs(end-first), jit.Constant.At(base).Plus(4*first))
+	all := e.b.Load(e.b.SGPRs(end-first), jit.Constant.At(base).Plus(4*first))
 	for _, v := range inputs[:n] {
 		_, offset := v.Input()
 		e.registers[v.ID] = all.Slice(offset/4-first, int(v.Words))

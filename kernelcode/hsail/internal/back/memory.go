@@ -34,20 +34,20 @@ func narrowType(bytes int, signed bool) jit.Type {
 func (e *emitter) load(v *ir.Value) {
 	dst, a := e.register(v), e.address(v)
 	if v.IsScalarLoad() && v.Level == ir.Scalar {
-		e.Load(dst, a.ReadOnly())
+		e.b.Load(dst, a.ReadOnly())
 		return
 	}
 	result := dst
 	if v.Level == ir.Scalar || step(v) != 0 {
-		result = e.VGPRs(int(v.Words))
+		result = e.b.VGPRs(int(v.Words))
 	}
 	switch {
 	case step(v) != 0:
 		e.loadInPieces(result, a, v)
 	case v.Bytes < 4:
-		e.LoadAs(narrowType(int(v.Bytes), v.Signed), result, a)
+		e.b.LoadAs(narrowType(int(v.Bytes), v.Signed), result, a)
 	default:
-		e.Load(result, a)
+		e.b.Load(result, a)
 	}
 	e.settle(dst, result)
 }
@@ -56,10 +56,10 @@ func (e *emitter) loadInPieces(dst operand.Any, a jit.Address, v *ir.Value) {
 	for at := 0; at < int(v.Bytes); at += step(v) {
 		word, t := dst.At(at/4), narrowType(step(v), v.Signed && at+step(v) == int(v.Bytes))
 		if at%4 == 0 {
-			e.LoadAs(t, word, a.Plus(at))
+			e.b.LoadAs(t, word, a.Plus(at))
 		} else {
-			piece := e.LoadAs(t, e.VGPR(), a.Plus(at))
-			e.Or(word, word, e.Shl(piece, piece, operand.Int(int64(at%4*8))))
+			piece := e.b.LoadAs(t, e.b.VGPR(), a.Plus(at))
+			e.b.Or(word, word, e.b.Shl(piece, piece, operand.Int(int64(at%4*8))))
 		}
 	}
 }
@@ -69,12 +69,12 @@ func (e *emitter) store(v *ir.Value) {
 	switch {
 	case step(v) != 0:
 		for at := 0; at < int(v.Bytes); at += step(v) {
-			e.StoreAs(narrowType(step(v), false), a.Plus(at), e.ShrU(e.VGPR(), data.At(at/4), operand.Int(int64(at%4*8))))
+			e.b.StoreAs(narrowType(step(v), false), a.Plus(at), e.b.ShrU(e.b.VGPR(), data.At(at/4), operand.Int(int64(at%4*8))))
 		}
 	case v.Bytes < 4:
-		e.StoreAs(narrowType(int(v.Bytes), false), a, data)
+		e.b.StoreAs(narrowType(int(v.Bytes), false), a, data)
 	default:
-		e.Store(a, data)
+		e.b.Store(a, data)
 	}
 }
 
@@ -82,10 +82,10 @@ func acquires(o syntax.Order) bool { return o == syntax.Acquire || o == syntax.A
 
 func (e *emitter) fence(v *ir.Value) {
 	if v.Order != syntax.Acquire {
-		e.Release(scopes[v.Scope])
+		e.b.Release(scopes[v.Scope])
 	}
 	if acquires(v.Order) {
-		e.Acquire(scopes[v.Scope])
+		e.b.Acquire(scopes[v.Scope])
 	}
 }
 
@@ -96,7 +96,7 @@ func (e *emitter) atomic(v *ir.Value) {
 	}
 	// HSAIL's orders are sequentially consistent, so even an acquiring load waits for an earlier store.
 	if v.Order != syntax.Relaxed {
-		e.Release(scope)
+		e.b.Release(scope)
 	}
 	a, dst := e.address(v).Aligned(int(v.Bytes)).Coherent(scope), jit.Off
 	if v.Words > 0 {
@@ -104,16 +104,16 @@ func (e *emitter) atomic(v *ir.Value) {
 	}
 	switch v.Update {
 	case ir.AtomicLoad:
-		e.Load(dst, a)
+		e.b.Load(dst, a)
 	case ir.AtomicStore:
-		e.Store(a, e.inVGPRs(v.Args[1]))
+		e.b.Store(a, e.inVGPRs(v.Args[1]))
 	case ir.AtomicCompareSwap:
-		e.CompareSwap(dst, a, e.inVGPRs(v.Args[2]), e.inVGPRs(v.Args[1]))
+		e.b.CompareSwap(dst, a, e.inVGPRs(v.Args[2]), e.inVGPRs(v.Args[1]))
 	default:
-		e.Atomic(atomicOp(v), dst, a, e.inVGPRs(v.Args[1]))
+		e.b.Atomic(atomicOp(v), dst, a, e.inVGPRs(v.Args[1]))
 	}
 	if acquires(v.Order) {
-		e.Acquire(scope)
+		e.b.Acquire(scope)
 	}
 }
 

@@ -10,11 +10,11 @@ import (
 func (e *emitter) newRegister(v *ir.Value) operand.Any {
 	switch {
 	case v.Words == 0:
-		return e.Mask()
+		return e.b.Mask()
 	case v.Level == ir.Scalar:
-		return e.SGPRs(int(v.Words))
+		return e.b.SGPRs(int(v.Words))
 	}
-	return e.VGPRs(int(v.Words))
+	return e.b.VGPRs(int(v.Words))
 }
 
 // register returns the register of a value that has one.
@@ -48,11 +48,11 @@ func (e *emitter) operand(v *ir.Value) operand.Any {
 // fill copies a value to registers that it does not overlap.
 func (e *emitter) fill(dst operand.Any, v *ir.Value) {
 	if v.Op != ir.Pack {
-		e.Mov(dst, e.operand(v))
+		e.b.Mov(dst, e.operand(v))
 		return
 	}
 	for i, word := range v.Args {
-		e.Mov(dst.At(i), e.operand(word))
+		e.b.Mov(dst.At(i), e.operand(word))
 	}
 }
 
@@ -68,7 +68,7 @@ func (e *emitter) inVGPRs(v *ir.Value) operand.Any {
 	if v.Level != ir.Scalar {
 		return e.operand(v)
 	}
-	tuple := e.VGPRs(int(v.Words))
+	tuple := e.b.VGPRs(int(v.Words))
 	e.fill(tuple, v)
 	return tuple
 }
@@ -80,15 +80,15 @@ func (e *emitter) compare(v *ir.Value) operand.Any {
 		ir.Less: jit.LtU, ir.Less | orEqual: jit.LeU, ir.Greater: jit.GtU, ir.Greater | orEqual: jit.GeU,
 		signed | ir.Less: jit.Lt, signed | ir.Less | orEqual: jit.Le, signed | ir.Greater: jit.Gt, signed | ir.Greater | orEqual: jit.Ge,
 	}
-	return e.Compare(e.operand(v.Args[0]), relations[v.Imm], e.operand(v.Args[1]))
+	return e.b.Compare(e.operand(v.Args[0]), relations[v.Imm], e.operand(v.Args[1]))
 }
 
 // activeLanes returns a new mask of the active lanes where a condition holds, and sets SCC if there are any.
 func (e *emitter) activeLanes(c *ir.Value) operand.Any {
-	and, mask := isa.S_AND_B64, e.Mask()
+	and, mask := isa.S_AND_B64, e.b.Mask()
 	if e.target.WaveSize() == 32 {
 		and = isa.S_AND_B32
 	}
-	e.Op(and, mask, e.operand(c), e.target.ExecMask())
+	e.b.Op(and, mask, e.operand(c), e.target.ExecMask())
 	return mask
 }

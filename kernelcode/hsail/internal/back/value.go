@@ -20,9 +20,9 @@ func (e *emitter) value(v *ir.Value) {
 		e.registers[v.ID] = e.compare(v)
 	case ir.Select:
 		yes, no := e.number(v.Args[1]), e.number(v.Args[2])
-		e.Select(e.register(v), e.operand(v.Args[0]), yes, no)
+		e.b.Select(e.register(v), e.operand(v.Args[0]), yes, no)
 	case ir.Keep:
-		e.Mov(e.register(v), e.operand(v.Args[0]))
+		e.b.Mov(e.register(v), e.operand(v.Args[0]))
 	case ir.MadWideU, ir.MadWideS:
 		e.multiplyAdd(v)
 	case ir.Machine:
@@ -30,15 +30,15 @@ func (e *emitter) value(v *ir.Value) {
 	case ir.FloatDiv:
 		e.floatDivide(v)
 	case ir.FloatSqrt:
-		e.SqrtFloat(e.register(v), e.inVGPRs(v.Args[0]))
+		e.b.SqrtFloat(e.register(v), e.inVGPRs(v.Args[0]))
 	case ir.Ballot:
-		e.Mov(e.register(v), e.activeLanes(v.Args[0]))
+		e.b.Mov(e.register(v), e.activeLanes(v.Args[0]))
 	case ir.LaneRank:
 		e.laneRank(v)
 	case ir.Permute:
-		e.DS_BPERMUTE_B32(e.register(v), e.inVGPRs(v.Args[0]), e.inVGPRs(v.Args[1]))
+		e.b.DS_BPERMUTE_B32(e.register(v), e.inVGPRs(v.Args[0]), e.inVGPRs(v.Args[1]))
 	case ir.Address:
-		e.AddressOf(e.register(v), e.Data(e.data[e.kernel.Data[v.Imm]]))
+		e.b.AddressOf(e.register(v), e.b.Data(e.data[e.kernel.Data[v.Imm]]))
 	case ir.Load:
 		e.load(v)
 	case ir.Store:
@@ -48,13 +48,13 @@ func (e *emitter) value(v *ir.Value) {
 	case ir.Fence:
 		e.fence(v)
 	case ir.Barrier:
-		e.Barrier()
+		e.b.Barrier()
 	case ir.WaveBarrier: // it has done its work by shaping the loops
 	case ir.Clock:
 		e.clock(v)
 	case ir.Trap:
 		const abort = 2 // the number that the runtime's trap handler knows
-		e.S_TRAP(abort)
+		e.b.S_TRAP(abort)
 	default:
 		e.onEitherUnit(v)
 	}
@@ -102,7 +102,7 @@ func (e *emitter) arithmetic(v *ir.Value, method portableMethod) {
 	case v.Op == ir.DivU || v.Op == ir.DivS: // they start from a floating-point reciprocal
 		e.require(ir.Mode{Care: ir.RoundSingle})
 	}
-	method(e.Builder, e.register(v), e.number(x), e.number(y))
+	method(e.b, e.register(v), e.number(x), e.number(y))
 }
 
 // onEitherUnit emits an operation that is one instruction on both units, where the target has that.
@@ -121,7 +121,7 @@ func (e *emitter) onEitherUnit(v *ir.Value) {
 	}
 	switch {
 	case v.Level == ir.Scalar && forms.scalar.On(e.target):
-		e.Op(forms.scalar, operands...)
+		e.b.Op(forms.scalar, operands...)
 	case v.Op == ir.PopCount:
 		e.vector(v, forms.vector, operands[1], operand.Int(0))
 	default:
@@ -149,47 +149,47 @@ func (e *emitter) vector(v *ir.Value, op isa.Op, sources ...operand.Any) {
 	dst := e.register(v)
 	result := dst
 	if v.Words > 0 && v.Level == ir.Scalar {
-		result = e.VGPRs(int(v.Words))
+		result = e.b.VGPRs(int(v.Words))
 	}
 	var buf [5]operand.Any
-	e.Op(op, append(append(buf[:0], result), sources...)...)
+	e.b.Op(op, append(append(buf[:0], result), sources...)...)
 	e.settle(dst, result)
 }
 
 // settle moves a result to its own registers, which may be scalar where it is not.
 func (e *emitter) settle(dst, result operand.Any) {
 	if isVector(dst) == isVector(result) {
-		e.Mov(dst, result)
+		e.b.Mov(dst, result)
 		return
 	}
 	for i := range dst.Count() {
-		e.V_READFIRSTLANE_B32(dst.At(i), result.At(i))
+		e.b.V_READFIRSTLANE_B32(dst.At(i), result.At(i))
 	}
 }
 
 func (e *emitter) multiplyAdd(v *ir.Value) {
 	x, y, addend := e.operand(v.Args[0]), e.operand(v.Args[1]), e.number(v.Args[2])
 	if v.Level != ir.Scalar {
-		op, sum := isa.V_MAD_U64_U32, e.VGPRs(2)
+		op, sum := isa.V_MAD_U64_U32, e.b.VGPRs(2)
 		if v.Op == ir.MadWideS {
 			op = isa.V_MAD_I64_I32
 		}
 		if addend.Count() == 1 {
 			addend = e.operand(v.Args[2])
 		}
-		e.Op(op, sum, e.Mask(), x, y, addend)
-		e.Mov(e.register(v), sum)
+		e.b.Op(op, sum, e.b.Mask(), x, y, addend)
+		e.b.Mov(e.register(v), sum)
 		return
 	}
 	if v.Op == ir.MadWideS {
-		x = e.Convert(jit.I64, e.SGPRs(2), jit.I32, x)
+		x = e.b.Convert(jit.I64, e.b.SGPRs(2), jit.I32, x)
 	} else if n, isConst := x.Int(); isConst {
 		x = operand.Int(int64(uint32(n)))
 	}
 	if n, isConst := y.Int(); isConst {
 		y = operand.Int(int64(uint32(n)))
 	}
-	e.Add(e.register(v), e.Mul(e.SGPRs(2), x, y), addend)
+	e.b.Add(e.register(v), e.b.Mul(e.b.SGPRs(2), x, y), addend)
 }
 
 func (e *emitter) laneRank(v *ir.Value) {
@@ -198,18 +198,18 @@ func (e *emitter) laneRank(v *ir.Value) {
 		low, high = mask.At(0), mask.At(1)
 	}
 	if e.target.WaveSize() == 32 {
-		e.V_MBCNT_LO_U32_B32(e.register(v), low, operand.Int(0))
+		e.b.V_MBCNT_LO_U32_B32(e.register(v), low, operand.Int(0))
 	} else {
-		e.V_MBCNT_HI_U32_B32(e.register(v), high, e.V_MBCNT_LO_U32_B32(e.VGPR(), low, operand.Int(0)))
+		e.b.V_MBCNT_HI_U32_B32(e.register(v), high, e.b.V_MBCNT_LO_U32_B32(e.b.VGPR(), low, operand.Int(0)))
 	}
 }
 
 func (e *emitter) clock(v *ir.Value) {
-	now := e.SGPRs(2)
+	now := e.b.SGPRs(2)
 	if isa.S_MEMREALTIME.On(e.target) {
-		e.S_MEMREALTIME(now)
+		e.b.S_MEMREALTIME(now)
 	} else {
-		e.S_SENDMSG_RTN_B64(now, encoding.SendMsg{Msg: encoding.MsgRtnGetRealTime})
+		e.b.S_SENDMSG_RTN_B64(now, encoding.SendMsg{Msg: encoding.MsgRtnGetRealTime})
 	}
-	e.Mov(e.register(v), now)
+	e.b.Mov(e.register(v), now)
 }
