@@ -77,6 +77,14 @@ func portable(op ir.Op) portableMethod {
 		return (*jit.Builder).DivU
 	case ir.DivS:
 		return (*jit.Builder).Div
+	case ir.MinU:
+		return (*jit.Builder).MinU
+	case ir.MinS:
+		return (*jit.Builder).Min
+	case ir.MaxU:
+		return (*jit.Builder).MaxU
+	case ir.MaxS:
+		return (*jit.Builder).Max
 	case ir.And:
 		return (*jit.Builder).And
 	case ir.Or:
@@ -108,9 +116,7 @@ func (e *emitter) arithmetic(v *ir.Value, method portableMethod) {
 // onEitherUnit emits an operation that is one instruction on both units, where the target has that.
 func (e *emitter) onEitherUnit(v *ir.Value) {
 	forms := [...]struct{ scalar, vector isa.Op }{
-		ir.MulHiS: {isa.S_MUL_HI_I32, isa.V_MUL_HI_I32},
-		ir.MinU:   {isa.S_MIN_U32, isa.V_MIN_U32}, ir.MinS: {isa.S_MIN_I32, isa.V_MIN_I32},
-		ir.MaxU: {isa.S_MAX_U32, isa.V_MAX_U32}, ir.MaxS: {isa.S_MAX_I32, isa.V_MAX_I32},
+		ir.MulHiS:   {isa.S_MUL_HI_I32, isa.V_MUL_HI_I32},
 		ir.PopCount: {isa.S_BCNT1_I32_B32, isa.V_BCNT_U32_B32}, ir.Reverse: {isa.S_BREV_B32, isa.V_BFREV_B32},
 		ir.FirstBit: {isa.S_FLBIT_I32_B32, isa.V_FFBH_U32}, ir.LastBit: {isa.S_FF1_I32_B32, isa.V_FFBL_B32},
 	}[v.Op]
@@ -134,8 +140,7 @@ func isVector(x operand.Any) bool { return x.Kind() == operand.KindVGPR }
 // commutes reports whether the two sources of an instruction can be swapped, so that the short encoding takes them.
 func commutes(op isa.Op) bool {
 	switch op {
-	case isa.V_ADD_F32, isa.V_MUL_F32, isa.V_MIN_F32, isa.V_MAX_F32, isa.V_MUL_U32_U24, isa.V_MUL_I32_I24,
-		isa.V_MIN_U32, isa.V_MIN_I32, isa.V_MAX_U32, isa.V_MAX_I32:
+	case isa.V_ADD_F32, isa.V_MUL_F32, isa.V_MIN_F32, isa.V_MAX_F32, isa.V_MUL_U32_U24, isa.V_MUL_I32_I24:
 		return true
 	}
 	return false
