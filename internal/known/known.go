@@ -17,8 +17,9 @@ var Differences = []*Difference{
 }
 
 const (
-	withConstant = " | *madak_* *madmk_* *fmaak_* *fmamk_*"
-	dualDot      = " | v_dual_dot2acc_* | gfx125*"
+	withConstant    = " | *madak_* *madmk_* *fmaak_* *fmamk_*"
+	withDPPAsSource = " | v_fma_mix* v_cvt_pk_?[pf]8_* v_cvt_sr_?[pf]8_*"
+	dualDot         = " | v_dual_dot2acc_* | gfx125*"
 )
 
 // The differences of the disassembler.
@@ -43,7 +44,8 @@ var (
 		"disassembler: crash: some values of *" + withConstant,
 		"disassembler: other text: dpp8",
 		"disassembler: crash: dpp8",
-		"disassembler: other text: some values of dpp_ctrl | v_fma_mix* v_cvt_pk_?[pf]8_* v_cvt_sr_?[pf]8_*",
+		"disassembler: other text: some values of dpp_ctrl" + withDPPAsSource,
+		"disassembler: crash" + withDPPAsSource + " | * | *quad_perm:?3,3,3,3*",
 		"disassembler: other text: inline constant | v_fmac_*",
 	}}
 	UnusedOpSel = &Difference{"An unused bit of op_sel confuses it", []string{
