@@ -37,7 +37,7 @@ func main() { os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
 func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	o, err := parseOptions(args, stdout)
 	if err == nil {
-		err = o.compile(stdin, stdout)
+		err = o.compile(stdin, stdout, cli.NewProgress(stderr, command))
 	}
 	return cli.Status(command, stderr, err)
 }
@@ -78,12 +78,14 @@ func parseOptions(args []string, stdout io.Writer) (o options, err error) {
 	return o, cli.RefuseOverwrite(o.output, o.input)
 }
 
-func (o *options) compile(stdin io.Reader, stdout io.Writer) error {
+func (o *options) compile(stdin io.Reader, stdout io.Writer, progress *cli.Progress) error {
 	name, text, err := cli.Read(o.input, stdin, maxInput)
 	if err != nil {
 		return err
 	}
+	o.Progress = progress.Update
 	program, err := hsail.Compile(o.target, name, text, o.Options)
+	progress.Clear()
 	if err != nil {
 		return err
 	}

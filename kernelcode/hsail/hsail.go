@@ -29,6 +29,8 @@ type Options struct {
 	// MaxVGPRs is the budget of vector registers. Zero is all that the target has.
 	// A kernel that needs more keeps registers in private memory.
 	MaxVGPRs int
+	// Progress, if it is set, is called after each kernel, with how many of the module's statements are done.
+	Progress func(done, total int64)
 }
 
 // Program is a compiled module.
@@ -76,7 +78,7 @@ func compile(t isa.Target, name, text string, options Options, thrifts []front.T
 	if err != nil {
 		return nil, err
 	}
-	return c.program()
+	return c.program(options.Progress)
 }
 
 type compiler struct {
@@ -104,18 +106,21 @@ func (c *compiler) failAt(pos syntax.Pos, sort error, format string, args ...any
 	return &syntax.Error{File: c.module.File, Pos: pos, Reason: fmt.Sprintf(format, args...), Err: sort}
 }
 
-func (c *compiler) program() (*Program, error) {
+func (c *compiler) program(progress func(done, total int64)) (*Program, error) {
 	if c.module.Small {
 		return nil, c.failAt(c.module.Pos, syntax.ErrUnsupported, "$small: the small model is not supported")
 	}
 	var p Program
-	for _, s := range c.module.Statements {
+	for i, s := range c.module.Statements {
 		if f, ok := s.(*syntax.Function); ok && f.Kind == syntax.Kernel && !f.Decl {
 			k, err := c.kernel(f)
 			if err != nil {
 				return nil, err
 			}
 			p.Kernels = append(p.Kernels, k)
+			if progress != nil {
+				progress(int64(i+1), int64(len(c.module.Statements)))
+			}
 		}
 	}
 	var err error

@@ -224,3 +224,12 @@ func TestSpellingChangesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestProgressFollowsTheKernels(t *testing.T) {
+	var calls [][2]int64
+	options := hsail.Options{Progress: func(done, total int64) { calls = append(calls, [2]int64{done, total}) }}
+	_, err := hsail.Compile(isa.GFX900, "k.hsail", "module &m:1:0:$full:$large:$default; kernel &a() { ret; }; kernel &b() { ret; };", options)
+	if err != nil || len(calls) != 2 || calls[0] != [2]int64{1, 2} || calls[1] != [2]int64{2, 2} {
+		t.Errorf("got %v, %v", calls, err)
+	}
+}
