@@ -1,0 +1,2 @@
+// Package doccheck tests the README and the pages under docs against the code.
+package doccheck
