@@ -48,6 +48,10 @@ linters:
             - $gostd
             - github.com/amdgpu/amdgpu
             - golang.org/x/exp
+    errcheck:
+      exclude-functions:
+        # It records the fault in the wave, and returns it only so that a cause can be added.
+        - (*github.com/amdgpu/amdgpu/kernelcode/emulator.wave).fail
     gocyclo:
       min-complexity: 30
     govet:

@@ -245,7 +245,7 @@ func TestAcceptedTextLeavesTheRest(t *testing.T) {
 func TestPartialAssembler(t *testing.T) {
 	g := generator(t, isa.GFX900, only(isa.S_ADD_U32, isa.S_SUB_U32, isa.S_OR_B32))
 	tool := planted{assemble: func(ctx context.Context, line string, a *fuzz.Answer) error {
-		if name, _, _ := strings.Cut(line, " "); strings.Contains(line, "ttmp") || !strings.Contains("s_add_u32 s_sub_u32 s_or_b32", name) {
+		if name, _, _ := strings.Cut(line, " "); strings.Contains(line, "ttmp") || name != "s_add_u32" && name != "s_sub_u32" && name != "s_or_b32" {
 			return refuse(ctx, a)
 		}
 		return nil

@@ -57,8 +57,8 @@ func command(line string) (status int, stdout, stderr string) {
 	return status, out.String(), errs.String()
 }
 
-func content(t *testing.T, name string) []byte {
-	data, err := os.ReadFile(name)
+func outFile(t *testing.T) []byte {
+	data, err := os.ReadFile("out")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -75,7 +75,7 @@ func TestPlacesArgumentsAndWritesBackWhatChanged(t *testing.T) {
 		t.Fatalf("status %d: %s%s", status, stdout, stderr)
 	}
 	want, _ := binary.Append(nil, binary.LittleEndian, []uint32{0xffffffff, 0, 2, 1, 0x3fc00000, 0xfffe000a, 0, 0x3fe00000})
-	if got := content(t, "out")[8:40]; !bytes.Equal(got, want) {
+	if got := outFile(t)[8:40]; !bytes.Equal(got, want) {
 		t.Errorf("the arguments are % x, want % x", got, want)
 	}
 	if info, err := os.Stat("in"); err != nil || !info.ModTime().Equal(old) {
@@ -86,7 +86,7 @@ func TestPlacesArgumentsAndWritesBackWhatChanged(t *testing.T) {
 func TestOneFileIsOneBuffer(t *testing.T) {
 	setUp(t, echo)
 	status, _, stderr := command("-grid 4 -group 4 k.o buf:out buf:./out")
-	if got := content(t, "out"); status != 0 || !bytes.Equal(got[:8], got[8:16]) || got[5] == 0 {
+	if got := outFile(t); status != 0 || !bytes.Equal(got[:8], got[8:16]) || got[5] == 0 {
 		t.Errorf("status %d, addresses % x: %s", status, got[:16], stderr)
 	}
 }
@@ -121,7 +121,7 @@ func TestFailuresChangeNoFile(t *testing.T) {
 		if status, _, stderr := command(c.line); status != c.status || !strings.Contains(stderr, c.message) {
 			t.Errorf("%s: status %d, %q; want %d, %q", c.line, status, stderr, c.status, c.message)
 		}
-		if got := content(t, "out"); !bytes.Equal(got, make([]byte, 48)) {
+		if got := outFile(t); !bytes.Equal(got, make([]byte, 48)) {
 			t.Fatalf("%s changed the buffer's file", c.line)
 		}
 	}
@@ -150,8 +150,8 @@ extern "C" __attribute__((global)) void k(int *out, Step s) { out[__builtin_amdg
 		t.Errorf("with a member that is too short: status %d: %s", status, stderr)
 	}
 	for i, target := range []string{"gfx90a", "gfx1100"} {
-		if status, _, stderr := command("-mcpu " + target + line); status != 0 || content(t, "out")[4] != byte(16*(i+1)) {
-			t.Errorf("%s: status %d, % x: %s", target, status, content(t, "out")[:8], stderr)
+		if status, _, stderr := command("-mcpu " + target + line); status != 0 || outFile(t)[4] != byte(16*(i+1)) {
+			t.Errorf("%s: status %d, % x: %s", target, status, outFile(t)[:8], stderr)
 		}
 	}
 }

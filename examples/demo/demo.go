@@ -1,5 +1,5 @@
 // Package demo is the command line that the kernel builder's examples share. It is public so that a copy of
-// an example builds in any module. Like the examples, it is no part of the library's stable API.
+// an example builds in any module.
 package demo
 
 import (

@@ -165,6 +165,11 @@ func (p *parser) storeText64(o *layout.Operand, c textConstant) (stored, string)
 	default:
 		return literal32(bits), ""
 	}
+	return p.storeTextDouble(o, c, bits)
+}
+
+// storeTextDouble refuses lit() around a double that needs all of its 64 bits.
+func (p *parser) storeTextDouble(o *layout.Operand, c textConstant, bits uint64) (stored, string) {
 	if c.force == 4 && uint32(bits) != 0 && o.Place == layout.InField {
 		return stored{}, "does not fit a 32-bit literal"
 	}

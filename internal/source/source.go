@@ -43,7 +43,10 @@ func Lines(text string) iter.Seq2[int, string] {
 func Statements(text string) iter.Seq[Statement] {
 	return func(yield func(Statement) bool) {
 		var s Statement
-		for r := NewReader(text, 1); r.Next(&s) && yield(s); {
+		for r := NewReader(text, 1); r.Next(&s); {
+			if !yield(s) {
+				return
+			}
 		}
 	}
 }

@@ -24,17 +24,18 @@ func cpuTime(b *testing.B) time.Duration {
 }
 
 // fastestRun returns the processor time of the fastest run.
-func fastestRun(b *testing.B, p *emulator.Program, l emulator.Launch) (fastest time.Duration, stats emulator.Stats) {
-	fastest = math.MaxInt64
+func fastestRun(b *testing.B, p *emulator.Program, l emulator.Launch) time.Duration {
+	fastest, instructions := time.Duration(math.MaxInt64), uint64(0)
 	for b.Loop() {
-		start, err := cpuTime(b), error(nil)
-		if stats, err = p.Run(b.Context(), l); err != nil {
+		start := cpuTime(b)
+		stats, err := p.Run(b.Context(), l)
+		if err != nil {
 			b.Fatal(err)
 		}
-		fastest = min(fastest, cpuTime(b)-start)
+		fastest, instructions = min(fastest, cpuTime(b)-start), stats.Instructions
 	}
-	b.ReportMetric(float64(fastest)/float64(stats.Instructions), "ns/instruction")
-	return fastest, stats
+	b.ReportMetric(float64(fastest)/float64(instructions), "ns/instruction")
+	return fastest
 }
 
 // BenchmarkVersusNative reports how many times as long as its scalar native build a kernel takes, on one core, with all checks.
@@ -52,7 +53,7 @@ func BenchmarkVersusNative(b *testing.B) {
 					b.Fatal(err, scanErr)
 				}
 				out := dev.Alloc(4 * 128)
-				ours, _ := fastestRun(b, p, emulator.Launch{Kernel: name + "_kernel", Grid: [3]int{128}, Group: [3]int{128}, Args: []emulator.Arg{out}, Workers: 1})
+				ours := fastestRun(b, p, emulator.Launch{Kernel: name + "_kernel", Grid: [3]int{128}, Group: [3]int{128}, Args: []emulator.Arg{out}, Workers: 1})
 				for _, v := range emulator.Download[uint32](out) {
 					sum -= v
 				}
@@ -73,7 +74,7 @@ func BenchmarkScaleGrid(b *testing.B) {
 	for _, c := range []struct{ items, workers int }{{100_000, 1}, {1_000_000, 1}, {1_000_000, 2}} {
 		b.Run(fmt.Sprintf("items=%d/workers=%d", c.items, c.workers), func(b *testing.B) {
 			b.ReportAllocs()
-			fastest, _ := fastestRun(b, p, emulator.Launch{Grid: [3]int{c.items}, Group: [3]int{256}, Args: []emulator.Arg{dev.Alloc(4 * c.items)}, Workers: c.workers})
+			fastest := fastestRun(b, p, emulator.Launch{Grid: [3]int{c.items}, Group: [3]int{256}, Args: []emulator.Arg{dev.Alloc(4 * c.items)}, Workers: c.workers})
 			b.ReportMetric(float64(fastest)/float64(c.items), "ns/item")
 		})
 	}

@@ -50,7 +50,7 @@ type Place struct {
 }
 
 // A Fault is what stopped a kernel.
-type Fault struct {
+type Fault struct { //nolint:errname // the usual word for what stops a processor
 	// Err is the kind of fault: one of the package's errors, or that of the context.
 	Err    error
 	Kernel string

@@ -42,8 +42,8 @@ func newGroup(d *dispatch) *group {
 
 // report adds the group's counts to those of the dispatch.
 func (g *group) report() {
-	g.dispatch.mu.Lock()
-	defer g.dispatch.mu.Unlock()
+	g.mu.Lock()
+	defer g.mu.Unlock()
 	g.stats.Groups += g.groupsStarted
 	g.stats.Waves += g.wavesStarted
 	for op, n := range g.counts {

@@ -109,7 +109,8 @@ func (w *wave) setScalar(f *field, v uint64) {
 // since translation goes on to its end.
 func (c *code) register(v value.Value, written bool) (field, *problem) {
 	f := field{file: scalarFile, reg: int(v.Bits()), words: v.Count()}
-	limit, name := 0, ""
+	var limit int
+	var name string
 	switch v.Kind() {
 	case value.VGPR:
 		f.file, limit, name = vectorFile, c.vgprs, "VGPRs"

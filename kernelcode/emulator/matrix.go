@@ -212,7 +212,7 @@ func (x *matmul) addend(w *wave, p *part, at cell) float64 {
 
 func (x *matmul) run(w *wave, in *inst) {
 	p := &in.parts[0]
-	if x.replicated && !(w.requireReplicated(&p.src[0]) && w.requireReplicated(&p.src[1])) {
+	if x.replicated && (!w.requireReplicated(&p.src[0]) || !w.requireReplicated(&p.src[1])) {
 		return
 	}
 	a, b := x.factors(w, p)

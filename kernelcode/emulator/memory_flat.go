@@ -7,16 +7,14 @@ import (
 
 const isAddress = "is part of an address"
 
-// A locator sets wave.addresses for the active lanes, and reports whether it could.
-type locator func(w *wave, a *access, active uint64) bool
-
 func (t *translator) addressFlat(name memoryName) {
+	// locate sets wave.addresses for the active lanes, and reports whether it could.
 	locate := locateFlat
 	switch {
 	case name.space == "scratch":
 		locate = locateScratch
 	case name.has("addtid"):
-		locate = func(w *wave, a *access, active uint64) bool {
+		locate = func(w *wave, a *access, _ uint64) bool {
 			return w.addLaneIDs(w.scalar(&a.base) + uint64(a.offset))
 		}
 	case name.space == "global":

@@ -73,7 +73,10 @@ func removeWaits(t *testing.T, target isa.Target, lines []string, input []uint64
 		t.Fatal(err)
 	}
 	line, next := -1, 0
-	for r := range encoding.Scan(target, kernelsOf(t, original)[0].Code) {
+	for r, err := range encoding.Scan(target, kernelsOf(t, original)[0].Code) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		offset := next
 		if next += r.Len(); !waitLine.MatchString(r.String()) {
 			continue

@@ -81,14 +81,15 @@ func TestArgumentsOfEveryType(t *testing.T) {
 		}
 		for round := range 3 {
 			for i, a := range args {
-				switch reg := jit.Off; {
+				switch {
 				case round == 1 && i%3 == 0:
 					b.Arg("unread", a.typ)
 					values = append(values, a.value)
 				case round == 2:
 					keep(b.LoadAs(a.typ, b.SGPRs((a.typ.Size()+3)/4), b.ArgInMemory("lazy", a.typ)), a.value, a.want)
 				default:
-					if reg = b.Arg("read", a.typ); i == 4 && round == 0 {
+					reg := b.Arg("read", a.typ)
+					if i == 4 && round == 0 {
 						b.Pin(reg, operand.SRange(0, 1))
 					}
 					keep(reg, a.value, a.want)

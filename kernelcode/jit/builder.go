@@ -107,7 +107,7 @@ var owners atomic.Uint32
 // New starts a kernel. A fault in c is among the errors of [Builder.Build].
 func New(c Config) *Builder {
 	b := &Builder{config: c, cpu: arch.Target(c.Target).CPU(), owner: owners.Add(1), sites: make([]site, 0, 16)}
-	b.Instructions.b = b
+	b.Instructions = Instructions{b}
 	b.takeWorkspace()
 	b.registers.start()
 	b.enter()

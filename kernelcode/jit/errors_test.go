@@ -15,7 +15,7 @@ import (
 	"github.com/amdgpu/amdgpu/operand"
 )
 
-func wantError(t *testing.T, b *jit.Builder, cause error, parts ...string) *jit.Error {
+func wantError(t *testing.T, b *jit.Builder, cause error, parts ...string) jit.Error {
 	t.Helper()
 	k, err := b.Build()
 	var first *jit.Error
@@ -27,7 +27,7 @@ func wantError(t *testing.T, b *jit.Builder, cause error, parts ...string) *jit.
 			t.Errorf("%q lacks %q", err, part)
 		}
 	}
-	return first
+	return *first
 }
 
 func line() int {
@@ -200,7 +200,7 @@ func TestTheThreeHazardModes(t *testing.T) {
 	}
 	use, cause := fmt.Sprintf("errors_test.go:%d: ", at+4), fmt.Sprintf("global_load_dword at errors_test.go:%d", at)
 	var hazard *jit.Hazard
-	if err := wantError(t, emit(jit.CheckHazards, false), jit.ErrHazard, use, cause, "vmcnt(0)"); !errors.As(err, &hazard) {
+	if err := wantError(t, emit(jit.CheckHazards, false), jit.ErrHazard, use, cause, "vmcnt(0)"); !errors.As(&err, &hazard) {
 		t.Fatal(err)
 	}
 

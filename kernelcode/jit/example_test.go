@@ -36,7 +36,10 @@ func printCode(b *jit.Builder) {
 	if err != nil {
 		log.Fatal(err)
 	}
-	for r := range encoding.Scan(kernel.Target, kernel.Code) {
+	for r, err := range encoding.Scan(kernel.Target, kernel.Code) {
+		if err != nil {
+			log.Fatal(err)
+		}
 		fmt.Println(r)
 	}
 }

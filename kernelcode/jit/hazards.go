@@ -27,7 +27,7 @@ const (
 )
 
 // Hazard is an instruction that comes too early. As an error it matches [ErrHazard].
-type Hazard struct {
+type Hazard struct { //nolint:errname // it is a finding of Check first, and an error second
 	// Inst is the instruction, and Cause the earlier one that it does not wait for.
 	Inst, Cause encoding.Raw
 	// Offset and CauseOffset are their places in the code, in bytes.

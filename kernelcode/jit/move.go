@@ -34,7 +34,7 @@ func (b *Builder) canCompute(dst operand.Any, widest int, sources ...operand.Any
 		return false
 	}
 	for _, x := range sources {
-		problem := ""
+		var problem string
 		switch {
 		case x.IsZero():
 			problem = "a source is absent"

@@ -15,6 +15,7 @@ import (
 var hostileSymbols = []string{
 	`a"b`, `a\`, `\"`, `\n`, "it's", "a: [b] #c", "- x", "*alias", "!tag", "%s%d", "a;b//c", "/* a", "a,b", " a ", "1", "1f", "0x10", "1e3",
 	"true", "null", "~", "---", "vcc", "s0", "v[0:1]", "off", "max", "s_endpgm", "x", "é\u2028日本", "a .end_amdgpu_metadata", "$", "a=1",
+	"a;b", "a//b",
 }
 
 var hostileTexts = append([]string{"", "a\nb", "a\r\n.end_amdgpu_metadata\ns_trap 2", "\t", "a\x00b", "\x1b[2J", "a@b", ".text", "k.kd", "\ufeffa"}, hostileSymbols...)
