@@ -101,10 +101,9 @@ func (f *Fault) Unwrap() error {
 	return f.Err
 }
 
-func (f *Fault) because(n *node, link string, args ...any) *Fault {
+func (f *Fault) because(n *node, link string, args ...any) {
 	f.Cause, f.link = &Place{}, fmt.Sprintf(link, args...)
 	*f.Cause = n.place
-	return f
 }
 
 func (f *Fault) nameSources(c *code) {
@@ -138,7 +137,9 @@ func (w *wave) failHazard(v *hazard.Violation) {
 	if exec := w.exec(); exec != 0 && isVectorRegister(v.Reg.Kind()) {
 		lane = lowest(exec)
 	}
-	w.fail(kind, lane, "").because(w.nodeAt(w.program.base+uint64(v.CauseAt)), "").violation = v
+	f := w.fail(kind, lane, "")
+	f.violation = v
+	f.because(w.nodeAt(w.program.base+uint64(v.CauseAt)), "")
 }
 
 // A problem is why an instruction cannot run, whatever the wave's state.

@@ -126,8 +126,9 @@ func (g *group) failAtStepLimit(w *wave) {
 		w.fail(ErrStepLimit, noLane, "the work-group has not ended after %d instructions", g.MaxSteps)
 		return
 	}
-	w.fail(ErrBarrier, noLane, "the wave has not reached the barrier after %d instructions of the work-group", g.MaxSteps).
-		because(waiter.barrier, "wave %d waits at", waiter.index).also = ErrStepLimit
+	f := w.fail(ErrBarrier, noLane, "the wave has not reached the barrier after %d instructions of the work-group", g.MaxSteps)
+	f.also = ErrStepLimit
+	f.because(waiter.barrier, "wave %d waits at", waiter.index)
 }
 
 // deadlock returns the fault of a work-group in which no wave can run, unless they have all ended.
