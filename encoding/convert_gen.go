@@ -1005,7 +1005,7 @@ func decodeSMEM(r engine.Raw) Instruction {
 	x.Data = public(operands[0])
 	x.Base = public(operands[1])
 	x.SOffset = public(operands[2])
-	x.Offset = int(int64(modifiers[0]))
+	x.Offset = int64(modifiers[0])
 	x.Imm = int(int64(modifiers[1]))
 	x.ScaleOffset = modifiers[2] != 0
 	x.Cache.GLC = modifiers[3] != 0

@@ -683,8 +683,9 @@ type SMEM struct {
 	// SOffset holds bytes that are added to the address; for a prefetch, it adds to the length. Before gfx9 it excludes
 	// Offset.
 	SOffset operand.SReg
-	// Offset is added to the address, in bytes. Before gfx8 it is a multiple of 4, and the text counts words.
-	Offset int
+	// Offset is added to the address, in bytes. Before gfx8 it is a multiple of 4, and the text counts words; on gfx7
+	// it reaches 16 GiB.
+	Offset int64
 	// Imm is the kind of access that a probe tests, or the length of a prefetch.
 	Imm int
 	// ScaleOffset multiplies SOffset by the size of the data.
