@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/amdgpu/amdgpu/internal/arch"
 	"github.com/amdgpu/amdgpu/internal/layout"
@@ -24,6 +25,8 @@ type Form struct {
 	index    uint16
 	// keepsForm says that an earlier form holds the same fields, so that only a struct's Spare can ask for this one.
 	keepsForm bool
+	// tight says that the fields can set no spare bit, although the shape has some.
+	tight bool
 }
 
 // Picks are the numbers from which a Form builds an instruction: the literal's, and then one for each field.
@@ -44,11 +47,24 @@ func Forms(target isa.Target) ([]Form, *Error) {
 		if e := table.Entry(i); e.Sets&set.Bit != 0 {
 			f := Form{fields: known.fieldsOf(e.Shape), target: t, index: i}
 			if f.findPlainest(); f.plainest.head != 0 {
+				f.tight = isTight(set, i)
 				forms = append(forms, f)
 			}
 		}
 	}
 	return forms, nil
+}
+
+// isTight reports whether an entry is the first of its operation in its family, and has no operand that a bit switches
+// off. fitTuples clears the operands of no width.
+func isTight(set *layout.Set, index uint16) bool {
+	e := table.Entry(index)
+	for i, _ := table.EntriesOf(set, e.Op); i < index; i++ {
+		if earlier := table.Entry(i); earlier.Sets&set.Bit != 0 && earlier.Shape.Family == e.Shape.Family {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(e.Shape.Operands, func(o *layout.Operand) bool { return o.Enable != 0 })
 }
 
 // FormNumber returns a number that is the same for all instructions of one form, and rises in the order of Forms.
@@ -220,7 +236,7 @@ func (f *Form) settle(x *inst, literalPick uint64) Raw {
 	if x.brokenRule() != "" || f.hint != nil && !x.hintHasName(f.hint) {
 		return Raw{}
 	}
-	if s.Is(layout.Loose) && f.image == nil { // for an image, fitTuples and fit have seen to that
+	if s.Is(layout.Loose) && !f.tight && f.image == nil { // for an image, fitTuples and fit have seen to that
 		return f.withoutSpare(x)
 	}
 	return r

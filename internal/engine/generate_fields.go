@@ -236,6 +236,9 @@ func (f *field) putOperand(x *inst, pick uint64) {
 	}
 	isVector := code >= layout.CodeVGPR
 	b.Set(o.Acc, isVector && (mods>>8&1 != 0 || !o.Is(layout.TakesVGPR)))
+	if o.Sext|o.Neg|o.Abs|o.NegHi|o.Sel|o.SelHi == 0 && !o.Is(layout.HalfInField) {
+		return
+	}
 	b.Set(o.Sext, mods>>1&1 != 0)
 	b.Set(o.Neg, mods>>1&1 != 0)
 	b.Set(o.Abs, mods>>2&1 != 0)
