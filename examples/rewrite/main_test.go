@@ -81,7 +81,9 @@ func TestRocRAND(t *testing.T) {
 		t.Errorf("%d bits have changed for %d stores", flipped, changed)
 	}
 	o.ELF = after[bytes.Index(before, o.ELF):][:len(o.ELF)]
-	for _, line := range must(o.Listing()) {
+	lines, err := o.Listing()
+	llvmtest.Check(t, err)
+	for _, line := range lines {
 		if strings.HasPrefix(line.Text, "flat_store") != strings.HasSuffix(line.Text, " slc") {
 			t.Fatalf("LLVM reads %s", line.Text)
 		}
