@@ -20,29 +20,20 @@ func Decode(target isa.Target, b []byte, export func(*Error) error) (Raw, error)
 	// The usual case: there is room for two words and a literal, and the first candidate passes its screen.
 	if set := table.SetOf(arch.Target(target)); set != nil && len(b) >= 12 {
 		lo := binary.LittleEndian.Uint64(b)
-		guess := set.Prefixes[uint32(lo)>>23].Size
-		for i := firstCandidate(set, uint32(lo)); i != 0; i = table.Entry(i).Next {
-			e := table.Entry(i)
-			s := e.Shape
-			if e.Sets&set.Bit == 0 || (lo^e.Bits)&s.Mask[0] != 0 {
-				continue
+		if i := firstCandidate(set, uint32(lo)); i != 0 {
+			// The caller needs the size before it can go on, and the prefix has it long before the checks are done.
+			size, e := set.Prefixes[uint32(lo)>>23].Size, table.Entry(i)
+			s := e.Shape.Screen
+			literal := s.Fields[0].Verdict(lo) | s.Fields[1].Verdict(lo) | s.Fields[2].Verdict(lo) | s.Fields[3].Verdict(lo) | s.Verdict
+			if (lo^e.Bits)&s.Mask|uint64(s.Size^size) == 0 {
+				switch head := newHead(arch.Target(target), i, size); {
+				case literal == 0:
+					return Raw{lo: lo & sizeMasks[size/4&7][0], head: head}, nil
+				case literal == 4:
+					hi := uint64(binary.LittleEndian.Uint32(b[8:])) & sizeMasks[(size/4+1)&7][1]
+					return Raw{lo: lo, hi: hi, head: head + 1<<sizeShift}, nil
+				}
 			}
-			p := s.Screen
-			if p == nil {
-				break
-			}
-			literal := verdict(lo, &p[0]) | verdict(lo, &p[1]) | verdict(lo, &p[2]) | verdict(lo, &p[3]) | s.Constant
-			if literal == 0 && s.Size == guess && !s.Is(layout.Dynamic) {
-				// The caller needs the size before it can go on, and the guess is there long before the checks are done.
-				return Raw{lo & sizeMasks[guess/4&7][0], 0, 0, newHead(arch.Target(target), i, guess)}, nil
-			}
-			size := s.Size + literal
-			mask := &sizeMasks[size/4&7]
-			r := Raw{lo & mask[0], uint64(binary.LittleEndian.Uint32(b[8:])) & mask[1], 0, newHead(arch.Target(target), i, size)}
-			if literal < layout.Refused && (!s.Is(layout.Dynamic) || passesDynamic(r)) {
-				return r, nil
-			}
-			break
 		}
 	}
 	r, err := decodeAny(target, b)
@@ -51,8 +42,6 @@ func Decode(target isa.Target, b []byte, export func(*Error) error) (Raw, error)
 	}
 	return r, nil
 }
-
-func verdict(bits uint64, p *layout.Probe) uint8 { return table.Verdicts[p.Index(bits)] }
 
 func decodeAny(target isa.Target, b []byte) (Raw, *Error) {
 	t, n := arch.Target(target), len(b)
@@ -187,7 +176,7 @@ func diagnose(t arch.Target, set *layout.Set, bits layout.Bits, n int) *Error {
 	}
 	err.Err, err.Reason = ErrInvalid, fmt.Sprintf("no instruction starts with the word %#08x", uint32(bits[0]))
 	known := &sizeMasks[min(n, MaxSize)/4]
-	progress := 0
+	progress, blamed := 0, uint8(0)
 	for i := firstCandidate(set, uint32(bits[0])); i != 0; i = table.Entry(i).Next {
 		x := inst{target: t, cpu: t.CPU()}
 		x.start(i)
@@ -205,8 +194,9 @@ func diagnose(t arch.Target, set *layout.Set, bits layout.Bits, n int) *Error {
 			err = x.fault(fmt.Sprintf("needs %d bytes, and %d are left", s.Size+x.literal, n), ErrTruncated)
 			return err
 		}
-		if why != "" && reached > progress {
-			err, progress = x.fault(why, ErrInvalid), reached
+		// A longer form that the bits select explains more than the short one, which only lacks the selecting code.
+		if why != "" && (reached > progress || reached == progress && reached > 1 && s.Size > blamed) {
+			err, progress, blamed = x.fault(why, ErrInvalid), reached, s.Size
 		}
 	}
 	return err

@@ -107,7 +107,10 @@ func (p *parser) parse(t isa.Target, line string, symbols func(string) (int64, b
 
 func (p *parser) readMnemonic() (string, []layout.Meaning, layout.Suffix) {
 	s := &p.scanner
-	start := s.Start()
+	start := s.Pos
+	if start < len(s.Text) && s.Text[start] < 'a' {
+		start = s.Start()
+	}
 	// Looking for a blank is faster than looking for the end of an identifier, and what the table has is one.
 	if n := strings.IndexByte(s.Text[start:], ' '); n > 0 {
 		name := s.Text[start : start+n]
@@ -183,11 +186,8 @@ func (p *parser) read(a attempt) string {
 	p.scanner.Pos, p.skipMasks, p.seen, p.halves, p.wholes, p.scopes = p.body, a.skipMasks, 0, 0, 0, 0
 	p.hole.Size = 0
 	operands := p.shape.Operands
-	for i := 0; i < len(operands); i++ {
+	for i := p.readUsual(0); i < len(operands); i = p.readUsual(i + 1) {
 		o := operands[i]
-		if p.readUsual(i, o) {
-			continue
-		}
 		p.starts[i] = int32(p.scanner.Start())
 		before := p.scanner.Pos
 		var why string

@@ -8,23 +8,8 @@ import (
 	"github.com/amdgpu/amdgpu/internal/value"
 )
 
-// AppendText appends r as LLVM's disassembler prints it.
-func AppendText(dst []byte, r Raw) []byte {
-	if r.head == 0 {
-		return dst
-	}
-	e := r.entry()
-	s := e.Shape
-	dst = appendMnemonic(dst, table.Mnemonics[e.Name].Text, s.Shows.String())
-	next := 0
-	if s.Is(layout.Quiet) && (r.lo^e.Bits)&s.Remarks == 0 {
-		if dst, next = appendUsual(dst, s.Operands, r.lo, false); next == len(s.Operands) {
-			return dst
-		}
-	}
-	var p printer
-	p.load(r)
-	return p.appendFrom(dst, next)
+func appendMnemonic(dst []byte, e *layout.Entry) []byte {
+	return append(append(dst, table.Mnemonics[e.Name].Text...), e.Shape.Shows.String()...)
 }
 
 type printer struct {
@@ -33,7 +18,7 @@ type printer struct {
 }
 
 func (p *printer) appendText(dst []byte) []byte {
-	return p.appendFrom(appendMnemonic(dst, table.Mnemonics[p.entry().Name].Text, p.shape.Shows.String()), 0)
+	return p.appendFrom(appendMnemonic(dst, p.entry()), 0)
 }
 
 // appendFrom appends the text from operand i on.
@@ -41,14 +26,13 @@ func (p *printer) appendFrom(dst []byte, i int) []byte {
 	s := p.shape
 	quiet, comma := p.isQuiet(), i > 0
 	for ; i < len(s.Operands); i++ {
-		if quiet && comma {
-			var n int
-			if dst, n = appendUsual(dst, s.Operands[i:], p.bits[0], true); i+n == len(s.Operands) {
-				break
-			}
-			i += n
-		}
 		o := s.Operands[i]
+		if comma && quiet {
+			if size := putText(dst[:cap(dst)], len(dst), o, p.bits[0]); size != 0 {
+				dst = dst[:len(dst)+size]
+				continue
+			}
+		}
 		mark := len(dst)
 		switch {
 		case comma && !o.Is(layout.NoComma):
@@ -251,10 +235,6 @@ func (p *printer) appendModifier(dst []byte, m *layout.Modifier, v uint32) []byt
 }
 
 func (p *printer) appendNumber(dst []byte, m *layout.Modifier, v uint32) []byte {
-	n := uint64(v)
-	if signed := m.Number(v); signed < 0 && m.Is(layout.PrintSigned) {
-		dst, n = append(dst, '-'), uint64(-signed)
-	}
 	switch {
 	case m.Kind.IsHint():
 		return m.Kind.AppendHint(dst, v, p.mod(table.KeyScope))
@@ -267,6 +247,16 @@ func (p *printer) appendNumber(dst []byte, m *layout.Modifier, v uint32) []byte 
 		}
 		dst[len(dst)-1] = ']'
 		return dst
+	}
+	return appendPlainNumber(dst, m, v)
+}
+
+func appendPlainNumber(dst []byte, m *layout.Modifier, v uint32) []byte {
+	n := uint64(v)
+	if signed := m.Number(v); signed < 0 && m.Is(layout.PrintSigned) {
+		dst, n = append(dst, '-'), uint64(-signed)
+	}
+	switch {
 	case m.Notation == layout.Hex, m.Notation == layout.Small && n > 64, m.Notation == layout.Table && n > 10:
 		return appendHex(dst, n)
 	case n < 1000:

@@ -3,48 +3,9 @@ package engine
 import (
 	"encoding/binary"
 	"math/bits"
-
-	"github.com/amdgpu/amdgpu/internal/layout"
-	"github.com/amdgpu/amdgpu/internal/table"
 )
 
-// This file writes the commonest pieces of text eight bytes at a time, since a branch on a length is seldom predicted.
-
-func appendMnemonic(dst []byte, name, suffix string) []byte {
-	at, n := len(dst), len(name)
-	if n < 8 || n > 24 || len(suffix)&^4 != 0 || cap(dst)-at < 32 {
-		return append(append(dst, name...), suffix...)
-	}
-	room := (*[32]byte)(dst[at : at+32])
-	binary.LittleEndian.PutUint64(room[:], layout.Word(name))
-	binary.LittleEndian.PutUint64(room[n/2-4:], layout.Word(name[n/2-4:]))
-	binary.LittleEndian.PutUint64(room[n-8:], layout.Word(name[n-8:]))
-	if len(suffix) == 4 {
-		copy(room[n:n+4], suffix[:4])
-	}
-	return dst[:at+n+len(suffix)]
-}
-
-// appendUsual appends operands without modifiers for as long as the table has their text, and returns how many it had.
-func appendUsual(dst []byte, operands []*layout.Operand, bits uint64, comma bool) ([]byte, int) {
-	const size = layout.TextSize
-	skip := 1
-	if comma {
-		skip = 0
-	}
-	for i, o := range operands {
-		at := int(o.Text.Index(bits)) * size
-		text, n := table.Texts[at:at+size], len(dst)
-		if text[size-1] == 0 || cap(dst)-n < size {
-			return dst, i
-		}
-		room := dst[n : n+size]
-		binary.LittleEndian.PutUint64(room, binary.LittleEndian.Uint64(text[skip&1:]))
-		binary.LittleEndian.PutUint64(room[7:], binary.LittleEndian.Uint64(text[7+skip&1:]))
-		dst, skip = dst[:n+int(text[size-1])-skip], 0
-	}
-	return dst, len(operands)
-}
+// This file writes numbers eight bytes at a time, since a branch on a length is seldom predicted.
 
 // digits returns the decimal digits of a number below 1000, the first lowest, and how many there are.
 func digits(n uint32) (text uint64, count int) {

@@ -70,12 +70,11 @@ func FamilyOf(r Raw) layout.Family {
 
 // Append appends r's bytes.
 func (r Raw) Append(dst []byte) []byte {
-	if n, size := len(dst), r.Len(); uint(size-1) < 8 && size <= cap(dst)-n {
-		// One word is written twice, which is faster than a branch on the size.
-		dst = dst[:n+size]
-		binary.LittleEndian.PutUint32(dst[n+size-4:], uint32(r.lo>>32))
-		binary.LittleEndian.PutUint32(dst[n:], uint32(r.lo))
-		return dst
+	switch r.Len() {
+	case 4:
+		return binary.LittleEndian.AppendUint32(dst, uint32(r.lo))
+	case 8:
+		return binary.LittleEndian.AppendUint64(dst, r.lo)
 	}
 	var buf [MaxSize]byte
 	binary.LittleEndian.PutUint64(buf[:], r.lo)
@@ -129,10 +128,12 @@ func (x *inst) start(index uint16) {
 
 func (x *inst) entry() *layout.Entry { return table.Entry(x.index) }
 
-// isQuiet reports whether it is plain to see that x has no modifier, on itself or on an operand.
-func (x *inst) isQuiet() bool {
-	return x.shape.Is(layout.Quiet) && (x.bits[0]^x.entry().Bits)&x.shape.Remarks == 0
+// isQuiet reports whether it is plain to see that an instruction has no modifier, on itself or on an operand.
+func isQuiet(e *layout.Entry, bits uint64) bool {
+	return e.Shape.Is(layout.Quiet) && (bits^e.Bits)&e.Shape.Remarks == 0
 }
+
+func (x *inst) isQuiet() bool { return x.shape.Is(layout.Quiet) && isQuiet(x.entry(), x.bits[0]) }
 
 func (x *inst) raw() Raw { return newRaw(x.target, x.index, x.shape.Size+x.literal, &x.bits) }
 

@@ -86,14 +86,26 @@ func (m *model) buildIndex(gen arch.Gen) *index {
 	return x
 }
 
-// foreign returns a layout.Set's Foreign.
-func (m *model) foreign(set uint64, byOp []uint16) []byte {
-	counts := make([]byte, len(m.ops))
-	for op := range counts {
-		own := slices.IndexFunc(m.entries[byOp[op]-1:byOp[op+1]-1], func(e *entry) bool { return e.Sets&set != 0 })
-		counts[op] = byte(min(max(own, 0), math.MaxUint8))
+// ownHeads returns a layout.Set's Heads.
+func (m *model) ownHeads(set uint64, x *index) []uint16 {
+	heads := slices.Clone(x.heads)
+	for i := range heads {
+		for heads[i] != 0 && m.entries[heads[i]-1].Sets&set == 0 {
+			heads[i] = m.entries[heads[i]-1].Next
+		}
 	}
-	return counts
+	return heads
+}
+
+// ownFirsts returns a layout.Set's Own.
+func (m *model) ownFirsts(set uint64, x *index) []uint16 {
+	firsts := slices.Clone(x.byOp[:len(m.ops)])
+	for op := range firsts {
+		for firsts[op] < x.byOp[op+1] && m.entries[firsts[op]-1].Sets&set == 0 {
+			firsts[op]++
+		}
+	}
+	return firsts
 }
 
 // selector picks the run of bits below the prefix that all the entries fix and that best tells them apart.
@@ -157,10 +169,19 @@ func excludes(a, b *entry) bool {
 	copy(values[:], fixedB[:])
 	return a.Sets&b.Sets == 0 || slices.ContainsFunc(a.Shape.Checks, func(c layout.Check) bool {
 		for v := range uint32(c.Field.Max()) + 1 {
-			if v&mask.Get(c.Field) == values.Get(c.Field) && c.Values.Has(v) {
+			if v&mask.Get(c.Field) == values.Get(c.Field) && c.Values.Has(v) && b.allows(c.Field, v) {
 				return false
 			}
 		}
 		return true
+	})
+}
+
+// allows reports whether a value of a field passes the entry's checks that lie within that field.
+func (e *entry) allows(f layout.Field, v uint32) bool {
+	var bits layout.Bits
+	bits.Put(f, v)
+	return !slices.ContainsFunc(e.Shape.Checks, func(c layout.Check) bool {
+		return c.Field.Pos >= f.Pos && c.Field.Pos+c.Field.Width <= f.Pos+f.Width && !c.Values.Has(bits.Get(c.Field))
 	})
 }

@@ -16,10 +16,7 @@ type pools struct {
 	shapes       map[string]*layout.Shape
 	screens      map[layout.Screen]*layout.Screen
 	plans        map[layout.Plan]*layout.Plan
-
-	// The verdicts of the screens. The first is that of the zero Probe.
-	verdicts      []byte
-	verdictPlaces map[layout.Check]uint16
+	verdicts     map[layout.Verdicts]*layout.Verdicts
 
 	// Answers that are slow to find.
 	codeCache    map[fieldQuery]*layout.CodeSet
@@ -37,7 +34,7 @@ func newPools() pools {
 	return pools{
 		map[layout.CodeSet]*layout.CodeSet{}, map[layout.Operand]*layout.Operand{}, map[layout.Modifier]*layout.Modifier{},
 		map[layout.Hooks]*layout.Hooks{}, map[string]*layout.Shape{}, map[layout.Screen]*layout.Screen{}, map[layout.Plan]*layout.Plan{},
-		[]byte{0}, map[layout.Check]uint16{},
+		map[layout.Verdicts]*layout.Verdicts{},
 		map[fieldQuery]*layout.CodeSet{}, map[checkQuery]*layout.CodeSet{}, map[kindQuery]kindFacts{}, map[familyOn]bool{},
 	}
 }

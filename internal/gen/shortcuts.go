@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
 	"math"
 	"slices"
@@ -72,6 +71,10 @@ func usualContent(o *layout.Operand) (slot layout.Slot, first uint32) {
 		kind, first = value.VGPR, layout.CodeVGPR
 	}
 	slot = layout.Slot{Tag: value.Reg(kind, 0, int(o.Regs)).Tag(), Mask: uint16(o.Field.Max() << o.Shift), Pos: (o.Field.Pos - o.Shift) % 64}
+	if o.Field.Pos < o.Shift { // no factor moves a number down
+		return slot, first
+	}
+	slot.Factor = 1 << slot.Pos
 	for bit := uint32(1); bit < layout.CodeZero+first/2; bit *= 2 {
 		numbers, all := uint32(slot.Numbers)|bit, true
 		for n := range numbers + 1 {
@@ -85,37 +88,31 @@ func usualContent(o *layout.Operand) (slot layout.Slot, first uint32) {
 }
 
 func (r *resolver) screen() *layout.Screen {
-	var screen layout.Screen
-	if r.shape.Size > 8 || r.shape.Constant > 4 || len(r.shape.Checks) > len(screen) {
-		return nil
+	s := &r.shape
+	screen := layout.Screen{Mask: s.Mask[0], Size: s.Size, Verdict: s.Constant}
+	for i := range screen.Fields {
+		screen.Fields[i].Verdicts = intern(r.verdicts, layout.Verdicts{})
 	}
-	for i, c := range r.shape.Checks {
-		screen[i] = layout.Probe{First: r.verdictsOn(c), Mask: uint16(c.Field.Max()), Pos: c.Field.Pos}
+	if s.Size > 8 || s.Constant > 4 || len(s.Checks) > len(screen.Fields) || s.Is(layout.Dynamic) {
+		return intern(r.screens, layout.Screen{Fields: screen.Fields, Verdict: layout.Refused})
+	}
+	for i, c := range s.Checks {
+		screen.Fields[i] = layout.Sieve{Factor: 1 << (64 - c.Field.Pos - c.Field.Width), Verdicts: intern(r.verdicts, verdictsOn(c))}
 	}
 	return intern(r.screens, screen)
 }
 
-// verdictsOn returns where the verdicts on a field's values start.
-func (r *resolver) verdictsOn(c layout.Check) uint16 {
-	c.Field.Pos = 0
-	if first, ok := r.verdictPlaces[c]; ok {
-		return first
-	}
-	r.verdictPlaces[c] = uint16(len(r.verdicts))
-	for v := range uint32(c.Field.Max()) + 1 {
-		var verdict byte
+func verdictsOn(c layout.Check) (verdicts layout.Verdicts) {
+	for top := range uint32(len(verdicts)) {
+		v := top >> (layout.SieveWidth - c.Field.Width)
 		switch below := layout.CodeLiteral - v; {
 		case !c.Values.Has(v), below == 1 && c.Literals == 2:
-			verdict = layout.Refused
+			verdicts[top] = layout.Refused
 		case below == 0 && c.Literals != 0:
-			verdict = 4
+			verdicts[top] = 4
 		}
-		r.verdicts = append(r.verdicts, verdict)
 	}
-	if len(r.verdicts) > math.MaxUint16 {
-		r.fail("too many sorts of field for their verdicts")
-	}
-	return r.verdictPlaces[c]
+	return verdicts
 }
 
 func (r *resolver) simpleCodes(o *layout.Operand) *layout.CodeSet {
@@ -199,15 +196,15 @@ func textProbe(o *layout.Operand) layout.Probe {
 }
 
 // operandTexts returns table.Texts: an empty element, and then one for each code at each width.
-func operandTexts() []byte {
-	texts := bytes.Repeat([]byte{0}, layout.TextSize)
+func operandTexts() [][layout.TextSize]byte {
+	texts := make([][layout.TextSize]byte, 1)
 	for _, regs := range textWidths {
 		for code := range uint32(layout.NumCodes) {
 			var element [layout.TextSize]byte
 			if text := operandText(code, int(regs)); text != "" {
 				element[len(element)-1] = byte(copy(element[:], ", "+text))
 			}
-			texts = append(texts, element[:]...)
+			texts = append(texts, element)
 		}
 	}
 	return texts

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -47,10 +46,10 @@ func writeNumbers(f *file, name, length string, numbers []uint16) {
 }
 
 func (m *model) writeSets(f *file, w *literalWriter) {
-	var byOp [arch.NumGens][]uint16
+	var indexes [arch.NumGens]*index
 	for gen := arch.GFX6; gen < arch.NumGens; gen++ {
 		x := m.buildIndex(gen)
-		byOp[gen] = x.byOp
+		indexes[gen] = x
 		f.printf("var prefixes%d = [512]layout.Prefix{", gen)
 		for line := range slices.Chunk(x.prefixes[:], 4) {
 			var texts []string
@@ -60,7 +59,6 @@ func (m *model) writeSets(f *file, w *literalWriter) {
 			f.printf("\t%s,", strings.Join(texts, ", "))
 		}
 		f.printf("}\n")
-		writeNumbers(f, fmt.Sprint("heads", gen), "", x.heads)
 		writeNumbers(f, fmt.Sprint("byOp", gen), "", x.byOp)
 	}
 	f.printf("var specialsByCode = [%d]string{", arch.NumGens)
@@ -72,14 +70,17 @@ func (m *model) writeSets(f *file, w *literalWriter) {
 		f.printf("\t%q,", ids)
 	}
 	f.printf("}\n")
-	f.printf("// Verdicts is what the probes of a layout.Screen look up. It is padded, so that no index needs a check.\nconst Verdicts = %q\n",
-		append(m.verdicts, bytes.Repeat([]byte{' '}, 1<<16-len(m.verdicts))...))
-	f.printf("// Texts holds the commonest operands; see layout.TextSize.\nvar Texts = []byte(%q)\n", operandTexts())
-	f.printf("// Sets holds the distinct instruction sets.\nvar Sets = [%d]layout.Set{", len(m.sets))
-	setOf := bytes.Repeat([]byte{'~'}, int(arch.NumTargets)) // beyond the sets, and short in the source
+	f.printf("// Texts holds the commonest operands; see layout.TextSize.\nvar Texts = [...][layout.TextSize]byte{")
+	for _, text := range operandTexts() {
+		f.printf("\t%s,", w.text(reflect.ValueOf(text)))
+	}
+	f.printf("}\n")
+	var sets, setOf strings.Builder
 	for i, set := range m.sets {
 		gen := m.cpu(set.First()).Gen
-		f.printf("\t{Bit: 1 << %d, Prefixes: &prefixes%d, Heads: heads%[2]d, ByOp: byOp%[2]d, Foreign: %q},", i, gen, m.foreign(1<<i, byOp[gen]))
+		writeNumbers(f, fmt.Sprint("heads", i), "", m.ownHeads(1<<i, indexes[gen]))
+		writeNumbers(f, fmt.Sprint("own", i), "", m.ownFirsts(1<<i, indexes[gen]))
+		fmt.Fprintf(&sets, "\t{Bit: 1 << %d, Prefixes: &prefixes%d, Heads: heads%[1]d, ByOp: byOp%[2]d, Own: own%[1]d},\n", i, gen)
 		for v := range set.Each() {
 			t := arch.Target(m.cpu(v).ID)
 			if v.IsWave64() != t.IsWave64() {
@@ -87,13 +88,13 @@ func (m *model) writeSets(f *file, w *literalWriter) {
 			}
 			for settings := arch.Target(0); settings < arch.NumTargets; settings += arch.XNACKOn {
 				if (t | settings).Valid() {
-					setOf[t|settings] = byte(i)
+					fmt.Fprintf(&setOf, "\t%#04x: &sets[%d],\n", uint16(t|settings), i)
 				}
 			}
 		}
 	}
-	f.printf("}\n")
-	f.printf("const setNumbers = %q", setOf)
+	f.printf("var sets = [%d]layout.Set{\n%s}\n", len(m.sets), &sets)
+	f.printf("var setsByTarget = [%d]*layout.Set{\n%s}", arch.NumTargets, &setOf)
 }
 
 func (m *model) writeEntries(f *file, w *literalWriter) {
@@ -131,6 +132,9 @@ func (m *model) writeNames(f *file, w *literalWriter) {
 	mnemonics, meanings, hash := []string{"{}"}, []string{}, make([]uint16, layout.HashSize)
 	for i, name := range m.mnemonics.names {
 		mnemonic := layout.Mnemonic{Text: name, First: uint16(len(meanings))}
+		if layout.HasWords(name) {
+			mnemonic.Words[0], mnemonic.Words[1], mnemonic.Words[2] = layout.WordsOf(name)
+		}
 		for ; len(keys) > 0 && keys[0].name == name; keys = keys[1:] {
 			meanings = append(meanings, w.text(reflect.ValueOf(layout.Meaning{Sets: m.setBits(m.names[keys[0]]), Op: keys[0].op, Suffixes: keys[0].suffixes})))
 		}

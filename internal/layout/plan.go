@@ -6,8 +6,32 @@ import (
 	"github.com/amdgpu/amdgpu/internal/value"
 )
 
-// Screen is the Checks of a shape of up to 8 bytes, in a form that needs no branch. Its probes index table.Verdicts.
-type Screen [4]Probe
+// Screen is what decoding tests of a shape, in a form that needs no branch.
+type Screen struct {
+	Fields [4]Sieve
+	Mask   uint64 // the shape's
+	Size   uint8  // likewise
+	// Verdict holds whatever the fields are. It is Refused for a shape that needs more than a screen can do.
+	Verdict uint8
+}
+
+// Sieve judges a field among the first 64 bits.
+type Sieve struct {
+	Factor   uint64 // moves the field to the top, which is faster than a shift by a variable
+	Verdicts *Verdicts
+}
+
+// Verdicts has a verdict for each value of the top SieveWidth bits: Refused, or the size of the literal that it asks for.
+type Verdicts [1 << SieveWidth]uint8
+
+// SieveWidth is the width of the widest field that a Sieve takes.
+const SieveWidth = 9
+
+// Refused is the verdict on a value that does not decode or asks for a 64-bit literal.
+const Refused = 0x80
+
+// Verdict returns the verdict on an instruction's field.
+func (s *Sieve) Verdict(bits uint64) uint8 { return s.Verdicts[bits*s.Factor>>(64-SieveWidth)] }
 
 // Probe makes an index of a field among the first 64 bits. The zero Probe always gives 0.
 type Probe struct {
@@ -22,10 +46,6 @@ func (p *Probe) Index(bits uint64) uint16 { return p.First + uint16(bits>>(p.Pos
 // of all that. That is 0 where the text depends on more than the code and the width.
 const TextSize = 16
 
-// Refused is the verdict on a value that does not decode or asks for a 64-bit literal. Any other
-// verdict is the size of the literal that the value asks for.
-const Refused = 0x80
-
 // Plan takes the fields of a struct to the bits of a shape, in straight-line code. A shape has one if it has up
 // to 8 bytes, no field has a say in another, and no rule but that of the constant bus applies.
 type Plan struct {
@@ -38,19 +58,20 @@ type Plan struct {
 // Slot is an operand of a struct. Its usual content is VGPRs if it takes any, else SGPRs, and nothing if it has no Operand.
 type Slot struct {
 	Operand *Operand
+	Factor  uint64 // moves the number of the first register to its place
 	Tag     uint32 // that of its usual content
+	Numbers uint8  // the bits that the number may have
+	Pos     uint8  // its place, modulo 64
 	Mask    uint16 // the bits of the field, counted from Pos
-	Numbers uint8  // the bits that the number of the first register may have
-	Pos     uint8  // where, modulo 64, bit 0 of that number goes
 }
 
 // Holds reports whether v is the slot's usual content.
 func (s *Slot) Holds(v value.Value) bool {
-	return v.Bits()&^uint64(s.Numbers)|uint64(v.Tag()^s.Tag) == 0
+	return v.Tag() == s.Tag && v.Bits()&uint64(s.Numbers) == v.Bits()
 }
 
 // Place returns the bits for usual content.
-func (s *Slot) Place(v value.Value) uint64 { return bits.RotateLeft64(v.Bits(), int(s.Pos)) }
+func (s *Slot) Place(v value.Value) uint64 { return v.Bits() * s.Factor }
 
 // Usual returns the slot's content if it is the usual. The bits are the instruction's, XOR those of the plan.
 func (s *Slot) Usual(instruction uint64) (value.Value, bool) {

@@ -1,7 +1,6 @@
 package layout
 
 import (
-	"encoding/binary"
 	"math/bits"
 
 	"github.com/amdgpu/amdgpu/internal/value"
@@ -51,7 +50,7 @@ type Check struct {
 // Shape is the layout that the instructions of one form and one operand list share.
 type Shape struct {
 	Mask     [3]uint64 // the bits that identify the instruction
-	Screen   *Screen   // nil if none can stand for its Checks
+	Screen   *Screen
 	Plan     *Plan     // nil if it has none
 	Size     uint8     // in bytes, without a literal
 	Constant uint8     // the bytes of a literal that always follows
@@ -140,12 +139,12 @@ type Set struct {
 	Bit uint64
 	// Prefixes splits on the top nine bits of the first word.
 	Prefixes *[512]Prefix
-	// Heads holds the entries that decoding tries first.
+	// Heads holds the entries that decoding tries first. They are the set's own.
 	Heads []uint16
-	// ByOp gives each operation's first entry; the next operation's first ends them.
+	// ByOp gives each operation's first entry in the set's generation; the next operation's first ends them.
 	ByOp []uint16
-	// Foreign gives, for each operation, how many of its first entries belong to other sets.
-	Foreign string
+	// Own gives each operation's first entry in the set itself, or the end of its entries.
+	Own []uint16
 }
 
 // Prefix says which bits of the first word lead to the candidates for an instruction.
@@ -197,40 +196,3 @@ type Op struct {
 	Name  uint16
 	Class Class
 }
-
-// Meaning ties a mnemonic to an operation on some instruction sets.
-type Meaning struct {
-	Sets     uint64
-	Op       uint16
-	Suffixes Suffix // the forms for which it is a name
-}
-
-// Mnemonic is a name of operations.
-type Mnemonic struct {
-	Text        string
-	First, Last uint16 // its meanings, Last excluded
-}
-
-// HashSize is the number of slots in the table of mnemonics.
-const HashSize = 1 << 14
-
-// Hash returns the slot at which the search for a mnemonic starts.
-func Hash(name string) uint32 {
-	n := len(name)
-	h := uint64(n)
-	if n >= 8 { // three loads that overlap serve every length without a branch
-		for _, at := range [...]int{0, n/2 - 4, n - 8} {
-			h = (h ^ h>>32 ^ Word(name[at:])) * hashFactor
-		}
-		return uint32(h >> 50)
-	}
-	for i := range n {
-		h = h<<8 | uint64(name[i])
-	}
-	return uint32(h * hashFactor >> 50)
-}
-
-// Word returns the first eight bytes of s, the first lowest.
-func Word(s string) uint64 { return binary.LittleEndian.Uint64([]byte(s[:8])) }
-
-const hashFactor = 0x9e3779b97f4a7c15

@@ -12,8 +12,8 @@ import (
 
 // SetOf returns the instruction set of a target, or nil if the target is invalid.
 func SetOf(t arch.Target) *layout.Set {
-	if int(t) < len(setNumbers) && int(setNumbers[t]) < len(Sets) {
-		return &Sets[setNumbers[t]]
+	if int(t) < len(setsByTarget) {
+		return setsByTarget[t]
 	}
 	return nil
 }
@@ -24,11 +24,10 @@ func Entry(i uint16) *layout.Entry { return (*layout.Entry)(&Entries[i]) }
 // EntriesOf returns the numbers of an operation's entries in a set's generation, from first to before last.
 // The caller tests whether each is in the set itself.
 func EntriesOf(set *layout.Set, op uint16) (first, last uint16) {
-	if int(op) >= len(set.Foreign) {
+	if int(op) >= len(set.Own) {
 		return 0, 0
 	}
-	bounds := set.ByOp[op : int(op)+2]
-	return bounds[0] + uint16(set.Foreign[op]), bounds[1]
+	return set.Own[op], set.ByOp[int(op)+1]
 }
 
 // SpecialAt returns the special register that has a scalar code, if there is one.
@@ -47,6 +46,27 @@ func Find(text string) ([]layout.Meaning, layout.Suffix) {
 
 // FindExactly is Find for lower case.
 func FindExactly(text string) ([]layout.Meaning, layout.Suffix) {
+	name, suffix := cutShortSuffix(text)
+	if layout.HasWords(name) {
+		first, middle, last := layout.WordsOf(name)
+		m := &Mnemonics[mnemonicHash[layout.HashWords(first, middle, last)]]
+		if len(m.Text) == len(name) && m.Words[0] == first && m.Words[1] == middle && m.Words[2] == last {
+			return Meanings[m.First:m.Last], suffix
+		}
+	}
+	return search(text)
+}
+
+func cutShortSuffix(text string) (string, layout.Suffix) {
+	if n := len(text) - len("_e32"); n > 0 && text[n:] == "_e32" {
+		return text[:n], layout.E32
+	} else if n > 0 && text[n:] == "_e64" {
+		return text[:n], layout.E64
+	}
+	return text, 0
+}
+
+func search(text string) ([]layout.Meaning, layout.Suffix) {
 	name, suffix := cutSuffix(text)
 	for slot := layout.Hash(name); mnemonicHash[slot] != 0; slot = (slot + 1) % layout.HashSize {
 		if m := &Mnemonics[mnemonicHash[slot]]; m.Text == name {
@@ -57,20 +77,9 @@ func FindExactly(text string) ([]layout.Meaning, layout.Suffix) {
 }
 
 func cutSuffix(text string) (string, layout.Suffix) {
-	n := len(text) - len("_e32")
-	if n < 2 {
-		return text, 0
-	}
-	switch text[n:] {
-	case "_e32":
-		return text[:n], layout.E32
-	case "_e64":
-		return text[:n], layout.E64
-	case "_dpp", "sdwa":
-		for _, suffix := range layout.Suffixes {
-			if name, ok := strings.CutSuffix(text, suffix.String()); ok {
-				return name, suffix
-			}
+	for _, suffix := range &layout.Suffixes {
+		if name, ok := strings.CutSuffix(text, suffix.String()); ok && len(name) > 1 {
+			return name, suffix
 		}
 	}
 	return text, 0

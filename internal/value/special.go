@@ -93,14 +93,6 @@ var specialNames = [NumSpecials]struct{ text, ident string }{
 // SpecialByName returns the special register that assembly text calls name.
 func SpecialByName(name string) (Value, bool) {
 	const prefix = "src_"
-	switch name { // the commonest, without a search
-	case "vcc":
-		return VCCLo.Reg(2), true
-	case "exec":
-		return EXECLo.Reg(2), true
-	case "null":
-		return Null.Reg(1), true
-	}
 	for id := VCCLo; id < NumSpecials; id++ {
 		text := specialNames[id].text
 		switch {
