@@ -47,7 +47,7 @@ func matmul(target isa.Target) (*jit.Kernel, error) {
 	unit := w.chooseUnit()
 	b.Mov(unit.sums, num(0))
 	done := b.SGPR()
-	b.For(done, num(0), k, num(depth), func() {
+	b.ForU(done, num(0), k, num(depth), func() {
 		nextA, nextB := b.Load(b.VGPRs(share/4), fromA.Index(done, 2)), b.Load(b.VGPRs(share/4), fromB.Index(done, 2))
 		b.Barrier() // all waves are done with the last slices
 		b.Store(sliceA.Index(item, share), nextA)

@@ -21,7 +21,7 @@ func reduce(target isa.Target) (*jit.Kernel, error) {
 
 	// Each work-item sums its share, so the grid can have any size.
 	sum, i := b.Mov(b.VGPR(), operand.Int(0)), b.VGPR()
-	b.For(i, b.GlobalID(jit.X), n, b.GridSize(jit.X), func() {
+	b.ForU(i, b.GlobalID(jit.X), n, b.GridSize(jit.X), func() {
 		b.Add(sum, sum, b.Load(b.VGPR(), values.Index(i, 4)))
 	})
 

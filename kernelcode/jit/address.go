@@ -68,7 +68,8 @@ func alignOf(align int, n int64) int {
 }
 
 // Index returns the address of element i of an array at a, whose elements are stride bytes apart.
-// i is unsigned, of 32 or 64 bits, and the product is never cut short. An address can have one index in a register.
+// The product is never cut short. An address can have one index in a register, and one of 32 bits is unsigned:
+// to go back from a, give an I64 from [Builder.Convert].
 func (a Address) Index(i operand.Any, stride int) Address {
 	if n, ok := i.Int(); ok {
 		return a.plus(n * int64(stride))
@@ -138,6 +139,10 @@ func (b *Builder) isAddress(a *Address) bool {
 // none of the work. dst has the width of the space's addresses.
 func (b *Builder) AddressOf(dst operand.Any, a Address) Address {
 	b.enter()
+	return b.addressOf(dst, a)
+}
+
+func (b *Builder) addressOf(dst operand.Any, a Address) Address {
 	if b.isAddress(&a) && b.canTake(dst, &a, a.space.width()) {
 		b.move(dst, b.pointer(a))
 	}

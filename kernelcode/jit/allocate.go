@@ -269,6 +269,9 @@ func (a *allocator) reportPressure(requests []request, failed request) {
 	if room < a.b.budget(f) {
 		limit += fmt.Sprintf(", of which the program names %d itself", a.b.budget(f)-room)
 	}
+	if f == scalarFile && peak/2 <= a.b.prologueEnd {
+		limit += " (Arg loads at the start of the kernel, and ArgInMemory leaves that to you)"
+	}
 	problem := fmt.Sprintf("%d %vs are live here", most, f)
 	if most <= room {
 		peak, problem = failed.start, fmt.Sprintf("no %d free %vs in a row start at a multiple of %d, for %s", failed.count, f, failed.align, a.describe(failed.virtual))

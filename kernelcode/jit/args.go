@@ -43,7 +43,7 @@ func (b *Builder) arg(name string, t Type) operand.Any {
 	if b.isType(t) && !b.closed {
 		b.declare(Arg{Name: name, Type: t, Size: t.Size(), Align: t.Size()}, reg)
 		r := b.registers.of(inner(reg))
-		r.site, r.writes, r.traits = b.site, 1, named
+		r.site, r.writes, r.traits = b.site, 1, named|fromCaller|defined
 	}
 	return reg
 }
@@ -124,7 +124,9 @@ func (b *Builder) Scratch(size, align int) Address {
 func (b *Builder) loadArgs() {
 	const widest = 16
 	args := b.abi.args
-	isRead := func(a *argument) bool { return !a.reg.IsZero() && b.registers.of(inner(a.reg)).reads > 0 }
+	isRead := func(a *argument) bool { // an instruction can read a pinned one without naming it
+		return !a.reg.IsZero() && (b.registers.of(inner(a.reg)).reads > 0 || b.hasTrait(a.reg, pinned))
+	}
 	for len(args) > 0 {
 		if !isRead(&args[0]) {
 			args = args[1:]

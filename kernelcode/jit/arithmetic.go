@@ -7,19 +7,19 @@ import (
 	"github.com/amdgpu/amdgpu/operand"
 )
 
-// Add sets dst to x + y, in 32 or 64 bits.
+// Add sets dst to x + y for integers of 32 or 64 bits. Floats have instructions, such as [Instructions.V_ADD_F32].
 func (b *Builder) Add(dst, x, y operand.Any) operand.Any {
 	b.enter()
 	return b.compute(adding, dst, x, y)
 }
 
-// Sub sets dst to x - y, in 32 or 64 bits.
+// Sub sets dst to x - y for integers of 32 or 64 bits.
 func (b *Builder) Sub(dst, x, y operand.Any) operand.Any {
 	b.enter()
 	return b.compute(subtracting, dst, x, y)
 }
 
-// Mul sets dst to x * y, in 32 or 64 bits. A pair takes the whole product of two unsigned 32-bit numbers.
+// Mul sets dst to x * y for integers of 32 or 64 bits. A pair takes the whole product of two unsigned 32-bit numbers.
 func (b *Builder) Mul(dst, x, y operand.Any) operand.Any {
 	b.enter()
 	return b.compute(multiplying, dst, x, y)
@@ -70,18 +70,21 @@ func (b *Builder) ShrU(dst, x, n operand.Any) operand.Any {
 // Shr sets dst to x >> n for a signed x, in 32 or 64 bits.
 func (b *Builder) Shr(dst, x, n operand.Any) operand.Any {
 	b.enter()
+	b.checkSigned(dst.Count(), x)
 	return b.compute(shiftSigned, dst, x, n)
 }
 
 // Min sets dst to the lesser of two signed numbers, in 32 or 64 bits.
 func (b *Builder) Min(dst, x, y operand.Any) operand.Any {
 	b.enter()
+	b.checkSigned(dst.Count(), x, y)
 	return b.compute(leastSigned, dst, x, y)
 }
 
 // Max sets dst to the greater of two signed numbers, in 32 or 64 bits.
 func (b *Builder) Max(dst, x, y operand.Any) operand.Any {
 	b.enter()
+	b.checkSigned(dst.Count(), x, y)
 	return b.compute(mostSigned, dst, x, y)
 }
 
@@ -170,9 +173,18 @@ func (b *Builder) areIntegers(x, y operand.Any) bool {
 		x = y
 	}
 	if x.Kind() == operand.KindFloat {
-		b.failf("%v is no integer (floats have the same instructions on all targets, such as V_ADD_F32 and V_CMP_LT_F32)", x)
+		b.failf("%v is no integer (for floats use the instructions, such as V_ADD_F32 and V_CMP_LT_F32)", x)
 	}
 	return x.Kind() != operand.KindFloat
+}
+
+// checkSigned fails for a register that a signed operation would have to extend: zeros would lose its sign.
+func (b *Builder) checkSigned(count int, sources ...operand.Any) {
+	for _, x := range sources {
+		if x.IsReg() && x.Count() < count {
+			b.failf("%v has 32 bits, and this signed operation has 64 (Convert extends it as an I32 or a U32)", x)
+		}
+	}
 }
 
 // fresh computes into a new register of x's sort.

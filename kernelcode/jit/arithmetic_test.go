@@ -17,17 +17,19 @@ type integerOp struct {
 	narrow  func(x, y uint32) uint32
 	wide    func(x, y uint64) uint64
 	divides bool
+	signed  bool // it refuses a source that is narrower than its result
 }
 
 // unsigned is an operation whose low 32 bits, on extended operands, are its 32-bit form.
 func unsigned(name string, emit func(*jit.Builder, operand.Any, operand.Any, operand.Any) operand.Any, f func(x, y uint64) uint64) integerOp {
 	narrow := func(x, y uint32) uint32 { return uint32(f(uint64(x), uint64(y))) }
-	return integerOp{name, emit, narrow, f, name[:2] == "Di" || name[:2] == "Re"}
+	return integerOp{name, emit, narrow, f, name[:2] == "Di" || name[:2] == "Re", false}
 }
 
 func signed(name string, emit func(*jit.Builder, operand.Any, operand.Any, operand.Any) operand.Any, f func(x, y int64) int64) integerOp {
 	op := unsigned(name, emit, func(x, y uint64) uint64 { return uint64(f(int64(x), int64(y))) })
 	op.narrow = func(x, y uint32) uint32 { return uint32(f(int64(int32(x)), int64(int32(y)))) }
+	op.signed = true
 	return op
 }
 
@@ -78,13 +80,13 @@ var integerOps = []integerOp{
 	signed("Rem", (*jit.Builder).Rem, func(x, y int64) int64 { return x % y }),
 	{
 		"MulHi", (*jit.Builder).MulHi, func(x, y uint32) uint32 { hi, _ := bits.Mul32(x, y); return hi },
-		func(x, y uint64) uint64 { hi, _ := bits.Mul64(x, y); return hi }, false,
+		func(x, y uint64) uint64 { hi, _ := bits.Mul64(x, y); return hi }, false, false,
 	},
-	{"Shl", (*jit.Builder).Shl, func(x, y uint32) uint32 { return x << (y % 32) }, func(x, y uint64) uint64 { return x << (y % 64) }, false},
-	{"ShrU", (*jit.Builder).ShrU, func(x, y uint32) uint32 { return x >> (y % 32) }, func(x, y uint64) uint64 { return x >> (y % 64) }, false},
+	{"Shl", (*jit.Builder).Shl, func(x, y uint32) uint32 { return x << (y % 32) }, func(x, y uint64) uint64 { return x << (y % 64) }, false, false},
+	{"ShrU", (*jit.Builder).ShrU, func(x, y uint32) uint32 { return x >> (y % 32) }, func(x, y uint64) uint64 { return x >> (y % 64) }, false, false},
 	{
 		"Shr", (*jit.Builder).Shr, func(x, y uint32) uint32 { return uint32(int32(x) >> (y % 32)) },
-		func(x, y uint64) uint64 { return uint64(int64(x) >> (y % 64)) }, false,
+		func(x, y uint64) uint64 { return uint64(int64(x) >> (y % 64)) }, false, true,
 	},
 	choosing(jit.Eq, func(x, y int64) bool { return x == y }),
 	choosing(jit.Ne, func(x, y int64) bool { return x != y }),
@@ -148,6 +150,11 @@ func TestIntegerOperationsOnEverySortOfOperand(t *testing.T) {
 				}
 				x, first := holding(b, random, first, count, uniform)
 				y, second := holding(b, random, second, count, uniform)
+				for _, source := range [...]*operand.Any{&x, &y} {
+					if op.signed && source.IsReg() && source.Count() < count {
+						*source = b.Convert(jit.U64, like(b, *source, 2), jit.U32, *source)
+					}
+				}
 				dst := operand.Any(b.VGPRs(count))
 				if uniform {
 					dst = b.SGPRs(count)

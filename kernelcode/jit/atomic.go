@@ -1,11 +1,13 @@
 package jit
 
 import (
+	"cmp"
+
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/operand"
 )
 
-// AtomicOp is what an atomic operation does to an integer in memory.
+// AtomicOp is what an atomic operation does to a number in memory.
 type AtomicOp uint8
 
 // The operations. Those that end in U are for unsigned numbers.
@@ -87,10 +89,51 @@ var atomics = [...][2]struct{ global, flat, lds, ldsReturning isa.Op }{
 // It sets dst to the old value, unless dst is [Off]. It orders no other access: see [Builder.Release].
 func (b *Builder) Atomic(op AtomicOp, dst operand.VReg, a Address, x operand.Any) operand.VReg {
 	b.enter()
-	if op < AtomicAdd || op >= compareSwap {
+	switch onBits := op == AtomicSwap || op >= AtomicAnd && op <= AtomicXor; {
+	case op < AtomicAdd || op >= compareSwap:
 		b.failf("%d is no AtomicOp", op)
-	} else {
+	case x.Kind() == operand.KindFloat && !onBits:
+		b.failf("%v is no integer (use AtomicFloat)", x)
+	default:
 		b.atomic(op, dst, a, x, Off)
+	}
+	return dst
+}
+
+// floatAtomics has the arithmetic of AtomicFloat, in single and in double precision.
+var floatAtomics = map[AtomicOp][2]isa.Op{
+	AtomicAdd: {isa.V_ADD_F32, isa.V_ADD_F64},
+	AtomicMin: {isa.V_MIN_F32, isa.V_MIN_F64},
+	AtomicMax: {isa.V_MAX_F32, isa.V_MAX_F64},
+}
+
+// AtomicFloat is [Builder.Atomic] with [AtomicAdd], [AtomicMin] or [AtomicMax] for a float: a double if dst
+// or x is a pair or x is an [operand.F64], and else a single. x may have modifiers. It repeats a compare-and-swap
+// until that succeeds, since few targets have such instructions for all memory. So let few lanes meet at one address.
+func (b *Builder) AtomicFloat(op AtomicOp, dst operand.VReg, a Address, x operand.Any) operand.VReg {
+	b.enter()
+	ops, ok := floatAtomics[op]
+	if !ok {
+		b.failf("AtomicFloat takes AtomicAdd, AtomicMin or AtomicMax")
+		return dst
+	}
+	f := floats{b, 1}
+	if max(dst.Count(), x.Count()) > 1 || is64(x) {
+		f.count = 2
+	}
+	if !dst.IsZero() && (!b.canCompute(dst, 2) || !b.holds(dst, F32+Type(f.count-1))) || !b.isWritable(&a) {
+		return dst
+	}
+	x, a.scope = f.plain(x), cmp.Or(a.scope, Device)
+	a = b.addressOf(b.register(vectorFile, a.space.width()), a)
+	old, again := b.register(vectorFile, f.count), b.newLabel()
+	b.load(old, a, 0)
+	b.bind(again)
+	expected := b.mov(b.register(vectorFile, f.count), old)
+	b.atomic(compareSwap, old, a, f.do(ops[0], ops[1], x, expected), expected)
+	b.jump(b.compare(old, Ne, expected), false, again)
+	if !dst.IsZero() {
+		b.mov(dst, old)
 	}
 	return dst
 }

@@ -56,7 +56,8 @@ type Config struct {
 // The methods in capitals, which come from [Instructions], emit the instruction of that name.
 // The others are portable: they emit what the target needs. Their destination comes first and is
 // returned, it may be one of the sources, and it decides whether the scalar or the vector unit
-// works, and on how many bits. A source that is narrower than the destination is extended with zeros.
+// works, and on how many bits. A source that is narrower than the destination is extended with zeros;
+// a signed operation refuses it. Their arithmetic is on integers, unless the name ends in Float.
 // Portable methods and control flow may change SCC.
 type Builder struct {
 	Instructions
@@ -67,10 +68,11 @@ type Builder struct {
 	closed bool       // it takes no more instructions
 	work   *workspace // nil once it has built
 
-	sites    []site
-	site     int32 // of the call in progress
-	portable bool  // that call is none that names an instruction
-	position site  // replaces the caller's, if it has a file
+	calls    siteList
+	site     int32    // of the call in progress
+	portable bool     // that call is none that names an instruction
+	within   int32    // the site whose callback is running
+	position Position // replaces the caller's, if it has a file
 	errs     []error
 
 	code     []inst
@@ -106,7 +108,7 @@ var owners atomic.Uint32
 
 // New starts a kernel. A fault in c is among the errors of [Builder.Build].
 func New(c Config) *Builder {
-	b := &Builder{config: c, cpu: arch.Target(c.Target).CPU(), owner: owners.Add(1), sites: make([]site, 0, 16)}
+	b := &Builder{config: c, cpu: arch.Target(c.Target).CPU(), owner: owners.Add(1), calls: siteList{sites: make([]site, 0, 16)}}
 	b.Instructions = Instructions{b}
 	b.takeWorkspace()
 	b.registers.start()

@@ -5,7 +5,7 @@ import (
 	"github.com/amdgpu/amdgpu/operand"
 )
 
-// Relation is a comparison of integers. Floating-point numbers have the same v_cmp instructions on every target.
+// Relation is a comparison of integers. For floats, write a V_CMP method into a [Builder.Mask].
 type Relation uint8
 
 // The relations. Those that end in U are for unsigned numbers.
@@ -43,6 +43,9 @@ var relations = [...]struct {
 // [Builder.If] and its kin make a scalar branch of it.
 func (b *Builder) Compare(x operand.Any, r Relation, y operand.Any) operand.SReg {
 	b.enter()
+	if r >= Lt && r <= Ge {
+		b.checkSigned(max(x.Count(), y.Count()), x, y)
+	}
 	return b.compare(x, r, y)
 }
 
@@ -101,10 +104,15 @@ func (b *Builder) isFreshFromSCC(mask operand.Any) bool {
 }
 
 // Select sets dst, of any width, to x where a condition holds and to y elsewhere; see [Builder.If].
-// A scalar dst needs a condition that all active lanes agree on.
+// It takes constants as [Builder.Mov] does. A [Builder.Mask] gets each lane's bit from x or from y.
+// Any other scalar dst needs a condition that all active lanes agree on.
 func (b *Builder) Select(dst operand.Any, cond operand.SReg, x, y operand.Any) operand.Any {
 	b.enter()
-	if b.isCondition(cond) && b.canCompute(dst, fileSize, x, y) {
+	switch {
+	case !b.isCondition(cond) || !b.canCompute(dst, fileSize, x, y):
+	case b.hasTrait(dst, laneMask) && dst.Count() == cond.Count() && !isSCC(cond) && !b.isFreshFromSCC(cond):
+		b.compute(oring, dst, b.fresh(anding, dst, x, cond), b.fresh(clearing, dst, y, cond))
+	default:
 		b.choose(dst, cond, x, y)
 	}
 	return dst

@@ -1,6 +1,8 @@
 package jit
 
 import (
+	"math"
+
 	"github.com/amdgpu/amdgpu/internal/value"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/operand"
@@ -101,6 +103,10 @@ func (b *Builder) isCondition(cond operand.Any) bool {
 		b.failf("%v is no condition: that is operand.SCC, or a lane mask of %d bits (see Compare and Mask)", cond, b.config.Target.WaveSize())
 		return false
 	}
+	if b.hasTrait(cond, fromCaller) {
+		b.failf("%v is an argument, and no condition (Compare it with 0 or, if it has a bit for each lane, Mov it to a Mask)", cond)
+		return false
+	}
 	return b.owns(inner(cond))
 }
 
@@ -114,8 +120,10 @@ func (b *Builder) jump(cond operand.Any, negated bool, to int32) {
 		x.flags |= isNegated
 	}
 	if cond.IsVirtual() && !b.closed {
-		if r := b.registers.of(inner(cond)); r.traits&named == 0 {
-			r.site, r.reads = b.site, 1 // so that a mask that nothing writes is found
+		// Its instructions come later than the passes that ask whether it is read. A uniform mask may need none.
+		if r := b.registers.of(inner(cond)); r.traits&uniformMask == 0 {
+			b.noteSite(r)
+			r.reads++
 		}
 	}
 	if b.labels[to].at != unbound {
@@ -133,8 +141,10 @@ func (b *Builder) jumpUnless(cond operand.Any, to int32) {
 
 // call runs a callback of the method in progress.
 func (b *Builder) call(body func()) {
-	if site := b.site; body != nil {
+	if site, outer := b.site, b.within; body != nil {
+		b.within = site
 		body()
+		b.within = outer
 		b.resume(site)
 	}
 }
@@ -194,20 +204,42 @@ func (b *Builder) While(cond func() operand.SReg, body func()) {
 	b.loop(test, body, func(top int32) { b.jump(Off, false, top) })
 }
 
-// For is Go's "for i = from; i < limit; i += step" on unsigned numbers, and wraps as that does.
-// With a scalar i and limit the wave loops as one; otherwise each lane has a count of its own.
+// For is Go's "for i = from; i < limit; i += step" on signed numbers, and wraps as that does. It counts
+// up: for any other loop use [Builder.While]. With a scalar i and limit the wave loops as one; otherwise
+// each lane has a count of its own.
 func (b *Builder) For(i, from, limit, step operand.Any, body func()) {
 	b.enter()
-	end := b.newLabel()
-	b.mov(i, from)
+	b.checkSigned(max(i.Count(), limit.Count()), i, from, limit)
+	b.count(i, from, Lt, limit, step, body)
+}
+
+// ForU is [Builder.For] on unsigned numbers.
+func (b *Builder) ForU(i, from, limit, step operand.Any, body func()) {
+	b.enter()
+	b.count(i, from, LtU, limit, step, body)
+}
+
+func (b *Builder) count(i, from operand.Any, below Relation, limit, step operand.Any, body func()) {
 	first, isFirstKnown := from.Int()
 	last, isLastKnown := limit.Int()
-	if !isFirstKnown || !isLastKnown || first < 0 || first >= last {
-		b.jumpUnless(b.compare(i, LtU, limit), end)
+	switch n, isKnown := step.Int(); {
+	case isKnown && n <= 0:
+		b.failf("the step %d does not count up (use While)", n)
+	case below == LtU && (first < 0 || last < 0):
+		b.failf("the bound %d is negative, and ForU counts unsigned numbers (use For)", min(first, last))
+	case below == Lt && i.Count() == 1 && max(first, last) > math.MaxInt32:
+		b.failf("the bound %d is no signed number of 32 bits (use ForU)", max(first, last))
+	}
+	end := b.newLabel()
+	if b.areIntegers(from, from) {
+		b.mov(i, from)
+	}
+	if !isFirstKnown || !isLastKnown || first >= last {
+		b.jumpUnless(b.compare(i, below, limit), end)
 	}
 	b.loop(nil, body, func(top int32) {
 		b.compute(adding, i, i, step)
-		b.jump(b.compare(i, LtU, limit), false, top)
+		b.jump(b.compare(i, below, limit), false, top)
 	})
 	b.bind(end)
 }

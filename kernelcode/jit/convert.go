@@ -15,7 +15,8 @@ import (
 //   - Any number becomes a float by rounding once, to the nearest.
 //
 // Of a source of 8 or 16 bits only those count. Such a result is extended to 32 bits as its type says,
-// and an [F16] with zeros. dst may be scalar only if both types are integers.
+// and an [F16] with zeros. dst may be scalar only if both types are integers. A float may have
+// modifiers, so converting it to its own type applies an [operand.Neg] or an [operand.Abs].
 func (b *Builder) Convert(to Type, dst operand.Any, from Type, src operand.Any) operand.Any {
 	b.enter()
 	switch {

@@ -52,6 +52,7 @@ func (b *Builder) divide(dst, x, y operand.Any, part divisionPart, signed bool) 
 		b.move(dst, b.divideUnsigned(dst, x, y, part))
 		return dst
 	}
+	b.checkSigned(dst.Count(), x, y)
 	x, sign := b.magnitude(x, dst.Count())
 	y, otherSign := b.magnitude(y, dst.Count())
 	if part == quotient {

@@ -211,12 +211,12 @@ func (b *Builder) add(raw engine.Raw, operands []value.Value) *inst {
 	}
 	shape, implicit := engine.ShapeOf(raw)
 	for i, v := range operands {
-		switch o := shape.Operands[i]; {
+		switch {
 		case v.IsVirtual():
 			x.flags |= hasVirtuals
-			b.noteUse(b.registers.of(v), raw, o, v)
+			b.noteUse(raw, shape, operands, i)
 		case v.IsReg():
-			b.notePhysical(&x, v, o.Flags, operands)
+			b.notePhysical(&x, v, shape.Operands[i].Flags, operands)
 			b.registers.namesFlatScratch = b.registers.namesFlatScratch || operand.FlatScratch.Overlaps(outer(v))
 		}
 	}

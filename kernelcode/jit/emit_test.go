@@ -73,7 +73,7 @@ func TestUnknownTargetsNeedHazardsOff(t *testing.T) {
 func TestUniformConditionsBecomeScalarBranches(t *testing.T) {
 	b := bare(isa.GFX900)
 	i := b.SGPR()
-	b.For(i, num(0), num(4), num(1), func() {
+	b.ForU(i, num(0), num(4), num(1), func() {
 		b.If(b.Compare(i, jit.Eq, num(2)), b.Continue)
 		b.S_SLEEP(1)
 	})
@@ -109,7 +109,7 @@ func farKernel(t *testing.T, target isa.Target) (k *jit.Kernel, want []uint32) {
 		}
 		b.Add(sum, sum, num(1))
 	}
-	b.For(round, num(0), num(2), num(1), func() {
+	b.ForU(round, num(0), num(2), num(1), func() {
 		b.If(b.Compare(i, jit.Lt, round), pad)
 		b.S_CMP_EQ_U32(round, num(0))
 		b.S_CBRANCH_SCC1(skip)

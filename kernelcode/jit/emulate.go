@@ -18,8 +18,8 @@ func (k *Kernel) Load(device *emulator.Device) (*emulator.Program, error) {
 	return p, nil
 }
 
-// Emulate loads the kernel and runs it once. The arguments are as for [Kernel.PackArgs], but an [LDSPointer]
-// takes [emulator.LDS]. A launch without a Group gets the kernel's WorkgroupSize or, if it has none, one wave.
+// Emulate loads the kernel and runs it once. The arguments are as for [Kernel.PackArgs], or an [emulator.Arg]:
+// an [LDSPointer] needs [emulator.LDS]. A launch without a Group gets the kernel's WorkgroupSize or, if it has none, one wave.
 func (k *Kernel) Emulate(ctx context.Context, device *emulator.Device, l emulator.Launch, args ...any) (emulator.Stats, error) {
 	if l.Group == [3]int{} {
 		if l.Group = k.Metadata.ReqdWorkgroupSize; l.Group == [3]int{} {
@@ -51,7 +51,7 @@ func (k *Kernel) emulatorArgs(values []any) ([]emulator.Arg, error) {
 		own, isOwn := values[i].(emulator.Arg)
 		_, isBuffer := own.(*emulator.Buffer)
 		switch {
-		case isBuffer && a.Type == Pointer || isOwn && !isBuffer && a.Type == LDSPointer:
+		case isOwn && isBuffer == (a.Type == Pointer):
 			args[i] = own
 		case a.Type == LDSPointer:
 			return nil, fmt.Errorf("%s: argument %d, %q, needs emulator.LDS", k.Name, i+1, a.Name)

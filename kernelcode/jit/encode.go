@@ -7,11 +7,15 @@ import (
 	"github.com/amdgpu/amdgpu/isa"
 )
 
-// checkWrites fails for the registers that are read and never written.
+// checkWrites fails for the registers that are read and never get a value.
 func (b *Builder) checkWrites() {
 	for i := range b.registers.virtuals {
-		if r := &b.registers.virtuals[i]; r.reads > 0 && r.writes == 0 && r.traits&(pinned|constant) == 0 {
+		switch r := &b.registers.virtuals[i]; {
+		case r.reads == 0 || r.traits&(pinned|constant|defined) != 0:
+		case r.writes == 0:
 			b.failfAt(r.site, "%v is read, and nothing writes it", b.whole(r))
+		default:
+			b.failfAt(r.site, "%v has no first value: all that writes it also reads it (Mov one there)", b.whole(r))
 		}
 	}
 }

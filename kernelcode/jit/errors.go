@@ -3,15 +3,12 @@ package jit
 import (
 	"errors"
 	"fmt"
-	"path"
-	"runtime"
-	"strconv"
 )
 
 // The causes of errors, for [errors.Is]. An instruction that cannot be encoded is an [*encoding.Error].
 var (
-	// ErrTarget says that the builder cannot do what is asked for this target.
-	ErrTarget = errors.New("unsupported target")
+	// ErrTarget says that the builder cannot do what is asked for this target. It matches [errors.ErrUnsupported].
+	ErrTarget error = targetError{}
 	// ErrRegisters says that the virtual registers do not fit the budget, or their pins.
 	ErrRegisters = errors.New("out of registers")
 	// ErrHazard says that a wait, a wait state or a workaround is missing.
@@ -20,22 +17,13 @@ var (
 	ErrLimit = errors.New("too large")
 )
 
+type targetError struct{}
+
+func (targetError) Error() string        { return "unsupported target" }
+func (targetError) Is(target error) bool { return target == errors.ErrUnsupported }
+
 // maxErrors is how many errors are kept: one mistake in a generator's loop makes thousands.
 const maxErrors = 20
-
-// Position is the place in a program that emitted something.
-type Position struct {
-	File string
-	Line int
-}
-
-// String returns the file's last name and the line, as in "saxpy.go:41", or "" for the zero Position.
-func (p Position) String() string {
-	if p == (Position{}) {
-		return ""
-	}
-	return path.Base(p.File) + ":" + strconv.Itoa(p.Line)
-}
 
 // Error is a mistake in a kernel. [Builder.Build] joins them, as [errors.Join] does.
 type Error struct {
@@ -50,49 +38,6 @@ func (e *Error) Error() string { return e.Position.String() + ": " + e.Err.Error
 
 // Unwrap returns e.Err.
 func (e *Error) Unwrap() error { return e.Err }
-
-// site is one call of a public method. Its program counter becomes a Position only on demand.
-type site struct {
-	pc uintptr
-	Position
-}
-
-func (s site) position() Position {
-	if s.pc == 0 {
-		return s.Position
-	}
-	frame, _ := runtime.CallersFrames([]uintptr{s.pc}).Next()
-	return Position{frame.File, frame.Line}
-}
-
-// SetPosition makes errors, the listing and the emulator name a place in a source of your own
-// for what is emitted from now on, in place of the Go line. That also saves the cost of finding
-// the caller. An empty file goes back to Go lines.
-func (b *Builder) SetPosition(file string, line int) {
-	b.position = site{Position: Position{file, line}}
-}
-
-// enter starts the public method that calls it.
-func (b *Builder) enter() { b.enterAt(2, true) }
-
-// enterAt starts the public method that is so many calls up from it.
-func (b *Builder) enterAt(depth int, portable bool) {
-	s := b.position
-	if s.File == "" {
-		var pc [1]uintptr
-		runtime.Callers(depth+2, pc[:])
-		s.pc = pc[0]
-	}
-	if !b.closed {
-		b.sites = append(roomy(b.sites, 1), s)
-	}
-	b.site, b.portable = int32(len(b.sites)-1), portable
-}
-
-// resume goes on with a portable method after a callback, or after it has returned.
-func (b *Builder) resume(site int32) { b.site, b.portable = site, true }
-
-func (b *Builder) where(site int32) Position { return b.sites[site].position() }
 
 func (b *Builder) fail(err error) { b.failAt(b.site, err) }
 

@@ -27,7 +27,7 @@ type Kernel struct {
 
 	code       []inst
 	lines      []line
-	sites      []site
+	calls      siteList
 	comments   []string
 	references []reference
 }
@@ -86,7 +86,7 @@ func (b *Builder) Build() (*Kernel, error) {
 // assemble gives k its code.
 func (b *Builder) assemble(k *Kernel, size int) {
 	k.Code, k.lines = make([]byte, 0, size), make([]line, 0, len(b.code))
-	k.code, k.sites, k.comments = b.code, b.sites, b.extras.comments
+	k.code, k.calls, k.comments = b.code, b.calls, b.extras.comments
 	pc := 0 // where the last s_getpc_b64 points
 	for i := range b.code {
 		x := &b.code[i]
@@ -185,5 +185,5 @@ func (k *Kernel) Position(offset int) Position {
 		return Position{}
 	}
 	after, _ := slices.BinarySearchFunc(k.lines, offset+1, func(l line, offset int) int { return int(l.offset) - offset })
-	return k.sites[k.lines[after-1].site].position()
+	return k.calls.position(k.lines[after-1].site)
 }

@@ -31,7 +31,7 @@ func Listing(kernels ...*Kernel) (string, error) {
 		return "", err
 	}
 	t, version := kernels[0].Target, kernels[0].Version
-	l, m := lister{positions: map[site]string{}}, metadataOf(kernels)
+	l, m := lister{positions: map[[2]uintptr]string{}}, metadataOf(kernels)
 	directive := ".amdgpu_metadata"
 	if version == object.V2 {
 		v := object.ISAVersionOf(t)
@@ -63,7 +63,7 @@ func Listing(kernels ...*Kernel) (string, error) {
 
 type lister struct {
 	text      []byte
-	positions map[site]string
+	positions map[[2]uintptr]string
 }
 
 func (l *lister) printf(format string, args ...any) { l.text = fmt.Appendf(l.text, format, args...) }
@@ -174,7 +174,7 @@ func (l *lister) code(k *Kernel, number int) {
 			l.printf("%s@rel32@%s+%d", quoted(r.data.Name), [...]string{"lo", "hi"}[r.half-object.Rel32Lo], r.addend)
 			references = references[1:]
 		}
-		if where := l.position(k.sites[x.site]); where != last && x.flags&isInserted == 0 {
+		if where := l.position(k, x.site); where != last && x.flags&isInserted == 0 {
 			const column = 56
 			l.printf("%*s; %s", max(column-(len(l.text)-start), 1), "", where)
 			last = where
@@ -185,11 +185,16 @@ func (l *lister) code(k *Kernel, number int) {
 
 func (l *lister) dropLastOperand() { l.text = l.text[:bytes.LastIndexByte(l.text, ' ')+1] }
 
-func (l *lister) position(s site) string {
-	text, known := l.positions[s]
+func (l *lister) position(k *Kernel, i int32) string {
+	s := k.calls.sites[i]
+	if s.pc == 0 {
+		return oneLine(k.calls.given[s.given].String())
+	}
+	key := [2]uintptr{s.pc, k.calls.sites[s.within].pc}
+	text, known := l.positions[key]
 	if !known {
-		text = oneLine(s.position().String())
-		l.positions[s] = text
+		text = oneLine(k.calls.position(i).String())
+		l.positions[key] = text
 	}
 	return text
 }

@@ -35,10 +35,12 @@ func (b *Builder) Store(a Address, src operand.Any) {
 	b.store(a, src, count, 0)
 }
 
-// StoreAs is [Builder.Store] for one number, which may have 8 or 16 bits.
+// StoreAs is [Builder.Store] for one number, which may have 8 or 16 bits. A constant must have its value in that type.
 func (b *Builder) StoreAs(t Type, a Address, src operand.Any) {
 	b.enter()
-	if src.IsConst() && b.isType(t) || b.holds(src, t) {
+	if src.IsConst() && b.isType(t) {
+		b.store(a, b.constantAs(t, src), t.registers(), t)
+	} else if b.holds(src, t) {
 		b.store(a, src, t.registers(), t)
 	}
 }
@@ -265,7 +267,11 @@ func (b *Builder) isWritable(a *Address) bool {
 
 // datum returns what is to be stored, in vector registers.
 func (b *Builder) datum(x operand.Any, count int) (operand.Any, bool) {
-	if x.IsZero() || inner(x).Mods() != 0 || count > fileSize || x.IsConst() && !fitsIn(x, count) || x.IsReg() && x.Count() != count {
+	if inner(x).Mods() != 0 {
+		b.failf("%v cannot be stored: %s", x, hasModifier)
+		return Off, false
+	}
+	if x.IsZero() || count > fileSize || x.IsConst() && !fitsIn(x, count) || x.IsReg() && x.Count() != count {
 		b.failf("%v is no plain value of %d bits", x, 32*count)
 		return Off, false
 	}

@@ -2,6 +2,7 @@ package jit_test
 
 import (
 	"encoding/binary"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -61,7 +62,7 @@ func TestLoadsReadWhatStoresWrote(t *testing.T) {
 			keep(b.Load(b.VGPRs(count), spelled(b, random, base, at)), words...)
 			keep(b.Load(b.SGPR(), b.AddressOf(b.SGPRs(2), out).Plus(4*len(want)-4)), words[count-1])
 
-			b.StoreAs(jit.U8, spelled(b, random, base, at+1), num(0x1f0))
+			b.StoreAs(jit.U8, spelled(b, random, base, at+1), b.Mov(b.SGPR(), num(0x1f0)))
 			b.StoreAs(jit.I16, spelled(b, random, base, at+2), b.Mov(b.SGPR(), num(0x18001)))
 			keep(b.LoadAs(jit.I8, b.VGPR(), spelled(b, random, base, at+1)), 0xfffffff0)
 			keep(b.LoadAs(jit.U8, b.VGPR(), spelled(b, random, base, at+1)), 0xf0)
@@ -206,5 +207,47 @@ func TestLinkedKernelsShareTheirData(t *testing.T) {
 			}
 		}
 		wantEqual(t, reader, emulator.Download[uint32](out), []uint32{80, 82, 1})
+	})
+}
+
+func TestAConstantIsStoredByItsValue(t *testing.T) {
+	b := newBuilder(isa.GFX900)
+	out := b.Buffer("out")
+	var want []uint64
+	for _, c := range []struct {
+		t     jit.Type
+		value operand.Const
+		want  uint64
+	}{
+		{jit.F64, operand.F32(1), math.Float64bits(1)}, {jit.F32, operand.F64(1.5), 0x3fc00000}, {jit.F16, operand.F32(-1), 0xbc00},
+		{jit.F64, num(0), 0}, {jit.I64, num(-2), 1<<64 - 2}, {jit.U64, operand.Lit32(7), 7}, {jit.I8, num(-1), 0xff}, {jit.F32, operand.Lit32(1), 1},
+	} {
+		b.StoreAs(c.t, out.Plus(8*len(want)), c.value)
+		want = append(want, c.want)
+	}
+	k, got := build(t, b), make([]uint64, len(want))
+	run(t, k, 1, got)
+	wantEqual(t, k, got, want)
+}
+
+func TestFloatAtomics(t *testing.T) {
+	const items = 70
+	onEachTarget(t, func(t *testing.T, target isa.Target) {
+		b := newBuilder(target)
+		out, i, shared := b.Buffer("out"), b.GlobalID(jit.X), b.LDS(4, 4)
+		single, double := b.Convert(jit.F32, b.VGPR(), jit.U32, i), b.Convert(jit.F64, b.VGPRs(2), jit.U32, i)
+		b.Store(shared, operand.F32(0))
+		b.Barrier()
+		b.AtomicFloat(jit.AtomicAdd, jit.Off, out, double)
+		b.AtomicFloat(jit.AtomicMax, jit.Off, out.Plus(8), double)
+		b.AtomicFloat(jit.AtomicMin, jit.Off, out.Plus(16), operand.Neg(single))
+		before := b.AtomicFloat(jit.AtomicAdd, b.VGPR(), shared, operand.F32(1))
+		b.AtomicFloat(jit.AtomicAdd, jit.Off, out.Plus(24), before)
+		k, got := build(t, b), make([]uint64, 4)
+		run(t, k, items, got)
+		const sum = items * (items - 1) / 2
+		wantEqual(t, k, got, []uint64{
+			math.Float64bits(sum), math.Float64bits(items - 1), uint64(math.Float32bits(1 - items)), uint64(math.Float32bits(sum)),
+		})
 	})
 }

@@ -23,6 +23,8 @@ func (b *Builder) mov(dst, src operand.Any) operand.Any {
 	return dst
 }
 
+const hasModifier = "it has a modifier (Convert applies those of a float, also to its own type)"
+
 // canCompute reports whether a portable method can take its operands, and fails if not.
 func (b *Builder) canCompute(dst operand.Any, widest int, sources ...operand.Any) bool {
 	switch {
@@ -39,7 +41,7 @@ func (b *Builder) canCompute(dst operand.Any, widest int, sources ...operand.Any
 		case x.IsZero():
 			problem = "a source is absent"
 		case inner(x).Mods() != 0:
-			problem = "it has a modifier, which only an instruction can apply"
+			problem = hasModifier
 		case isVector(x) && isScalar(dst):
 			problem = "lanes have values of their own (V_READFIRSTLANE_B32 takes one)"
 		case x.Count() > dst.Count():

@@ -30,10 +30,14 @@ func (k *Kernel) PackArgs(values ...any) ([]byte, error) {
 }
 
 func (k *Kernel) checkArgCount(values []any) error {
-	if len(values) != len(k.Args) {
-		return fmt.Errorf("%s has %d arguments, not %d", k.Name, len(k.Args), len(values))
+	if len(values) == len(k.Args) {
+		return nil
 	}
-	return nil
+	names := make([]string, len(k.Args))
+	for i, a := range k.Args {
+		names[i] = a.Name
+	}
+	return fmt.Errorf("%s has %d arguments, not %d: %q", k.Name, len(k.Args), len(values), names)
 }
 
 func (k *Kernel) packArg(dst []byte, i int, x any) error {

@@ -316,7 +316,7 @@ func (g *generator) loop(s *scope) statement {
 			}
 			switch kind {
 			case 0:
-				e.b.For(i, num(1), e.b.Add(rounds, rounds, num(1)), num(1), func() { body.emit(e) })
+				e.b.ForU(i, num(1), e.b.Add(rounds, rounds, num(1)), num(1), func() { body.emit(e) })
 			case 1:
 				e.b.Mov(i, num(0))
 				e.b.While(func() operand.SReg { return e.b.Compare(i, jit.Ne, rounds) }, round)

@@ -57,7 +57,7 @@ type virtual struct {
 	traits             traits
 }
 
-type traits uint8
+type traits uint16
 
 const (
 	pinned       traits = 1 << iota
@@ -68,6 +68,9 @@ const (
 	initial             // it has a value when the wave starts
 	constant            // only the prologue writes it
 	named               // its site is set
+	laneMask            // it has a bit for each lane
+	fromCaller          // it is an argument
+	defined             // some write of it does not depend on what it held
 )
 
 // registerSet is the registers that a kernel uses.
@@ -156,7 +159,21 @@ func (b *Builder) SGPRs(n int) operand.SReg { return b.tuple(scalarFile, n) }
 
 // Mask returns a new virtual lane mask: one or two scalar registers, by the wave size.
 // It becomes VCC where that is free and makes an instruction shorter.
-func (b *Builder) Mask() operand.SReg { return b.register(scalarFile, b.maskWidth()) }
+//
+// It belongs to the wave: a write sets the bits of all lanes, also of those that are switched off.
+// A truth that each lane keeps through branches and loops of its own belongs in a [Builder.VGPR].
+func (b *Builder) Mask() operand.SReg {
+	mask := b.register(scalarFile, b.maskWidth())
+	if !b.closed {
+		b.registers.of(inner(mask)).traits |= laneMask
+	}
+	return mask
+}
+
+// hasTrait reports whether x is a virtual register of this builder with a trait.
+func (b *Builder) hasTrait(x operand.Any, t traits) bool {
+	return x.IsVirtual() && b.owns(inner(x)) && b.registers.of(inner(x)).traits&t != 0
+}
 
 func (b *Builder) maskWidth() int { return b.config.Target.WaveSize() / 32 }
 

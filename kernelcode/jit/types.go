@@ -1,5 +1,11 @@
 package jit
 
+import (
+	"github.com/amdgpu/amdgpu/internal/engine"
+	"github.com/amdgpu/amdgpu/internal/layout"
+	"github.com/amdgpu/amdgpu/operand"
+)
+
 // Type is the type of an argument, or of a number in memory.
 type Type uint8
 
@@ -65,4 +71,25 @@ func (b *Builder) isType(t Type) bool {
 		b.failf("%d is no Type", t)
 	}
 	return t.isValid()
+}
+
+// constantAs returns the bits that have a constant's value in a type, and fails if none do.
+func (b *Builder) constantAs(t Type, c operand.Any) operand.Any {
+	n, isInt := c.Int()
+	width := 8 * t.Size()
+	switch {
+	case inner(c).Mods() != 0:
+		return c
+	case c.Kind() == operand.KindLiteral && (width == 64 || c.Bits()>>width == 0):
+		return operand.Int(int64(c.Bits()))
+	case t.isFloat():
+		as := &layout.Operand{Const: [...]layout.Type{layout.F16, layout.F32, layout.F64}[t-F16]}
+		if bits, ok := engine.ConstantBits(as, inner(c)); ok && c.Kind() != operand.KindLiteral {
+			return operand.Int(int64(bits))
+		}
+	case isInt && (width == 64 || n >= -1<<(width-1) && n < 1<<width):
+		return c
+	}
+	b.failf("the constant %#v is no value of the type %v", c.Value, t)
+	return c
 }

@@ -11,12 +11,18 @@ import (
 	"github.com/amdgpu/amdgpu/operand"
 )
 
-// noteUse records what an instruction does with a virtual register.
-func (b *Builder) noteUse(r *virtual, raw engine.Raw, o *layout.Operand, v value.Value) {
+func (b *Builder) noteSite(r *virtual) {
 	if r.traits&named == 0 {
 		r.site = b.site
 		r.traits |= named
 	}
+}
+
+// noteUse records what an instruction does with its operand i, a virtual register.
+func (b *Builder) noteUse(raw engine.Raw, shape *layout.Shape, operands []value.Value, i int) {
+	o, v := shape.Operands[i], operands[i]
+	r := b.registers.of(v)
+	b.noteSite(r)
 	if o.Is(layout.Read) {
 		r.reads++
 	}
@@ -24,6 +30,9 @@ func (b *Builder) noteUse(r *virtual, raw engine.Raw, o *layout.Operand, v value
 		r.writes++
 		if !o.Type.Is16() || v.Mods()&value.Hi != 0 {
 			r.traits |= wideWrite
+		}
+		if r.traits&defined == 0 && !dependsOnItself(shape, operands, i) {
+			r.traits |= defined
 		}
 	}
 	switch {
@@ -34,6 +43,16 @@ func (b *Builder) noteUse(r *virtual, raw engine.Raw, o *layout.Operand, v value
 	case o.Type == layout.LaneMask && int(r.count) == b.maskWidth() && hasShortForm(b.config.Target, raw.Op()):
 		r.traits |= prefersVCC
 	}
+}
+
+// dependsOnItself reports whether the result that is operand i is also among the other operands, as a source.
+func dependsOnItself(shape *layout.Shape, operands []value.Value, i int) bool {
+	for j, v := range operands {
+		if j != i && shape.Operands[j].Is(layout.Read) && v.Overlaps(operands[i]) {
+			return true
+		}
+	}
+	return false
 }
 
 // notePhysical records what an instruction does with a physical register.

@@ -1,0 +1,83 @@
+package jit
+
+import (
+	"path"
+	"reflect"
+	"runtime"
+	"strconv"
+	"strings"
+)
+
+// Position is the place in a program that emitted something.
+type Position struct {
+	File string
+	Line int
+}
+
+// String returns the file's last name and the line, as in "saxpy.go:41", or "" for the zero Position.
+func (p Position) String() string {
+	if p == (Position{}) {
+		return ""
+	}
+	return path.Base(p.File) + ":" + strconv.Itoa(p.Line)
+}
+
+// site is one call of a public method. Its program counter becomes a Position only on demand.
+type site struct {
+	pc     uintptr
+	given  int32 // where pc is 0, the index of its Position
+	within int32 // the site whose callback made it
+}
+
+// siteList is the calls that made a kernel.
+type siteList struct {
+	sites []site
+	given []Position // by SetPosition
+}
+
+var ownFunctions = reflect.TypeFor[Builder]().PkgPath() + ".(*Builder)."
+
+func (l *siteList) position(i int32) Position {
+	s := l.sites[i]
+	if s.pc == 0 {
+		return l.given[s.given]
+	}
+	frame, _ := runtime.CallersFrames([]uintptr{s.pc}).Next()
+	if strings.HasPrefix(frame.Function, ownFunctions) && s.within < i { // the method was itself the callback, as in If(done, b.Break)
+		return l.position(s.within)
+	}
+	return Position{frame.File, frame.Line}
+}
+
+// SetPosition makes errors, the listing and the emulator name a place in a source of your own
+// for what is emitted from now on, in place of the Go line. That also saves the cost of finding
+// the caller. An empty file goes back to Go lines.
+func (b *Builder) SetPosition(file string, line int) { b.position = Position{file, line} }
+
+// enter starts the public method that calls it.
+func (b *Builder) enter() { b.enterAt(2, true) }
+
+// enterAt starts the public method that is so many calls up from it.
+func (b *Builder) enterAt(depth int, portable bool) {
+	if b.portable = portable; b.closed {
+		return
+	}
+	l, s := &b.calls, site{within: b.within}
+	if b.position.File == "" {
+		var pc [1]uintptr
+		runtime.Callers(depth+2, pc[:])
+		s.pc = pc[0]
+	} else {
+		if len(l.given) == 0 || l.given[len(l.given)-1] != b.position {
+			l.given = append(roomy(l.given, 1), b.position)
+		}
+		s.given = int32(len(l.given) - 1)
+	}
+	l.sites = append(roomy(l.sites, 1), s)
+	b.site = int32(len(l.sites) - 1)
+}
+
+// resume goes on with a portable method after a callback, or after it has returned.
+func (b *Builder) resume(site int32) { b.site, b.portable = site, true }
+
+func (b *Builder) where(site int32) Position { return b.calls.position(site) }
