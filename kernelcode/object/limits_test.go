@@ -33,6 +33,14 @@ func TestMetadataLimits(t *testing.T) {
 	}
 	_, err := object.ParseMetadata(object.V5, "x: ["+strings.Repeat("a,", 1<<22)+"]")
 	wantError(t, err, object.ErrLimit, "4194304 keys and values")
+	_, err = object.ParseMetadata(object.V5, "x: ["+strings.Repeat("a,", 1<<20)+"]")
+	wantError(t, err, object.ErrLimit, "unknown keys")
+	_, err = object.ParseMetadata(object.V5, strings.Repeat("[", 1<<20))
+	wantError(t, err, object.ErrLimit, "depth")
+	cycle := map[string]any{}
+	cycle["a"], cycle["b"] = cycle, cycle
+	_, err = (&object.Metadata{Other: object.Other{Extra: cycle}}).Note(object.V5)
+	wantError(t, err, object.ErrLimit, "nested more than 64")
 }
 
 func TestTheNotesOfAFileShareTheLimits(t *testing.T) {
@@ -54,6 +62,27 @@ func TestTooManySections(t *testing.T) {
 	wantError(t, err, object.ErrLimit, "65279")
 	_, err = o.AppendLoadable(nil)
 	wantError(t, err, object.ErrLimit, "4096")
+	o.Sections = append(o.Sections[:4096], o.Sections[0])
+	if _, err = o.AppendLoadable(nil); err != nil {
+		t.Errorf("a section that is merged into another counts: %v", err)
+	}
+}
+
+func TestLimitsOfASection(t *testing.T) {
+	o := object.Object{Target: isa.GFX900, Version: object.V5, Sections: []object.Section{{Type: elf.SHT_NOBITS, Size: 1<<40 + 1}}}
+	_, err := o.AppendRelocatable(nil)
+	wantError(t, err, object.ErrLimit, "1 TiB")
+	o.Sections[0] = object.Section{Type: elf.SHT_NOBITS, Align: 1 << 31}
+	_, err = o.AppendRelocatable(nil)
+	wantError(t, err, nil, "up to 1073741824")
+}
+
+func TestASymbolPastTheLastSectionNumber(t *testing.T) {
+	data := must(withKernels(isa.GFX900, object.V5, "k").AppendRelocatable(nil))
+	const firstSymbolsSection = 24 + 6
+	le.PutUint16(data[must(elf.NewFile(bytes.NewReader(data))).Section(".symtab").Offset+firstSymbolsSection:], uint16(elf.SHN_XINDEX))
+	_, err := object.Parse(data)
+	wantError(t, err, object.ErrLimit, "65279")
 }
 
 // Many symbols can share the bytes of one long name.

@@ -120,10 +120,10 @@ func (l *linker) gatherSections() error {
 			continue
 		case s.Flags&(elf.SHF_TLS|elf.SHF_COMPRESSED) != 0:
 			return fmt.Errorf("section %q: thread-local and compressed sections cannot be linked", s.Name)
-		case len(l.drafts) > maxLoadedSections:
+		}
+		if l.places[i+1].section = l.draftFor(s); l.places[i+1].section > maxLoadedSections {
 			return fmt.Errorf("%w: a loadable object has at most %d sections", ErrLimit, maxLoadedSections)
 		}
-		l.places[i+1].section = l.draftFor(s)
 		l.order = append(l.order, i)
 	}
 	l.gatherSymbols()

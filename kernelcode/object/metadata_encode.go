@@ -254,8 +254,10 @@ func (e *encoder) aligned(args []Arg) []Arg {
 }
 
 func (e *encoder) unknown(value any, depth int) {
-	if depth > maxDepth || e.err != nil {
-		e.failf("values are nested more than %d deep", maxDepth)
+	if depth > maxDepth && e.err == nil {
+		e.err = &MetadataError{Reason: fmt.Sprintf(tooDeepFormat, maxDepth), pastLimit: true}
+	}
+	if e.err != nil {
 		return
 	}
 	switch v := value.(type) {

@@ -39,9 +39,11 @@ func (t *tally) addItem() error {
 	return count(&t.items, 1, maxItems, "arguments, printf formats and values of unknown keys")
 }
 
+const tooDeepFormat = "values are nested more than %d deep"
+
 // tooDeep returns the error for a value that nests beyond maxDepth.
 func tooDeep(in valueSource) error {
-	err := in.errorf("values are nested more than %d deep", maxDepth)
+	err := in.errorf(tooDeepFormat, maxDepth)
 	err.pastLimit = true
 	return err
 }

@@ -195,8 +195,12 @@ func (t RelocationType) Size() int {
 	return relocationTypes[t].size
 }
 
-// maxAlign bounds the padding that one section can cause.
-const maxAlign = 1 << 30
+const (
+	// maxAlign bounds the padding that one section can cause.
+	maxAlign = 1 << 30
+	// maxZeroed bounds what takes no room in the file, so that no sum of sizes overflows.
+	maxZeroed = 1 << 40
+)
 
 func validAlign(align uint64) bool { return bits.OnesCount64(align) <= 1 && align <= maxAlign }
 
@@ -231,7 +235,7 @@ func (o *Object) checkSection(s *Section) error {
 		return fmt.Errorf("its alignment %d is no power of two up to %d", s.Align, maxAlign)
 	case s.Type == elf.SHT_NOBITS && (len(s.Data) > 0 || len(s.Relocations) > 0):
 		return errors.New("a section of type SHT_NOBITS has no data and no relocations")
-	case s.Size > 1<<40:
+	case s.Size > maxZeroed:
 		return fmt.Errorf("%w: it has more than 1 TiB", ErrLimit)
 	case s.Link < 0 || int(s.Link) > len(o.Sections):
 		return fmt.Errorf("it is linked to section %d of %d", s.Link, len(o.Sections))
@@ -269,7 +273,7 @@ func (o *Object) checkSymbol(s *Symbol) error {
 		return errors.New("its type, binding or visibility is out of range")
 	case s.Section == Undefined && s.Bind == elf.STB_LOCAL:
 		return errors.New("it is local, and not defined")
-	case s.Section == Common && (!validAlign(s.Value) || s.Size > 1<<40):
+	case s.Section == Common && (!validAlign(s.Value) || s.Size > maxZeroed):
 		return fmt.Errorf("a common symbol cannot have %d bytes aligned to %d", s.Size, s.Value)
 	}
 	return nil

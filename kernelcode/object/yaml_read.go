@@ -33,6 +33,7 @@ func newYAMLSource(text string, read *tally) (*yamlSource, error) {
 		if n, _ := fmt.Sscanf(e.Reason, "line %d:", &e.Line); n == 1 {
 			_, e.Reason, _ = strings.Cut(e.Reason, ": ")
 		}
+		e.pastLimit = strings.HasPrefix(e.Reason, "exceeded max depth") // the parser's own limit is far above maxDepth
 		return nil, e
 	}
 	if len(document.Content) == 0 {
