@@ -70,7 +70,7 @@ func Assemble(t isa.Target, name, text string, options Options) (*object.Object,
 		case pass < maxPasses:
 			continue
 		default:
-			a.report(*changed, fmt.Errorf("%w: this size still changes after %d passes", ErrLimit, maxPasses))
+			a.report(*changed, overLimit("this size still changes after %d passes", maxPasses))
 		}
 		return nil, errors.Join(a.errors...)
 	}
@@ -140,7 +140,7 @@ type assembler struct {
 	// The macro language.
 	conditions []condition
 	macros     map[string]*macro
-	expansions int
+	calls      int64 // of all macros: the value of \@
 	altMacro   bool
 	scratch    []byte
 

@@ -47,7 +47,7 @@ func (a *assembler) addSetting(name string, start int) error {
 		a.countRecords(1)
 		a.block.settings = append(a.block.settings, setting{name, a.at(start), value})
 	}
-	return cmp.Or(err, a.checkRecords())
+	return cmp.Or(err, a.spent.overrun)
 }
 
 func (a *assembler) closeBlock() error {

@@ -64,6 +64,7 @@ func (a *assembler) emit(data []byte) error {
 	if err := a.spendData(1, int64(len(data))); err != nil {
 		return err
 	}
+	s.grow(len(data))
 	s.Data = append(s.Data, data...)
 	return nil
 }
@@ -84,7 +85,7 @@ func (a *assembler) fillSection(s *section, count int64, size int, pattern int64
 	case pattern != 0:
 		return errNoBits(s)
 	case count > (maxZeroed-s.size())/int64(size):
-		return fmt.Errorf("%w: the section %s has more than 1 TiB", ErrLimit, s.Name)
+		return overLimit("the section %s has more than 1 TiB", s.Name)
 	default:
 		s.Size += uint64(count) * uint64(size)
 		return nil
@@ -93,6 +94,7 @@ func (a *assembler) fillSection(s *section, count int64, size int, pattern int64
 		return err
 	}
 	start := len(s.Data)
+	s.grow(int(count) * size)
 	s.Data = append(s.Data, make([]byte, int(count)*size)...)
 	if room := s.Data[start:]; pattern != 0 {
 		for filled := copy(room[:size], le.AppendUint64(nil, uint64(pattern))); filled < len(room); {
@@ -336,7 +338,7 @@ func (a *assembler) incbin() error {
 		}
 		content = content[:min(count, int64(len(content)))]
 	}
-	if err := a.spendText(1, 0, len(content)); err != nil {
+	if err := a.spendExpansion(1, 0, len(content)); err != nil {
 		return err
 	}
 	a.listBytes(content)

@@ -115,7 +115,7 @@ func (a *assembler) report(p place, err error) {
 	e := a.newError(p, err)
 	if len(e.Calls) > 0 {
 		if a.expandedErrors++; a.expandedErrors > maxExpandedErrors {
-			e.Err = fmt.Errorf("%w: macros, repetitions and included files have more than %d errors", ErrLimit, maxExpandedErrors)
+			e.Err = overLimit("macros, repetitions and included files have more than %d errors", maxExpandedErrors)
 		}
 	}
 	a.stopped = errors.Is(e, ErrLimit) || errors.Is(e, errNoTarget)

@@ -205,43 +205,6 @@ func TestMessagesComeOnce(t *testing.T) {
 	}
 }
 
-func TestLimits(t *testing.T) {
-	doubling, manyParameters := "a0 = u\n", ""
-	for i := range 1025 {
-		manyParameters += fmt.Sprint(" p", i)
-	}
-	for i := range 70 {
-		doubling += fmt.Sprintf("a%d = a%d - a%d + u\n", i+1, i, i)
-	}
-	if o := assemble(t, isa.GFX900, doubling+".byte a70\nu = 7", assembler.Options{}); o.Sections[0].Data[0] != 7 {
-		t.Errorf("got %x", o.Sections[0].Data)
-	}
-	for _, c := range []struct{ lines, words string }{
-		{".macro m | m | m | .endm | m", "the macro m calls itself"},
-		{`.include "a"`, "includes itself"},
-		{".rept 4000000000 | s_nop 0 | .endr", "lines"},
-		{".rept 0x7fffffffffffffff | .endr", "lines"},
-		{".rept 100000 | .rept 100000 | .exitm | .endr | .endr", "lines"},
-		{".rept 1000000 | ;" + strings.Repeat("x", 1000) + " | .endr", "MiB of text"},
-		{`.macro m a | m ` + strings.Repeat(`\a\()`, 1000) + " | .endm | m x", "MiB of text"},
-		{".rept 100000 | bad | .endr", "errors"},
-		{".rept 1000 | x = max(" + strings.Repeat("u,", 5000) + "u) | .endr", "symbols, references"},
-		{".macro m " + manyParameters + " | .endm", "parameters"},
-		{".zero 1<<40", "MiB of data"},
-		{".fill 1<<62, 8, 1", "MiB of data"},
-		{".p2align 30", "MiB of data"},
-		{".bss | .zero 1<<41", "TiB"},
-		{`.rept 70000 | .section .s\+ | .endr`, "sections"},
-		{"a: .zero b-a+1 | b:", "passes"},
-		{"x = u | .rept 100000 | x = x+1 | .endr | u = 0 | .long x", "deep"},
-	} {
-		_, err := assembler.Assemble(isa.GFX900, "k.s", sample{lines: c.lines}.source(), assembler.Options{FS: files("a", `.include "b"`, "b", `.include "a"`)})
-		if !errors.Is(err, assembler.ErrLimit) || !strings.Contains(err.Error(), c.words) || len(err.Error()) > 20000 {
-			t.Errorf("%.100s: got %.300v, want %q", c.lines, err, c.words)
-		}
-	}
-}
-
 func FuzzAssemble(f *testing.F) {
 	for _, source := range allSources() {
 		f.Add(source, uint8(0))

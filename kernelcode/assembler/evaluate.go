@@ -82,10 +82,10 @@ func (a *assembler) evaluate(e expr) (value, error) {
 		return value{n: e.n}, nil
 	}
 	if a.spent.steps++; a.spent.steps > maxSteps {
-		return value{}, fmt.Errorf("%w: the expressions take more than %d steps", ErrLimit, maxSteps)
+		return value{}, a.overrun("the expressions take more than %d steps", maxSteps)
 	}
 	if a.depth > 2*maxTerms {
-		return value{}, fmt.Errorf("%w: symbols are defined by other symbols more than %d deep", ErrLimit, maxTerms)
+		return value{}, a.overrun("symbols are defined by other symbols more than %d deep", maxTerms)
 	}
 	a.depth++
 	v, err := a.evaluateNode(e.node)

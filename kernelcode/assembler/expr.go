@@ -78,7 +78,7 @@ func (a *assembler) expression() (expr, error) {
 		return a.specify(e)
 	}
 	a.countRecords(1)
-	return e, a.checkRecords()
+	return e, a.spent.overrun
 }
 
 // integer reads an expression whose value must be known now.
@@ -141,7 +141,7 @@ func (a *assembler) newNode(kind nodeKind, op string, operands ...expr) (expr, e
 		return expr{}, a.s.Errorf(a.s.Pos, "the expression has more than %d operators", maxTerms)
 	}
 	a.countRecords(len(operands))
-	return expr{node: &node{kind: kind, op: op, operands: operands}}, a.checkRecords()
+	return expr{node: &node{kind: kind, op: op, operands: operands}}, a.spent.overrun
 }
 
 func (a *assembler) term(depth int) (e expr, err error) {

@@ -30,7 +30,10 @@ type frame struct {
 	reader source.Reader
 	// conditions is how many were open when it began.
 	conditions int
-	// repetition is nil for a macro or a file.
+	// recurrences is those of the statement that brought it in.
+	recurrences int64
+	// macro is nil for a file, and repetition for a macro too.
+	macro      *macro
 	repetition *repetition
 }
 
@@ -43,15 +46,15 @@ func (a *assembler) read(name, text string) {
 		a.report(place{}, err)
 		return
 	}
-	a.frames = []frame{{in: a.in, reader: source.NewReader(a.in.text, 1)}}
+	a.frames = []frame{{in: a.in, reader: source.NewReader(a.in.text, 1), recurrences: 1}}
 	for count := 1; len(a.frames) > 0 && !a.stopped; count++ {
 		if count%progressStep == 0 {
 			a.tick()
 		}
 		var err error
 		if a.nextStatement() {
-			if err = a.assembleStatement(); a.spent.records > maxRecords {
-				err = a.checkRecords()
+			if err = a.assembleStatement(); a.spent.overrun != nil && !errors.Is(err, ErrLimit) {
+				err = a.spent.overrun
 			}
 			if a.statement.OpenComment && len(a.frames) > 0 {
 				err = placedError{a.at(len(a.statement.Text)), source.ErrOpenComment}
@@ -113,7 +116,7 @@ func (a *assembler) endFrame() error {
 }
 
 // push makes in, which the statement at call brings in, the innermost input.
-func (a *assembler) push(in *input, call place, r *repetition) error {
+func (a *assembler) push(in *input, call place, m *macro, r *repetition) error {
 	in.call, in.depth = call, call.in.depth+1
 	if in.depth > maxNesting {
 		why := "macros, repetitions and included files nest"
@@ -125,9 +128,9 @@ func (a *assembler) push(in *input, call place, r *repetition) error {
 				}
 			}
 		}
-		return call.errorf("%w: %s more than %d deep", ErrLimit, why, maxNesting)
+		return placedError{call, overLimit("%s more than %d deep", why, maxNesting)}
 	}
-	a.frames = append(a.frames, frame{in, source.NewReader(in.text, in.line), len(a.conditions), r})
+	a.frames = append(a.frames, frame{in, source.NewReader(in.text, in.line), len(a.conditions), a.recurrences(), m, r})
 	return nil
 }
 
@@ -147,10 +150,10 @@ func (a *assembler) include() error {
 	if err := checkText(in); err != nil {
 		return err
 	}
-	if err := a.spendText(1, strings.Count(text, "\n"), len(text)); err != nil {
+	if err := a.spendExpansion(1, strings.Count(text, "\n"), len(text)); err != nil {
 		return err
 	}
-	return a.push(in, call, nil)
+	return a.push(in, call, nil, nil)
 }
 
 // namedFile reads a file's name from the statement, and finds the file.
@@ -193,7 +196,7 @@ func readFile(fsys fs.FS, name string) (string, error) {
 	case !info.Mode().IsRegular():
 		return "", fmt.Errorf("%s is not a regular file", name)
 	case info.Size() > maxData:
-		return "", fmt.Errorf("%w: %s has more than %d MiB", ErrLimit, name, maxData>>20)
+		return "", overLimit("%s has more than %d MiB", name, maxData>>20)
 	}
 	f, err := fsys.Open(name)
 	if err != nil {
@@ -205,5 +208,3 @@ func readFile(fsys fs.FS, name string) (string, error) {
 	_, err = io.Copy(&content, io.LimitReader(f, info.Size()))
 	return content.String(), err
 }
-
-func (f *frame) restart() { f.reader = source.NewReader(f.in.text, f.in.line) }

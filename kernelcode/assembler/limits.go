@@ -14,9 +14,14 @@ const (
 	// maxLines and maxText bound all that those three add to a source.
 	maxLines = 1 << 24
 	maxText  = 256 << 20
-	// maxRecords bounds the symbols, macros, settings, line numbers and terms with a later value that they add:
+	// maxCalls bounds the calls of macros, which cost far more than a line each.
+	maxCalls = 1 << 20
+	// maxRecursions bounds how often one call of a macro leads to that macro again. A recursion that
+	// branches stays shallow, and its arguments grow, so it would take seconds to reach any other limit.
+	maxRecursions = 1 << 16
+	// maxRecords bounds the symbols, macros, settings, line numbers and terms with a later value that expansions add:
 	// each takes far more memory than its text.
-	maxRecords = 1 << 21
+	maxRecords = 1 << 19
 	// maxGrowth bounds what arguments add to the text of one expansion.
 	maxGrowth = 16 << 20
 	// maxData bounds the data and the padding of all sections.
@@ -27,7 +32,7 @@ const (
 	// maxTerms bounds the operators of one expression that wait for a later value, and the depth of symbols in symbols.
 	maxTerms = 1 << 16
 	// maxSteps bounds the terms that are evaluated after they were read.
-	maxSteps  = 1 << 26
+	maxSteps  = 1 << 25
 	maxPasses = 32
 	// maxParameters bounds those of one macro.
 	maxParameters = 1024
@@ -37,39 +42,99 @@ const (
 )
 
 // spending is how much of each limit a pass has used.
-type spending struct{ lines, text, records, data, steps int64 }
+type spending struct {
+	lines, text, records, data, steps int64
+	// overrun is a limit that was passed where an error may be dropped: in a test of .ifdef, or in an
+	// operand, which the instruction parser tries in several ways.
+	overrun error
+}
 
-// spendText accounts for count copies of a text, before they are made.
-func (a *assembler) spendText(count int64, lines, size int) error {
-	lines++ // an empty text costs time too
-	switch {
-	case count > (maxLines-a.spent.lines)/int64(lines):
-		return fmt.Errorf("%w: macros, repetitions and included files give more than %d lines", ErrLimit, maxLines)
-	case count*int64(size) > maxText-a.spent.text:
-		return fmt.Errorf("%w: macros, repetitions and included files give more than %d MiB of text", ErrLimit, maxText>>20)
+func overLimit(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", ErrLimit, fmt.Sprintf(format, args...))
+}
+
+// overrun is overLimit for a limit that fails the statement even if its error is dropped.
+func (a *assembler) overrun(format string, args ...any) error {
+	if a.spent.overrun == nil {
+		a.spent.overrun = overLimit(format, args...)
 	}
-	a.spent.lines += count * int64(lines)
-	a.spent.text += count * int64(size)
+	return a.spent.overrun
+}
+
+// recurrences returns how often the repetitions that are under way will still reach the current statement,
+// with this time. It leaves out those from which a conditional or an .exitm may keep it.
+func (a *assembler) recurrences() int64 {
+	top := a.top()
+	switch r := top.repetition; {
+	case top.macro != nil && top.macro.mayExit || len(a.conditions) > top.conditions:
+		return 1
+	case r != nil:
+		return top.recurrences * (r.count - r.done + 1)
+	}
+	return top.recurrences
+}
+
+// spendExpansion accounts for count copies of a text that the current statement brings in. It also
+// wants room for the statement's recurrences, so that nested repetitions are refused before they run.
+func (a *assembler) spendExpansion(count int64, lines, size int) error {
+	if err := a.spent.checkText(min(count, maxLines+1)*a.recurrences(), lines, size); err != nil {
+		return err
+	}
+	return a.spent.addText(count, lines, size)
+}
+
+func (s *spending) checkText(count int64, lines, size int) error {
+	switch {
+	case count > maxLines || count*int64(lines+1) > maxLines-s.lines: // an empty text costs time too
+		return overLimit("macros, repetitions and included files give more than %d lines", maxLines)
+	case count*int64(size) > maxText-s.text:
+		return overLimit("macros, repetitions and included files give more than %d MiB of text", maxText>>20)
+	}
 	return nil
+}
+
+// addText accounts for count copies of a text, before they are made.
+func (s *spending) addText(count int64, lines, size int) error {
+	err := s.checkText(count, lines, size)
+	if err == nil {
+		s.lines += count * int64(lines+1)
+		s.text += count * int64(size)
+	}
+	return err
+}
+
+// spendCall accounts for a call of m.
+func (a *assembler) spendCall(m *macro) error {
+	if m.recursions++; !a.isUnderWay(m) {
+		m.outermost, m.recursions = len(a.frames), 0
+	}
+	switch {
+	case m.recursions > maxRecursions:
+		return overLimit("one call of the macro %s leads to more than %d further calls of it", m.name, maxRecursions)
+	case a.calls+a.recurrences() > maxCalls:
+		return overLimit("macros are called more than %d times", maxCalls)
+	}
+	return nil
+}
+
+func (a *assembler) isUnderWay(m *macro) bool {
+	return m.outermost < len(a.frames) && a.frames[m.outermost].macro == m
 }
 
 // countRecords accounts for things that are kept to the end. The size of the source bounds those outside expansions.
+// Past the limit, it sets the overrun.
 func (a *assembler) countRecords(n int) {
-	if a.in != nil && a.in.depth > 0 {
-		a.spent.records += int64(n)
+	if a.in == nil || a.in.depth == 0 {
+		return
 	}
-}
-
-func (a *assembler) checkRecords() error {
-	if a.spent.records > maxRecords {
-		return fmt.Errorf("%w: macros, repetitions and included files give more than %d symbols, references to them and the like", ErrLimit, maxRecords)
+	if a.spent.records += int64(n); a.spent.records > maxRecords {
+		_ = a.overrun("macros, repetitions and included files give more than %d symbols, references to them and the like", maxRecords)
 	}
-	return nil
 }
 
 func (a *assembler) spendData(count, size int64) error {
 	if size > 0 && count > (maxData-a.spent.data)/size {
-		return fmt.Errorf("%w: the sections have more than %d MiB of data and padding", ErrLimit, maxData>>20)
+		return overLimit("the sections have more than %d MiB of data and padding", maxData>>20)
 	}
 	a.spent.data += count * size
 	return nil

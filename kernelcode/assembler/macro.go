@@ -1,12 +1,14 @@
 package assembler
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/amdgpu/amdgpu/internal/scan"
+	"github.com/amdgpu/amdgpu/internal/source"
 )
 
 // macro is the lines of a .macro, or of a repetition.
@@ -18,6 +20,10 @@ type macro struct {
 	line, lines int
 	// calls is the value of \+.
 	calls int64
+	// mayExit says that the body has an .exitm.
+	mayExit bool
+	// outermost is the index of the frame of the last call from outside the macro, and recursions counts the calls since.
+	outermost, recursions int
 }
 
 type parameter struct {
@@ -99,7 +105,9 @@ func (a *assembler) readBody(m *macro, end string, nesting func(string) int, hea
 			return head.errorf("these lines have no %s", end)
 		}
 		if a.s.Peek() == '.' {
-			depth += nesting(strings.ToLower(a.s.Ident()))
+			name := strings.ToLower(a.s.Ident())
+			depth += nesting(name)
+			m.mayExit = m.mayExit || name == ".exitm"
 		}
 	}
 	m.body, m.lines = top.in.text[start:a.statement.Offset], a.statement.Line-m.line
@@ -140,7 +148,7 @@ func (a *assembler) macroHead(m *macro) (err error) {
 		case n > 0 && m.parameters[n-1].vararg:
 			return s.Errorf(at, "no parameter can follow one with :vararg")
 		case n == maxParameters:
-			return a.at(at).errorf("%w: a macro has at most %d parameters", ErrLimit, maxParameters)
+			return placedError{a.at(at), overLimit("a macro has at most %d parameters", maxParameters)}
 		}
 		if s.Accept(':') {
 			if p.required = s.AcceptIdent("req"); !p.required {
@@ -187,13 +195,13 @@ func (a *assembler) callMacro(m *macro) error {
 	}
 	text, err := a.substitute(m, args)
 	if err == nil {
-		err = a.spendText(1, m.lines, max(len(text), len(m.body)))
+		err = cmp.Or(a.spendCall(m), a.spendExpansion(1, m.lines, max(len(text), len(m.body))))
 	}
 	if err != nil {
 		return err
 	}
-	a.expansions++
-	return a.push(&input{text: text, file: m.file, line: m.line, name: m.name}, a.at(a.start), nil)
+	a.calls++
+	return a.push(&input{text: text, file: m.file, line: m.line, name: m.name}, a.at(a.start), m, nil)
 }
 
 func (a *assembler) repeat() error {
@@ -201,10 +209,10 @@ func (a *assembler) repeat() error {
 	if err := a.readBody(&r.macro, ".endr", repetitionNesting, a.thenEnd(a.repetitionHead(r))); err != nil {
 		return err
 	}
-	if err := a.spendText(r.count, r.lines, len(r.body)); err != nil {
+	if err := a.spendExpansion(r.count, r.lines, len(r.body)); err != nil {
 		return placedError{call, err}
 	}
-	return a.push(&input{file: r.file, line: r.line, name: r.name}, call, r)
+	return a.push(&input{file: r.file, line: r.line, name: r.name}, call, &r.macro, r)
 }
 
 func (a *assembler) repetitionHead(r *repetition) (err error) {
@@ -225,7 +233,7 @@ func (a *assembler) repetitionHead(r *repetition) (err error) {
 			return err
 		}
 		if r.name == ".irpc" {
-			if err := a.spendText(int64(len(value)), 0, 0); err != nil {
+			if err := a.spent.addText(int64(len(value)), 0, 0); err != nil {
 				return err
 			}
 			r.values = strings.Split(value, "")
@@ -247,7 +255,7 @@ func (a *assembler) repeatAgain(f *frame) error {
 	r.done++
 	text, err := a.substitute(&r.macro, args)
 	if growth := len(text) - len(r.body); growth > 0 {
-		err = a.spendText(1, 0, growth)
+		err = a.spent.addText(1, 0, growth)
 	}
 	if err != nil {
 		return placedError{f.in.call, err}
@@ -256,6 +264,6 @@ func (a *assembler) repeatAgain(f *frame) error {
 		in := *f.in // places keep the old one
 		in.text, f.in = text, &in
 	}
-	f.restart()
+	f.reader = source.NewReader(text, f.in.line)
 	return nil
 }

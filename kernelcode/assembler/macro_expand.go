@@ -1,7 +1,6 @@
 package assembler
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -25,7 +24,7 @@ func (a *assembler) substitute(m *macro, args []string) (string, error) {
 		out = append(out, body[:i]...)
 		out, body = a.substituteOne(out, body[i:], m, args, calls)
 		if len(out) > len(m.body)+maxGrowth {
-			return "", fmt.Errorf("%w: the arguments of %s add more than %d MiB of text", ErrLimit, m.name, maxGrowth>>20)
+			return "", overLimit("the arguments of %s add more than %d MiB of text", m.name, maxGrowth>>20)
 		}
 	}
 	if len(body) == len(m.body) {
@@ -52,7 +51,7 @@ func (a *assembler) substituteOne(out []byte, text string, m *macro, args []stri
 	if text[0] == '\\' {
 		switch start = 1; {
 		case strings.HasPrefix(text, `\@`) && m.name != ".rept" && m.name != ".rep":
-			return strconv.AppendInt(out, int64(a.expansions), 10), text[len(`\@`):]
+			return strconv.AppendInt(out, a.calls, 10), text[len(`\@`):]
 		case strings.HasPrefix(text, `\+`):
 			return strconv.AppendInt(out, calls, 10), text[len(`\+`):]
 		case strings.HasPrefix(text, `\()`):

@@ -45,7 +45,9 @@ func (a *assembler) readYAML(formatErr error) (yamlBlock, error) {
 // locate places an error, which may be nil, at its line of the block, or else at the block's start.
 func (b *yamlBlock) locate(err error) error {
 	if fault := (*object.MetadataError)(nil); errors.As(err, &fault) && fault.Line > 0 {
-		return b.lines[min(fault.Line, len(b.lines))-1].errorf("metadata: %s", fault.Reason)
+		at := b.lines[min(fault.Line, len(b.lines))-1]
+		fault.Line, fault.Column = 0, 0 // they count from the block's start
+		return placedError{at, fault}
 	} else if err != nil {
 		return placedError{b.head, err}
 	}

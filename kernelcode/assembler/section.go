@@ -40,6 +40,13 @@ type sectionTable struct {
 
 func (s *section) size() int64 { return int64(len(s.Data)) + int64(s.Size) }
 
+// grow makes room for n more bytes. It doubles: append would copy a large section five times over.
+func (s *section) grow(n int) {
+	if size := len(s.Data); n > cap(s.Data)-size {
+		s.Data = append(make([]byte, 0, size+max(n, size)), s.Data...)
+	}
+}
+
 func (a *assembler) text() *section { return a.sections.all[0] }
 
 func sectionDirective(name string) directive {
@@ -168,10 +175,10 @@ func (a *assembler) section() error {
 			return err
 		}
 	}
-	if len(t.all) >= maxSections {
-		return fmt.Errorf("%w: the source has %d sections", ErrLimit, maxSections)
-	}
 	s := a.findSection(key, header)
+	if len(t.all) > maxSections {
+		return overLimit("the source has more than %d sections", maxSections)
+	}
 	if described && (s.Type != header.Type || s.Flags != header.Flags || s.EntrySize != header.EntrySize) {
 		return fmt.Errorf("the section was first described otherwise: %v", s)
 	}
