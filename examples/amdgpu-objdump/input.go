@@ -1,10 +1,11 @@
 package main
 
 import (
+	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -14,8 +15,8 @@ import (
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
 
-// maxPiped is the most bytes that are read from a pipe, all of which are held in memory.
-const maxPiped = 1 << 30
+// maxPiped is the most bytes that are read from a pipe, all of which are held in memory. A test lowers it.
+var maxPiped int64 = 1 << 30
 
 // input is a code object of a file.
 type input struct {
@@ -35,23 +36,35 @@ func (in input) String() string {
 }
 
 func (d *dumper) dumpFile(path string) error {
-	info, err := os.Stat(path)
-	if path == "-" || err == nil && !info.Mode().IsRegular() {
-		name, content, err := cli.Read(path, d.stdin, maxPiped)
-		if err != nil {
-			return err
-		}
-		return d.dumpEntries(name, strings.NewReader(content), int64(len(content)))
-	}
-	f, err := os.Open(path)
+	in, err := cli.Open(path, d.stdin)
 	if err != nil {
 		return err
 	}
-	defer f.Close() //nolint:errcheck // nothing was written
-	if info, err = f.Stat(); err != nil {
-		return err
+	defer in.Close()
+	r := in.File
+	if r == nil {
+		if r, err = spool(in); err != nil {
+			return err
+		}
 	}
-	return d.dumpEntries(path, f, info.Size())
+	return d.dumpEntries(in.Name, r, r.Size())
+}
+
+// spool reads a stream into memory, unless its first bytes show that it has no known format.
+func spool(in cli.Input) (*io.SectionReader, error) {
+	const headerSize = 64
+	buffered := bufio.NewReader(in.Reader)
+	start, err := buffered.Peek(headerSize)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	for _, err := range object.Entries(bytes.NewReader(start), int64(len(start))) {
+		if errors.Is(err, object.ErrFormat) {
+			return nil, fmt.Errorf("%s: %w", listing.Printable(in.Name), err)
+		}
+	}
+	in.Reader = buffered
+	return in.Spool(maxPiped)
 }
 
 func (d *dumper) dumpEntries(name string, r io.ReaderAt, size int64) error {

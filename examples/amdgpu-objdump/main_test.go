@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/json"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -120,6 +121,8 @@ func TestModes(t *testing.T) {
 		{nil, "", 2, "", "name a file"},
 		{nil, "-d -exact -", 2, "", "does not go with -d"},
 		{nil, "-d -json -", 2, "", "-json"},
+		{v2, "-d=false -", 2, "", "takes no value"},
+		{v2, "-bundle=-2 -", 2, "", "numbered from 0"},
 		{nil, "-movable -", 2, "", "needs -exact"},
 		{nil, "-mcpu=gfx9000 -", 2, "", "gfx9000"},
 	} {
@@ -140,6 +143,41 @@ func TestOutputIsWholeOrUntouched(t *testing.T) {
 	}
 	if got := objdump(bundle(), "-extract -mcpu=gfx900:xnack- -o out -"); !bytes.Equal(must(os.ReadFile("out")), codeObject("gfx900:xnack-", object.V4, "a")) {
 		t.Errorf("%+v, and another file", got)
+	}
+}
+
+// endless is a pipe of zeros that counts what is read from it.
+type endless struct{ read int }
+
+func (e *endless) Read(p []byte) (int, error) {
+	clear(p)
+	e.read += len(p)
+	return len(p), nil
+}
+
+func TestLimitOfAPipe(t *testing.T) {
+	defer func(limit int64) { maxPiped = limit }(maxPiped)
+	maxPiped = 2 << 20
+	for _, c := range []struct {
+		start, words string
+		most         int
+	}{
+		{"", "unknown format", 4096},
+		{"\x7fELF\x01", "not 64-bit", 4096},
+		{string(bundle()), "larger than the limit of 2 MiB", 3 << 20},
+	} {
+		var stderr strings.Builder
+		var zeros endless
+		status := run([]string{"-"}, io.MultiReader(strings.NewReader(c.start), &zeros), io.Discard, &stderr)
+		if status != 1 || !strings.Contains(stderr.String(), c.words) || zeros.read > c.most {
+			t.Errorf("status %d and %q after %d bytes; want %q", status, &stderr, zeros.read, c.words)
+		}
+	}
+	// A file has no limit, even as stdin.
+	file := must(os.Open(llvmtest.TempFile(t, append(bundle(), make([]byte, maxPiped)...))))
+	defer file.Close() //nolint:errcheck // nothing was written
+	if status := run([]string{"-list", "-"}, file, io.Discard, io.Discard); status != 0 {
+		t.Errorf("status %d", status)
 	}
 }
 

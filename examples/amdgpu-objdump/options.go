@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -46,7 +47,10 @@ type options struct {
 func parseOptions(args []string, stdout io.Writer) (o options, err error) {
 	flags := flag.NewFlagSet(command, flag.ContinueOnError)
 	choose := func(m mode) func(string) error {
-		return func(string) error {
+		return func(value string) error {
+			if value != "true" {
+				return errors.New("it takes no value")
+			}
 			if o.mode != "" && o.mode != m {
 				return fmt.Errorf("it does not go with -%s", o.mode)
 			}
@@ -66,9 +70,9 @@ func parseOptions(args []string, stdout io.Writer) (o options, err error) {
 		flags.BoolFunc(string(m), help, choose(m))
 	}
 	flags.BoolFunc("disassemble", "the same as -d", choose(showDisassembly))
-	flags.BoolFunc("dr", "the same as -d -r", func(string) error {
+	flags.BoolFunc("dr", "the same as -d -r", func(value string) error {
 		o.listing.Relocations = true
-		return choose(showDisassembly)("")
+		return choose(showDisassembly)(value)
 	})
 	flags.Func("disassemble-symbols", "-d for only these `names`, between commas", func(names string) error {
 		if o.listing.Symbols == nil {
@@ -77,7 +81,7 @@ func parseOptions(args []string, stdout io.Writer) (o options, err error) {
 		for name := range strings.SplitSeq(names, ",") {
 			o.listing.Symbols[name] = true
 		}
-		return choose(showDisassembly)("")
+		return choose(showDisassembly)("true")
 	})
 	flags.BoolVar(&o.listing.Relocations, "r", false, "with -d, show relocations")
 	flags.BoolVar(&o.listing.Zeros, "z", false, "with -d, decode runs of zeros too")
@@ -121,6 +125,8 @@ func (o *options) check(stdout io.Writer) error {
 		return cli.Usagef("name a file")
 	case len(o.inputs) > 1 && o.takesOne():
 		return cli.Usagef("-%s takes one file", o.mode)
+	case o.bundle < -1:
+		return cli.Usagef("bundles are numbered from 0")
 	case o.json && o.mode != showKernels && o.mode != showEntries:
 		return cli.Usagef("-json does not go with -%s", o.mode)
 	case o.movable && o.mode != showSource:

@@ -14,7 +14,11 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"strconv"
+	"strings"
 	"syscall"
+	"unicode"
+	"unicode/utf8"
 )
 
 // The exit statuses.
@@ -46,11 +50,35 @@ func Status(command string, stderr io.Writer, err error) int {
 	case errors.Is(err, ErrReported):
 		return StatusFailure
 	case errors.As(err, &usageError{}):
-		fmt.Fprintf(stderr, "%s: error: %v (see -h)\n", command, err)
+		fmt.Fprintf(stderr, "%s: error: %s (see -h)\n", command, message(err))
 		return StatusUsage
 	}
-	fmt.Fprintf(stderr, "%s: error: %v\n", command, err)
+	fmt.Fprintf(stderr, "%s: error: %s\n", command, message(err))
 	return StatusFailure
+}
+
+// message returns the text of err with escapes, but for the ends of its lines.
+func message(err error) string {
+	lines := strings.Split(err.Error(), "\n")
+	for i, line := range lines {
+		lines[i] = Escape(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Escape puts Go's escapes in place of what could end a line of text or drive a terminal. Messages quote their input.
+func Escape(text string) string {
+	var escaped strings.Builder
+	for text != "" {
+		r, size := utf8.DecodeRuneInString(text)
+		piece := text[:size]
+		if r != '\t' && !unicode.IsGraphic(r) || r == utf8.RuneError {
+			piece = strings.Trim(strconv.Quote(piece), `"`)
+		}
+		escaped.WriteString(piece)
+		text = text[size:]
+	}
+	return escaped.String()
 }
 
 // Parse parses flags that stand before and after the other arguments, and returns those.

@@ -25,6 +25,7 @@ func TestStatus(t *testing.T) {
 		{flag.ErrHelp, 0, ""},
 		{ErrReported, 1, ""},
 		{errors.New("bad"), 1, "cmd: error: bad\n"},
+		{errors.New("\x1b[2J\r\xff\n\tgröße"), 1, "cmd: error: \\x1b[2J\\r\\xff\n\tgröße\n"},
 		{Usagef("no %s", "file"), 2, "cmd: error: no file (see -h)\n"},
 		{fmt.Errorf("write: %w", syscall.EPIPE), 141, ""},
 	} {
@@ -92,5 +93,67 @@ func TestProgress(t *testing.T) {
 	}
 	if got := terminal.String(); got != "\ra: 25%\r      \r" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestSpool(t *testing.T) {
+	text := strings.Repeat("0123456", firstChunk/2)
+	for _, size := range []int{0, 1, firstChunk, firstChunk + 1, len(text)} {
+		if _, got, err := Read("-", iotest.HalfReader(strings.NewReader(text[:size])), int64(size)); err != nil || got != text[:size] {
+			t.Errorf("%d bytes come back as %d, %v", size, len(got), err)
+		}
+	}
+	r, err := Input{Reader: strings.NewReader(text)}.Spool(1 << 30)
+	got := make([]byte, 2*firstChunk)
+	if _, readErr := r.ReadAt(got, 5); errors.Join(err, readErr) != nil || string(got) != text[5:][:len(got)] {
+		t.Errorf("reading across chunks gives %v, %v or other bytes", err, readErr)
+	}
+}
+
+// openFile returns a new file that has the text, and stands at its end.
+func openFile(t *testing.T, text string) *os.File {
+	t.Helper()
+	f, err := os.Create(filepath.Join(t.TempDir(), "file"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = f.Close() })
+	fmt.Fprint(f, text)
+	return f
+}
+
+func TestAFileAsStdin(t *testing.T) {
+	f, stdin := openFile(t, "head, rest"), os.Stdin
+	_, seekErr := f.Seek(int64(len("head, ")), io.SeekStart)
+	if _, got, err := Read("-", f, 4); errors.Join(seekErr, err) != nil || got != "rest" {
+		t.Errorf("got %q, %v", got, err)
+	}
+	if _, _, err := Read(f.Name(), nil, 4); !strings.Contains(fmt.Sprint(err), "larger than the limit") {
+		t.Errorf("got %v", err)
+	}
+	os.Stdin = f
+	defer func() { os.Stdin = stdin }()
+	if RefuseOverwrite(f.Name(), "-") == nil {
+		t.Error("the output may overwrite it")
+	}
+}
+
+func TestStdoutUnderAnotherNameIsNotReplaced(t *testing.T) {
+	f := openFile(t, "a")
+	err := WriteBytes(f.Name(), f, []byte("b"))
+	fmt.Fprint(f, "c")
+	if got, _ := os.ReadFile(f.Name()); err != nil || string(got) != "abc" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestALinkToANewFileStaysALink(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.Symlink("new", filepath.Join(dir, "link")); err != nil {
+		t.Skip(err)
+	}
+	err := WriteBytes(filepath.Join(dir, "link"), nil, []byte("a"))
+	if got, _ := os.ReadFile(filepath.Join(dir, "new")); err != nil || string(got) != "a" {
+		t.Errorf("got %q, %v", got, err)
 	}
 }

@@ -24,9 +24,17 @@ func Write(path string, stdout io.Writer, write func(io.Writer) error) error {
 	old, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
+		if target, err := os.Readlink(path); err == nil { // it must stay a link
+			if dir, _ := filepath.Split(path); !filepath.IsAbs(target) {
+				target = dir + target // Join would resolve ".." without regard to links
+			}
+			return Write(target, stdout, write)
+		}
 		return replaceFile(path, nil, write)
 	case err != nil:
 		return err
+	case isFile(stdout, old): // as /dev/stdout is: the shell would go on writing to the file that was replaced
+		return write(stdout)
 	case old.Mode().IsRegular():
 		// A link must stay a link.
 		if path, err = filepath.EvalSymlinks(path); err != nil {
@@ -42,6 +50,15 @@ func Write(path string, stdout io.Writer, write func(io.Writer) error) error {
 	return errors.Join(write(f), f.Close())
 }
 
+func isFile(w io.Writer, file fs.FileInfo) bool {
+	f, ok := w.(*os.File)
+	if !ok {
+		return false
+	}
+	info, err := f.Stat()
+	return err == nil && os.SameFile(info, file)
+}
+
 // WriteBytes is [Write] for output that is ready.
 func WriteBytes(path string, stdout io.Writer, data []byte) error {
 	return Write(path, stdout, func(w io.Writer) error {
@@ -50,13 +67,18 @@ func WriteBytes(path string, stdout io.Writer, data []byte) error {
 	})
 }
 
-// RefuseOverwrite returns a usage error if output is the same regular file as one of the inputs.
+// RefuseOverwrite returns a usage error if output is the same regular file as one of the inputs,
+// among which "-" is the standard input of the process.
 func RefuseOverwrite(output string, inputs ...string) error {
+	out, err := os.Stat(output)
+	exists := output != "-" && err == nil && out.Mode().IsRegular()
 	for _, input := range inputs {
-		in, inErr := os.Stat(input)
-		out, outErr := os.Stat(output)
-		if input != "-" && output != "-" && inErr == nil && outErr == nil && in.Mode().IsRegular() && os.SameFile(in, out) {
-			return Usagef("the output would overwrite the input %s", input)
+		in, _ := os.Stat(input) // without one, no file is the same
+		if input == "-" {
+			in, _ = os.Stdin.Stat()
+		}
+		if exists && os.SameFile(in, out) {
+			return Usagef("the output %s would overwrite an input", output)
 		}
 	}
 	return nil
@@ -64,8 +86,9 @@ func RefuseOverwrite(output string, inputs ...string) error {
 
 // replaceFile writes a file beside path and renames it. old, which may be nil, gives its permissions.
 func replaceFile(path string, old fs.FileInfo, write func(io.Writer) error) error {
+	dir, _ := filepath.Split(path)
 	// Unlike os.CreateTemp, this leaves a new file's permissions to the umask.
-	temporary := filepath.Join(filepath.Dir(path), ".amdgpu-"+rand.Text())
+	temporary := dir + ".amdgpu-" + rand.Text()
 	defer removeOnInterrupt(temporary)()
 	f, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
