@@ -15,9 +15,6 @@ import (
 )
 
 func assemble(stdout io.Writer, m *messages, opts options, name, text string) error {
-	if opts.target == 0 && !strings.Contains(text, ".amdgcn_target") {
-		return cli.Usagef("%w", errNoProcessor)
-	}
 	printed := stdout
 	if opts.fileType == "obj" && opts.output == "-" {
 		if cli.IsTerminal(stdout) {
@@ -25,7 +22,12 @@ func assemble(stdout io.Writer, m *messages, opts options, name, text string) er
 		}
 		printed = m
 	}
-	opts.source.FS, opts.source.Report, opts.source.Progress = hostFiles{opts.output}, m.report, m.progress.Update
+	opts.source.FS, opts.source.Progress = hostFiles{opts.output}, m.progress.Update
+	opts.source.Report = func(e *assembler.Error) {
+		if !errors.Is(e, assembler.ErrNoTarget) { // that is a fault of the command line
+			m.report(e)
+		}
+	}
 	opts.source.Print = func(text string) { fmt.Fprintln(printed, text) }
 	var err error
 	if opts.fileType == "asm" {
@@ -33,7 +35,10 @@ func assemble(stdout io.Writer, m *messages, opts options, name, text string) er
 	} else {
 		err = writeObject(stdout, opts, name, text)
 	}
-	if errors.As(err, new(*assembler.Error)) {
+	switch {
+	case errors.Is(err, assembler.ErrNoTarget):
+		return cli.Usagef("%w", errNoProcessor)
+	case errors.As(err, new(*assembler.Error)):
 		return cli.ErrReported
 	}
 	return err

@@ -207,6 +207,26 @@ func TestBadInvocations(t *testing.T) {
 	}
 }
 
+func TestTheSourceMayNameTheProcessor(t *testing.T) {
+	const line = `.AMDGCN_TARGET "amdgcn-amd-amdhsa--gfx900"`
+	for _, first := range []string{line, `.include "` + filepath.ToSlash(tempFile(t, line)) + `"`} {
+		if got := mc(first+"\ns_nop 0", ""); got.Status != 0 || !strings.HasSuffix(got.Stdout, "\ts_nop 0\n") {
+			t.Errorf("%s: got %#v", first, got)
+		}
+	}
+	for _, input := range []string{"", "; .amdgcn_target\ns_nop 0"} {
+		if got := mc(input, ""); got.Status != 2 || strings.Count(got.Stderr, "\n") != 1 {
+			t.Errorf("%q: got %#v", input, got)
+		}
+	}
+}
+
+func TestMessagesCannotDriveATerminal(t *testing.T) {
+	if got := mc(".error \"\x1b[2J\"", assembling); got.Stderr != "<stdin>:1:1: error: \\x1b[2J\n" {
+		t.Errorf("got %#v", got)
+	}
+}
+
 func TestHelpAndWarnings(t *testing.T) {
 	if got := mc("", "--help"); got.Status != 0 || !strings.Contains(got.Stdout, "-show-encoding") {
 		t.Errorf("got %#v", got)

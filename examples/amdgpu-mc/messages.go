@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode"
 
 	"github.com/amdgpu/amdgpu/internal/cli"
 	"github.com/amdgpu/amdgpu/kernelcode/assembler"
@@ -44,9 +43,8 @@ func (m *messages) report(e *assembler.Error) {
 
 // print prints a message, with its line and a mark under its column.
 func (m *messages) print(at assembler.Position, severity, text string) {
-	fmt.Fprintf(m, "%v: %s: %s\n", at, severity, text)
-	unprintable := func(r rune) bool { return r != '\t' && !unicode.IsGraphic(r) }
-	if len(at.Text) > maxExcerpt || strings.ContainsFunc(at.Text, unprintable) {
+	fmt.Fprintln(m, cli.Escape(fmt.Sprintf("%v: %s: %s", at, severity, text)))
+	if len(at.Text) > maxExcerpt || cli.Escape(at.Text) != at.Text {
 		return
 	}
 	indent := strings.Map(func(r rune) rune {

@@ -54,11 +54,13 @@ func (a *assembler) currentVersion() object.Version { return cmp.Or(a.version, o
 
 func (a *assembler) setTarget(t isa.Target) { a.target, a.parser.Target = t, t }
 
-var errNoTarget = errors.New("no processor is named: give a target, or start the source with .amdgcn_target")
+// ErrNoTarget is the cause of an error about a source that needs a target which neither it nor the caller names.
+// It ends the assembly.
+var ErrNoTarget = errors.New("no processor is named: give a target, or start the source with .amdgcn_target")
 
 func (a *assembler) needTarget() error {
 	if a.target == 0 {
-		return errNoTarget
+		return ErrNoTarget
 	}
 	return nil
 }
@@ -141,6 +143,10 @@ func (a *assembler) targetID() error {
 
 func (a *assembler) addNote(n object.Note) {
 	s := a.sectionNamed(".note")
+	if s.Type == elf.SHT_NOBITS {
+		a.report(s.place, errNoBits(s))
+		return
+	}
 	if a.os == object.HSA {
 		s.Flags |= elf.SHF_ALLOC
 	}

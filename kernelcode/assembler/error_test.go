@@ -84,6 +84,7 @@ var faults = []struct{ lines, place, words string }{
 	{`.file 1 "a.c" | .file 1 "b.c"`, "2:1", "has this number"},
 	{`.file 1 "a.c" | .loc 1 1 1 is_stmt 2`, "2:20", "from 0 to 1"},
 	{`.file 1 "a.c" | .section .debug_line,"",@nobits`, "1:1", "must take room"},
+	{`.section .note,"",@nobits | .hsa_code_object_isa`, "1:1", "only zeros"},
 	{".amd_amdgpu_pal_metadata 1, 2", "1:1", "only for the PAL runtime"},
 	// The macro language.
 	{".if 1", "1:1", "no .endif"},
@@ -180,6 +181,7 @@ func TestBadArguments(t *testing.T) {
 		options assembler.Options
 	}{
 		"no processor is named":    {0, "s_nop 0\ns_nop 0", assembler.Options{}},
+		"start the source with":    {0, ".byte 0", assembler.Options{}},
 		"is no target":             {0xfff, "", assembler.Options{}},
 		"no code object version 1": {isa.GFX900, "", assembler.Options{Version: 1}},
 		"no file system":           {isa.GFX900, `.include "assembler.go"`, assembler.Options{}},

@@ -66,6 +66,9 @@ func (a *assembler) read(name, text string) {
 			a.report(a.at(a.start), err)
 		}
 	}
+	if err := a.needTarget(); err != nil && !a.stopped {
+		a.report(place{in: a.source, line: 1}, err)
+	}
 	a.defineSectionNames()
 	if n := len(a.conditions); n > 0 {
 		a.report(a.conditions[n-1].place, errors.New("this conditional has no .endif"))

@@ -17,10 +17,6 @@ type objectWriter struct {
 
 // object resolves all that was left for the end of the source. It reports what it cannot.
 func (a *assembler) object() *object.Object {
-	if err := a.needTarget(); err != nil {
-		a.report(place{in: a.source, line: 1}, err)
-		return nil
-	}
 	w := objectWriter{a, &object.Object{Target: a.target, Version: a.currentVersion(), OS: a.os}}
 	for _, b := range a.deferred {
 		a.finishBlock(b)
