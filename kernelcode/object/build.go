@@ -83,6 +83,31 @@ func (o *Object) addDescriptor(name string, d kernelcode.Descriptor) {
 	})
 }
 
+// AddNote appends a note to the section .note, which it adds if there is none.
+func (o *Object) AddNote(n Note) {
+	s := &o.Sections[o.section(".note", elf.SHT_NOTE, elf.SHF_ALLOC, noteAlign)-1]
+	s.Data = n.Append(s.Data)
+}
+
+// section finds or adds a section, and gives it at least the alignment.
+func (o *Object) section(name string, typ elf.SectionType, flags elf.SectionFlag, align uint64) SectionID {
+	for i := range o.Sections {
+		if s := &o.Sections[i]; s.Name == name && s.Group == "" {
+			s.Align = max(s.Align, align)
+			return SectionID(i + 1)
+		}
+	}
+	const usual = 3 // code, descriptors and notes
+	n := len(o.Sections)
+	o.Sections = slices.Grow(o.Sections, max(usual-n, 1))[:n+1]
+	s := &o.Sections[n]
+	if s.Name != name || s.Type != elf.SHT_NULL { // only what Reset has left is free
+		s.Data, s.Relocations = nil, nil
+	}
+	*s = Section{Name: name, Type: typ, Flags: flags, Align: align, Data: s.Data[:0], Relocations: s.Relocations[:0]}
+	return SectionID(len(o.Sections))
+}
+
 func (o *Object) hasNote(name string, typ uint32) bool {
 	return slices.ContainsFunc(o.Sections, func(s Section) bool {
 		if s.Type != elf.SHT_NOTE {

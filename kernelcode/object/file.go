@@ -5,7 +5,6 @@ import (
 	"debug/elf"
 	"fmt"
 	"io"
-	"slices"
 	"sync"
 )
 
@@ -60,14 +59,6 @@ func Parse(data []byte) (*File, error) {
 
 // Bytes returns the bytes that [Parse] was given, with the changes of [File.Replace].
 func (f *File) Bytes() []byte { return f.data }
-
-// Section returns the first section of a name, or nil.
-func (o *Object) Section(name string) *Section {
-	if i := slices.IndexFunc(o.Sections, func(s Section) bool { return s.Name == name }); i >= 0 {
-		return &o.Sections[i]
-	}
-	return nil
-}
 
 // Address returns the address of one of the file's symbols. In a relocatable file every section starts at 0.
 func (f *File) Address(s Symbol) uint64 {

@@ -5,7 +5,6 @@ import (
 	"debug/elf"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 )
 
@@ -14,12 +13,6 @@ type dynamicRelocation struct {
 	Relocation
 	// section is Undefined for the global offset table.
 	section SectionID
-}
-
-func usesGOT(t RelocationType) bool { return t == GOTPCRel || t == GOTPCRel32Lo || t == GOTPCRel32Hi }
-
-func isAbsolute(t RelocationType) bool {
-	return t == Abs32Lo || t == Abs32Hi || t == Abs32 || t == Abs64
 }
 
 // noSymbol stands for the symbol of a relocation that has none. It is never changed.
@@ -126,31 +119,6 @@ func (l *linker) apply(field []byte, address uint64, s *Section, r Relocation) e
 		return nil
 	}
 	return r.Type.store(field, value)
-}
-
-// store puts as much of value in field as the type takes.
-func (t RelocationType) store(field []byte, value uint64) error {
-	switch signed := int64(value); t {
-	case NoRelocation:
-	case Abs64, Rel64:
-		le.PutUint64(field, value)
-	case Abs32Hi, Rel32Hi, GOTPCRel32Hi:
-		le.PutUint32(field, uint32(value>>32))
-	case Abs32Lo, Rel32Lo, GOTPCRel32Lo:
-		le.PutUint32(field, uint32(value))
-	case Rel16:
-		words := (signed - 4) / 4
-		if signed%4 != 0 || words < math.MinInt16 || words > math.MaxInt16 {
-			return fmt.Errorf("a branch cannot go %d bytes", signed-4)
-		}
-		le.PutUint16(field, uint16(words))
-	default:
-		if signed < math.MinInt32 || signed > math.MaxUint32 || signed > math.MaxInt32 && t != Abs32 {
-			return fmt.Errorf("%#x does not fit in 32 bits", signed)
-		}
-		le.PutUint32(field, uint32(value))
-	}
-	return nil
 }
 
 func (l *linker) writeDynamicRelocations() {

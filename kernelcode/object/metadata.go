@@ -119,6 +119,9 @@ func (e *MetadataError) Is(target error) bool {
 // missing commas inside braces. For V2 it drops what LLVM does: ValueType and default values. There an
 // unknown key needs a vendor's prefix, as in "vendor.Key". An error is a [*MetadataError].
 func ParseMetadata(v Version, text string) (*Metadata, error) {
+	if err := v.check(); err != nil {
+		return nil, &MetadataError{Reason: err.Error()}
+	}
 	return decodeYAML(decoder{v2: v == V2, strict: true, read: new(tally)}, text)
 }
 

@@ -37,8 +37,8 @@ type encoder struct {
 
 // metadata writes m, whose Version it fills in.
 func (e *encoder) metadata(m *Metadata, v Version) error {
-	if v < V2 || v > V6 {
-		return &MetadataError{Reason: fmt.Sprintf("there is no code object version %d (there are 2 to 6)", v)}
+	if err := v.check(); err != nil {
+		return &MetadataError{Reason: err.Error()}
 	}
 	if e.v2 = v == V2; !e.v2 && m.isPAL() {
 		e.unknown(m.Extra, -1) // depths count from the values of its keys

@@ -126,6 +126,11 @@ func TestBadMetadataText(t *testing.T) {
 	wantError(t, err, object.ErrLimit, "limit")
 }
 
+func TestMetadataOfNoVersion(t *testing.T) {
+	_, err := object.ParseMetadata(0, fullYAML)
+	wantError(t, err, nil, "no code object version 0")
+}
+
 func TestBadMessagePack(t *testing.T) {
 	note := must(object.MetadataNote(object.V5, fullYAML))
 	whole := note.Data

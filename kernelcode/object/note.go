@@ -2,7 +2,6 @@ package object
 
 import (
 	"bytes"
-	"debug/elf"
 	"encoding/binary"
 	"fmt"
 	"slices"
@@ -21,7 +20,6 @@ const (
 // The types of note.
 const (
 	noteVersion    = 1
-	noteHSAIL      = 2
 	noteISAVersion = 3
 	noteMetadataV2 = 10
 	noteISAName    = 11
@@ -47,31 +45,6 @@ func (n Note) Append(dst []byte) []byte {
 	dst = le.AppendUint32(dst, n.Type)
 	dst = append(append(dst, n.Name...), zeros[len(n.Name)%noteAlign:]...)
 	return append(append(dst, n.Data...), zeros[:-len(n.Data)&(noteAlign-1)]...)
-}
-
-// AddNote appends a note to the section .note, which it adds if there is none.
-func (o *Object) AddNote(n Note) {
-	s := &o.Sections[o.section(".note", elf.SHT_NOTE, elf.SHF_ALLOC, noteAlign)-1]
-	s.Data = n.Append(s.Data)
-}
-
-// section finds or adds a section, and gives it at least the alignment.
-func (o *Object) section(name string, typ elf.SectionType, flags elf.SectionFlag, align uint64) SectionID {
-	for i := range o.Sections {
-		if s := &o.Sections[i]; s.Name == name && s.Group == "" {
-			s.Align = max(s.Align, align)
-			return SectionID(i + 1)
-		}
-	}
-	const usual = 3 // code, descriptors and notes
-	n := len(o.Sections)
-	o.Sections = slices.Grow(o.Sections, max(usual-n, 1))[:n+1]
-	s := &o.Sections[n]
-	if s.Name != name || s.Type != elf.SHT_NULL { // only what Reset has left is free
-		s.Data, s.Relocations = nil, nil
-	}
-	*s = Section{Name: name, Type: typ, Flags: flags, Align: align, Data: s.Data[:0], Relocations: s.Relocations[:0]}
-	return SectionID(len(o.Sections))
 }
 
 // appendNotes appends the records of a section.

@@ -68,8 +68,8 @@ func (o *Object) identity() (identity, error) {
 		return identity{}, fmt.Errorf("%v is no target", t)
 	case int(o.OS) >= len(osABIs):
 		return identity{}, fmt.Errorf("there is no OS number %d", o.OS)
-	case version < V2 || version > V6:
-		return identity{}, fmt.Errorf("there is no code object version %d (there are 2 to 6)", version)
+	case version.check() != nil:
+		return identity{}, version.check()
 	case t.Has(isa.Generic) && o.OS == HSA && version < V6:
 		return identity{}, fmt.Errorf("%v needs code object version 6, not %d", t, version)
 	}
