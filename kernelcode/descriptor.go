@@ -82,7 +82,7 @@ func (d Descriptor) DynamicVGPRs(t isa.Target) bool {
 }
 
 // SetDynamicVGPRs sets bit 6 of COMPUTE_PGM_RSRC2 on gfx1200, and bit 17 of COMPUTE_PGM_RSRC3 on gfx1250.
-// Earlier targets cannot turn it on.
+// Turning it on for an earlier target is [ErrUnsupported].
 func (d *Descriptor) SetDynamicVGPRs(t isa.Target, on bool) error {
 	switch gen := cpuOf(t).Gen; {
 	case gen >= arch.GFX125:
@@ -90,7 +90,7 @@ func (d *Descriptor) SetDynamicVGPRs(t isa.Target, on bool) error {
 	case gen == arch.GFX12:
 		d.SetEnableTrapHandler(on)
 	case on:
-		return fmt.Errorf("%v cannot allocate VGPRs dynamically (gfx12 can)", t)
+		return fmt.Errorf("%w: %v cannot allocate VGPRs dynamically (gfx12 can)", ErrUnsupported, t)
 	}
 	return nil
 }

@@ -144,3 +144,9 @@ func TestNothingFitsOnAnInvalidTarget(t *testing.T) {
 		}
 	}
 }
+
+func TestDynamicVGPRsNeedGFX12(t *testing.T) {
+	if err := new(kernelcode.Descriptor).SetDynamicVGPRs(isa.GFX1100, true); !errors.Is(err, kernelcode.ErrUnsupported) {
+		t.Errorf("got %v", err)
+	}
+}

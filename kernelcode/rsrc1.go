@@ -18,8 +18,8 @@ const (
 	debugMode                    bitfield = 1 << 22
 	enableIEEEMode               bitfield = 1 << 23
 	bulky                        bitfield = 1 << 24
-	cDbgUser                     bitfield = 1 << 25
-	fP16Overflow                 bitfield = 1 << 26
+	cdbgUser                     bitfield = 1 << 25
+	fp16Overflow                 bitfield = 1 << 26
 	flatScratchIsNV              bitfield = 1 << 27
 	enableWGPMode                bitfield = 1 << 29
 	enableMemOrdered             bitfield = 1 << 30
@@ -130,8 +130,8 @@ func (r ComputePgmRsrc1) Priv() bool { return isSet(r, priv) }
 // SetPriv sets bit 20.
 func (r *ComputePgmRsrc1) SetPriv(on bool) { setFlag(r, priv, on) }
 
-// EnableDX10Clamp reports whether clamping turns a NaN into zero. On gfx12 the bit asks for round-
-// robin scheduling of work-groups instead.
+// EnableDX10Clamp reports whether clamping turns a NaN into zero. On gfx12 the bit asks for
+// round-robin scheduling of work-groups instead.
 func (r ComputePgmRsrc1) EnableDX10Clamp() bool { return isSet(r, enableDX10Clamp) }
 
 // SetEnableDX10Clamp sets bit 21.
@@ -166,17 +166,17 @@ func (r *ComputePgmRsrc1) SetBulky(on bool) { setFlag(r, bulky, on) }
 
 // CDbgUser reports whether the flag for conditional debug branches is set. The command processor
 // fills it in; a compiler leaves it clear.
-func (r ComputePgmRsrc1) CDbgUser() bool { return isSet(r, cDbgUser) }
+func (r ComputePgmRsrc1) CDbgUser() bool { return isSet(r, cdbgUser) }
 
 // SetCDbgUser sets bit 25.
-func (r *ComputePgmRsrc1) SetCDbgUser(on bool) { setFlag(r, cDbgUser, on) }
+func (r *ComputePgmRsrc1) SetCDbgUser(on bool) { setFlag(r, cdbgUser, on) }
 
 // FP16Overflow reports whether a half-precision overflow gives the largest finite value instead of
 // infinity (gfx9 and later).
-func (r ComputePgmRsrc1) FP16Overflow() bool { return isSet(r, fP16Overflow) }
+func (r ComputePgmRsrc1) FP16Overflow() bool { return isSet(r, fp16Overflow) }
 
 // SetFP16Overflow sets bit 26.
-func (r *ComputePgmRsrc1) SetFP16Overflow(on bool) { setFlag(r, fP16Overflow, on) }
+func (r *ComputePgmRsrc1) SetFP16Overflow(on bool) { setFlag(r, fp16Overflow, on) }
 
 // FlatScratchIsNV reports whether flat accesses to scratch memory count as non-volatile (gfx1250).
 func (r ComputePgmRsrc1) FlatScratchIsNV() bool { return isSet(r, flatScratchIsNV) }

@@ -55,9 +55,9 @@ func (d *Descriptor) reservedProblem(t isa.Target) string {
 
 func definedRsrc1(cpu *arch.CPU) bitfield {
 	// The SGPR count is ignored from gfx10 on, and many compilers fill it in all the same.
-	defined := fP16Overflow - 1
+	defined := fp16Overflow - 1
 	if cpu.Gen >= arch.GFX9 {
-		defined |= fP16Overflow
+		defined |= fp16Overflow
 	}
 	if cpu.Gen >= arch.GFX10 {
 		defined |= enableWGPMode | enableMemOrdered | enableFwdProgress
