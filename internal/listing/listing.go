@@ -49,18 +49,6 @@ func isControl(r rune) bool {
 	return (r < ' ' || r > '~') && (r == utf8.RuneError || !strconv.IsPrint(r))
 }
 
-// quoteSymbol returns a printable name as an assembler reads it.
-func quoteSymbol(name string) string {
-	plain := name != "" && name != "." && (name[0] < '0' || name[0] > '9')
-	for _, c := range []byte(name) {
-		plain = plain && (c|0x20 >= 'a' && c|0x20 <= 'z' || c >= '0' && c <= '9' || c == '_' || c == '.' || c == '$')
-	}
-	if plain {
-		return name
-	}
-	return `"` + strings.ReplaceAll(strings.ReplaceAll(name, `\`, `\\`), `"`, `\"`) + `"`
-}
-
 // leadingZeros returns how many zero bytes data starts with.
 func leadingZeros(data []byte) (n int) {
 	for n < len(data) && data[n] == 0 {

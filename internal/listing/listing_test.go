@@ -73,6 +73,22 @@ func TestAnyKernelAssemblesBack(t *testing.T) {
 	}
 }
 
+func TestAnyNameAssemblesBack(t *testing.T) {
+	changed := map[string]string{".": "_.", ".Lx": "_.Lx", "a\nb": "a_b"}
+	for _, v := range []object.Version{object.V2, object.V5} {
+		for _, name := range []string{".", ".Lx", "a\nb", ".5", ".5x", "1b", `a"b`, `a\`, "it's", "a: b", "#", "/*", "a;b", "[a", "null", "größe"} {
+			f := must(object.Parse(must(oneKernel(isa.GFX900, v, name).AppendLoadable(nil))))
+			again, want := assemble(t, f, source(f, false)), name
+			if other, ok := changed[name]; ok {
+				want = other
+			}
+			if k, m := must(again.Kernels()), must(again.Metadata()); len(k) != 1 || k[0].Name != want || m.Kernels[0].Name != name {
+				t.Errorf("%q in version %d comes back as %+v", name, v, k)
+			}
+		}
+	}
+}
+
 func TestDisassembly(t *testing.T) {
 	f := must(object.Parse(must(oneKernel(isa.GFX900, object.V5, "a\nb").AppendRelocatable(nil))))
 	sameLines(t, `

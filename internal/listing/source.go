@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/amdgpu/amdgpu/internal/scan"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
@@ -175,13 +176,13 @@ func (s *source) writeSectionDirective(p *part, repeated bool) {
 		rest = fmt.Sprintf(",%d", p.EntrySize)
 	}
 	if p.Group != "" {
-		flags, rest = flags+"G", rest+","+quoteSymbol(withoutControls(p.Group))+",comdat"
+		flags, rest = flags+"G", rest+","+scan.QuoteName(withoutControls(p.Group))+",comdat"
 	}
 	if repeated {
 		rest += fmt.Sprintf(",unique,%d", p.id)
 	}
 	typ := cmp.Or(sectionTypes[p.Type], fmt.Sprintf("%#x", uint32(p.Type)))
-	s.printf("\n\t.section %s,%q,@%s%s\n", quoteSymbol(withoutControls(p.Name)), flags, typ, rest)
+	s.printf("\n\t.section %s,%q,@%s%s\n", scan.QuoteName(withoutControls(p.Name)), flags, typ, rest)
 	if p.Align > 1 {
 		s.printf("\t.balign %d\n", p.Align)
 	}

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"strings"
 
+	"github.com/amdgpu/amdgpu/internal/scan"
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
 
@@ -31,13 +32,14 @@ func (s *source) nameSymbols() {
 				continue
 			}
 			name := withoutControls(symbol.Name)
-			if !local && strings.HasPrefix(name, ".L") { // LLVM keeps such names out of the symbol table
+			// A dot is the current place, and LLVM keeps names with .L out of the symbol table.
+			if strings.TrimSuffix(name, ".kd") == "." || !local && strings.HasPrefix(name, ".L") {
 				name = "_" + name
 			}
 			for taken[name] {
 				name += fmt.Sprintf(".%d", i)
 			}
-			s.names[i], taken[name] = quoteSymbol(name), true
+			s.names[i], taken[name] = scan.QuoteName(name), true
 			if strings.HasPrefix(name, ".L") {
 				prefixes[name[:strings.IndexByte(name, '_')+1]] = true
 			}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/amdgpu/amdgpu/internal/scan"
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
 
@@ -60,7 +61,7 @@ func (l *label) add(s object.Symbol) {
 	}
 	if s.Type == elf.STT_NOTYPE && l.operand == "" {
 		if l.operand = l.nearby; l.operand == s.Name {
-			l.operand = quoteSymbol(s.Name)
+			l.operand = scan.QuoteName(s.Name)
 		}
 	}
 	l.hasHeader = l.hasHeader || s.Type == object.SymbolHSAKernel

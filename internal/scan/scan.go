@@ -193,3 +193,11 @@ func (s *Scanner) Quoted() (string, error) {
 	}
 	return "", s.Errorf(start, "the string has no closing quote")
 }
+
+// QuoteName returns the name of a symbol or a section as a source has it: in quotes, unless it is an identifier.
+func QuoteName(name string) string {
+	if s := (Scanner{Text: name}); name != "" && s.Ident() == name {
+		return name
+	}
+	return `"` + strings.ReplaceAll(strings.ReplaceAll(name, `\`, `\\`), `"`, `\"`) + `"`
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/amdgpu/amdgpu/kernelcode"
 )
@@ -25,8 +26,8 @@ func (a *assembler) inHeader() bool { return a.block != nil && a.block.end == ke
 func (a *assembler) headerSettings() error {
 	for s := &a.s; !s.AtEnd(); s.Accept(',') {
 		start, name := s.Start(), s.Ident()
-		if name == kernelcode.BlockEnd {
-			a.start, a.directive = start, name
+		if strings.EqualFold(name, kernelcode.BlockEnd) {
+			a.start, a.directive = start, kernelcode.BlockEnd
 			return a.closeBlock()
 		}
 		if name == "" {

@@ -3,6 +3,7 @@ package assembler_test
 import (
 	"encoding/hex"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -251,6 +252,23 @@ func TestVersionAndTarget(t *testing.T) {
 		o := assemble(t, c.target, c.source, c.options)
 		if got := (choice{o.Target.String(), o.Version, o.OS}); got != c.want {
 			t.Errorf("%q: got %v, want %v", c.source, got, c.want)
+		}
+	}
+}
+
+func TestEveryDirectiveMayBeInCapitals(t *testing.T) {
+	for _, lines := range []string{
+		"k: s_endpgm | .rodata | .amdhsa_kernel k | .amdhsa_next_free_vgpr 1 | .amdhsa_next_free_sgpr 1 | .end_amdhsa_kernel",
+		".amdgpu_metadata | amdhsa.version: [1, 2] | amdhsa.kernels: [] | .end_amdgpu_metadata",
+		".amd_kernel_code_t priv = 1, .end_amd_kernel_code_t",
+	} {
+		source := sample{lines: lines}.source()
+		want := describeObject(assemble(t, isa.GFX900, source, assembler.Options{}))
+		for _, capitals := range []string{`\B\.\w+`, `[a-z]_(next|kernel)\w*|_metadata`} {
+			changed := regexp.MustCompile(capitals).ReplaceAllStringFunc(source, strings.ToUpper)
+			if diff := cmp.Diff(want, describeObject(assemble(t, isa.GFX900, changed, assembler.Options{}))); diff != "" {
+				t.Errorf("%s (-want +got):\n%s", changed, diff)
+			}
 		}
 	}
 }

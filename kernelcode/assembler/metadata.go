@@ -30,7 +30,7 @@ func (a *assembler) readYAML(formatErr error) (yamlBlock, error) {
 		if !a.nextStatement() {
 			return b, b.head.errorf("this block has no %s", b.end)
 		}
-		if a.s.AcceptIdent(b.end) {
+		if strings.EqualFold(a.s.Ident(), b.end) {
 			break
 		}
 		if a.s.Pos = 0; a.s.AtEnd() { // it may be a comment of many lines

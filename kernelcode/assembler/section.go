@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/amdgpu/amdgpu/internal/scan"
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
 
@@ -330,7 +331,7 @@ func (s *section) String() string {
 	if s.key == (sectionKey{name: ".text"}) || s.key == (sectionKey{name: ".data"}) {
 		return s.Name
 	}
-	text := []byte(".section\t" + quoteName(s.Name) + `,"`)
+	text := []byte(".section\t" + scan.QuoteName(s.Name) + `,"`)
 	for _, f := range sectionFlags {
 		if s.Flags&f.flag != 0 {
 			text = append(text, f.letter)
@@ -352,7 +353,7 @@ func (s *section) String() string {
 		text = append(text, ",0"...)
 	}
 	if s.key.group != "" {
-		text = append(append(text, ','), quoteName(s.key.group)...)
+		text = append(append(text, ','), scan.QuoteName(s.key.group)...)
 	}
 	if s.Group != "" {
 		text = append(text, ",comdat"...)

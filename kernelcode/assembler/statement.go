@@ -64,12 +64,8 @@ func (a *assembler) operation(name string) error {
 	if name[0] != '.' {
 		return a.instruction()
 	}
-	a.directive = name
-	do := findDirective(name)
-	if do == nil {
-		a.directive = strings.ToLower(name)
-		do = findDirective(a.directive)
-	}
+	a.directive = strings.ToLower(name)
+	do := findDirective(a.directive)
 	if do == nil {
 		return fmt.Errorf("%.64s is no directive and no macro", name)
 	}

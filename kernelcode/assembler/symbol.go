@@ -98,14 +98,7 @@ func (sym *symbol) bindOnce(bind elf.SymBind) error {
 }
 
 // String returns the name, in quotes if it needs them.
-func (sym *symbol) String() string { return quoteName(sym.name) }
-
-func quoteName(name string) string {
-	if s := (scan.Scanner{Text: name}); s.Ident() == name {
-		return name
-	}
-	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(name) + `"`
-}
+func (sym *symbol) String() string { return scan.QuoteName(sym.name) }
 
 // symbolName reads an identifier, or any name in quotes.
 func (a *assembler) symbolName() (string, error) {

@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"strings"
 
+	"github.com/amdgpu/amdgpu/internal/scan"
 	"github.com/amdgpu/amdgpu/kernelcode"
 )
 
@@ -41,7 +42,7 @@ func (a *assembler) set() error {
 		err = a.assignment(name)
 	}
 	if err == nil && a.listing != nil && name != "." {
-		a.listf("\t.no_dead_strip\t%s\n", quoteName(name))
+		a.listf("\t.no_dead_strip\t%s\n", scan.QuoteName(name))
 	}
 	return err
 }
