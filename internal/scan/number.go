@@ -6,16 +6,15 @@ import (
 	"strings"
 )
 
-// digitValue returns the value of a hexadecimal digit, or 16.
-func digitValue(c byte) uint64 {
-	switch {
-	case isDigit(c):
-		return uint64(c - '0')
-	case (c|0x20)-'a' < 6:
-		return uint64((c|0x20)-'a') + 10
-	}
-	return 16
+// hexDigits has one more than the value of each hexadecimal digit. A branch on digit or letter would often be mispredicted.
+var hexDigits = [256]uint8{
+	'0': 1, 2, 3, 4, 5, 6, 7, 8, 9, 10,
+	'A': 11, 12, 13, 14, 15, 16,
+	'a': 11, 12, 13, 14, 15, 16,
 }
+
+// digitValue returns the value of a hexadecimal digit, or 255.
+func digitValue(c byte) uint64 { return uint64(hexDigits[c] - 1) }
 
 // digitsEnd returns where the run of digits that starts at i ends.
 func (s *Scanner) digitsEnd(i int, base uint64) int {

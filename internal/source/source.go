@@ -56,6 +56,8 @@ type Reader struct {
 	text string
 	// Offset is where the next line starts, and Line is its number.
 	Offset, Line int
+	// Indent is how many blanks the last statement is known to start with.
+	Indent int
 }
 
 // NewReader returns a Reader of text whose first line has the given number.
@@ -75,7 +77,7 @@ func (r *Reader) Next(s *Statement) bool {
 			continue
 		}
 		end, joined, openComment := codeEnd(rest, indent)
-		s.Text, s.OpenComment = rest[:end], openComment
+		s.Text, s.OpenComment, r.Indent = rest[:end], openComment, indent
 		s.LineComment = end < len(rest) && rest[end] > '\r' && !openComment
 		switch {
 		case openComment:
@@ -91,13 +93,24 @@ func (r *Reader) Next(s *Statement) bool {
 }
 
 // special has the bytes that may end a statement, or hide its end.
-var special = [256]bool{'\n': true, '\r': true, ';': true, '"': true, '\'': true, '/': true}
+var special = [256]uint8{'\n': 1, '\r': 1, ';': 1, '"': 1, '\'': 1, '/': 1}
+
+// skipOrdinary moves i on towards the next special byte, with one branch for eight bytes.
+func skipOrdinary(text string, i int) int {
+	for ; len(text)-i >= 8; i += 8 {
+		t := text[i : i+8]
+		if special[t[0]]|special[t[1]]|special[t[2]]|special[t[3]]|special[t[4]]|special[t[5]]|special[t[6]]|special[t[7]] != 0 {
+			break
+		}
+	}
+	return i
+}
 
 // codeEnd returns where the statement that holds text[i] ends, and how many line ends lie before that.
 func codeEnd(text string, i int) (end, joined int, openComment bool) {
-	for ; uint(i) < uint(len(text)); i++ {
+	for i = skipOrdinary(text, i); uint(i) < uint(len(text)); i++ {
 		switch c := text[i]; {
-		case !special[c]:
+		case special[c] == 0:
 		case c == '"' || c == '\'':
 			i = quoteEnd(text, i)
 		case c != '/' || strings.HasPrefix(text[i:], "//"):

@@ -151,6 +151,7 @@ type assembler struct {
 	// The output.
 	sections  sectionTable
 	parser    engine.File
+	cache     instructionCache
 	late      expr // the last expression that the parser was told to wait for
 	block     *block
 	fixups    []fixup

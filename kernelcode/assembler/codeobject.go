@@ -52,7 +52,10 @@ func noSuchVersion(n int64) error {
 
 func (a *assembler) currentVersion() object.Version { return cmp.Or(a.version, object.V6) }
 
-func (a *assembler) setTarget(t isa.Target) { a.target, a.parser.Target = t, t }
+func (a *assembler) setTarget(t isa.Target) {
+	a.target, a.parser.Target = t, t
+	a.cache.forget()
+}
 
 // ErrNoTarget is the cause of an error about a source that needs a target which neither it nor the caller names.
 // It ends the assembly.
@@ -216,6 +219,7 @@ func (a *assembler) kernelSymbol() error {
 	}
 	sym.typ = uint8(object.SymbolHSAKernel)
 	a.parser.VGPRs, a.parser.SGPRs, a.parser.AGPRs = 0, 0, 0
+	a.cache.forget()
 	a.listf("\t.amdgpu_hsa_kernel %v\n", sym)
 	a.listBlankLine()
 	return a.needV2()

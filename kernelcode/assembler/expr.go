@@ -69,12 +69,17 @@ func difference(x, y expr) expr {
 
 // expression reads an expression. What is constant in it is folded, and allocates nothing.
 func (a *assembler) expression() (expr, error) {
-	a.terms = 0
+	s := &a.s
+	start := s.Start()
+	if n, ok := s.PlainInt(); ok && (s.Pos == len(s.Text) || s.Text[s.Pos] == ',') { // most data is this
+		return expr{n: n}, nil
+	}
+	s.Pos, a.terms = start, 0
 	e, err := a.operations(1, 0)
 	if err != nil || e.node == nil {
 		return e, err
 	}
-	if a.s.Peek() == '@' { // as in a+4@rel32@lo
+	if s.Peek() == '@' { // as in a+4@rel32@lo
 		return a.specify(e)
 	}
 	a.countRecords(1)

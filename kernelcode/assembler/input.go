@@ -104,7 +104,7 @@ func (a *assembler) nextStatement() bool {
 	if !top.reader.Next(&a.statement) {
 		return false
 	}
-	a.in, a.s.Text, a.s.Pos = top.in, a.statement.Text, 0
+	a.in, a.s.Text, a.s.Pos = top.in, a.statement.Text, top.reader.Indent
 	return true
 }
 

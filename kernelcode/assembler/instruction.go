@@ -16,11 +16,11 @@ func (a *assembler) instruction() error {
 	if a.target == 0 {
 		return a.needTarget()
 	}
-	raw, fault := a.parser.Parse(a.s.Text[a.start:])
+	raw, hole, fault := a.cache.parse(&a.parser, a.s.Text[a.start:])
 	if fault != nil {
 		return placedError{a.at(a.start + fault.Pos), (*encoding.Error)(fault.Err)}
 	}
-	s, hole := a.sections.current, a.parser.Hole
+	s := a.sections.current
 	if s.Type == elf.SHT_NOBITS {
 		return errNoBits(s)
 	}
@@ -51,7 +51,7 @@ func (a *assembler) instruction() error {
 
 // operand reads an expression for the instruction parser, whose line starts with the mnemonic.
 func (a *assembler) operand(_ string, pos int, site engine.Site) (n int64, end int, late bool, err error) {
-	a.s.Pos = a.start + pos
+	a.s.Pos, a.cache.symbolic = a.start+pos, true
 	e, err := a.expression()
 	if err == nil && e.node != nil {
 		if late = site != engine.InField; late {
@@ -66,4 +66,15 @@ func (a *assembler) operand(_ string, pos int, site engine.Site) (n int64, end i
 		return 0, 0, false, &scan.Error{Pos: fault.Pos - a.start, Msg: fault.Msg}
 	}
 	return e.n, a.s.Pos - a.start, late, nil
+}
+
+// absoluteSymbol gives the instruction parser the symbols that are numbers.
+func (a *assembler) absoluteSymbol(name string) (int64, bool) {
+	a.cache.symbolic = true
+	sym := a.symbols.byName[name]
+	if sym == nil || sym.kind == undefined {
+		return a.predefined(name)
+	}
+	v, err := a.valueOf(sym)
+	return v.n, err == nil && v.isAbsolute()
 }

@@ -2,6 +2,7 @@ package assembler_test
 
 import (
 	"encoding/hex"
+	"fmt"
 	"os"
 	"regexp"
 	"slices"
@@ -269,6 +270,28 @@ func TestEveryDirectiveMayBeInCapitals(t *testing.T) {
 			if diff := cmp.Diff(want, describeObject(assemble(t, isa.GFX900, changed, assembler.Options{}))); diff != "" {
 				t.Errorf("%s (-want +got):\n%s", changed, diff)
 			}
+		}
+	}
+}
+
+// A long source has a cache of lines, which must change nothing.
+func TestARepeatedLineIsReadAnew(t *testing.T) {
+	const repeats = 2000
+	for _, c := range []struct{ line, between, after string }{
+		{"v_mov_b32 v[n], 0", "n = 2", ""},
+		{"s_waitcnt vmcnt(n)", "n = 2", ""},
+		{"s_mov_b32 s0, n", "n = 2", ""},
+		{"s_mov_b32 s0, .-start", "", ""},
+		{"v_mov_b32 v7, s3", ".amdgcn.next_free_vgpr = 0", ".long .amdgcn.next_free_vgpr"},
+		{"v_mov_b32 v7, s3", ".amdgpu_hsa_kernel k", ".long .kernel.sgpr_count"},
+	} {
+		var ends [2][]byte
+		for i, before := range []string{fmt.Sprintf(".rept %d | %s | .endr", repeats, c.line), ""} {
+			lines := strings.Join([]string{"n = 1 | start:", before, ".org 0x10000", c.between, c.line, c.after}, " | ")
+			ends[i] = assemble(t, isa.GFX900, sample{lines: lines}.source(), assembler.Options{}).Sections[0].Data[0x10000:]
+		}
+		if diff := cmp.Diff(ends[1], ends[0]); diff != "" {
+			t.Errorf("%s after %q (-want +got):\n%s", c.line, c.between, diff)
 		}
 	}
 }

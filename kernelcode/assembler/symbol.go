@@ -254,6 +254,7 @@ func (a *assembler) assignment(name string) error {
 	if counter := a.registerCounter(name); counter != nil {
 		n, err := a.integerIn(0, maxRegisterCount, name)
 		*counter = int(n)
+		a.cache.forget()
 		a.listf(".set %s, %d\n", name, n)
 		return err
 	}
@@ -292,14 +293,4 @@ func (a *assembler) isDefined(name string) bool {
 	}
 	v, _ := a.valueOf(sym) // one that fails for another cause is defined
 	return !v.waits()
-}
-
-// absoluteSymbol gives the instruction parser the symbols that are numbers.
-func (a *assembler) absoluteSymbol(name string) (int64, bool) {
-	sym := a.symbols.byName[name]
-	if sym == nil || sym.kind == undefined {
-		return a.predefined(name)
-	}
-	v, err := a.valueOf(sym)
-	return v.n, err == nil && v.isAbsolute()
 }
