@@ -227,6 +227,16 @@ func TestMessagesCannotDriveATerminal(t *testing.T) {
 	}
 }
 
+func TestLimitOfTheInput(t *testing.T) {
+	path := tempFile(t, "")
+	if err := os.Truncate(path, maxInput+1); err != nil {
+		t.Fatal(err)
+	}
+	if got := mc("", assembling, path); got.Status != 1 || !strings.Contains(got.Stderr, "limit of 256 MiB") {
+		t.Errorf("got %#v", got)
+	}
+}
+
 func TestHelpAndWarnings(t *testing.T) {
 	if got := mc("", "--help"); got.Status != 0 || !strings.Contains(got.Stdout, "-show-encoding") {
 		t.Errorf("got %#v", got)
