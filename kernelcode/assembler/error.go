@@ -115,10 +115,10 @@ func (a *assembler) report(p place, err error) {
 	e := a.newError(p, err)
 	if len(e.Calls) > 0 {
 		if a.expandedErrors++; a.expandedErrors > maxExpandedErrors {
-			e.Err = fmt.Errorf("%w: macros, repetitions and included files have more than %d errors", ErrLimit, maxExpandedErrors)
+			e.Err = overLimit("macros, repetitions and included files have more than %d errors", maxExpandedErrors)
 		}
 	}
-	a.stopped = errors.Is(e, ErrLimit) || errors.Is(e, errNoTarget)
+	a.stopped = errors.Is(e, ErrLimit) || errors.Is(e, ErrNoTarget)
 	if len(a.errors) < maxReturnedErrors || a.stopped {
 		a.errors = append(a.errors, e)
 	}

@@ -69,16 +69,21 @@ func difference(x, y expr) expr {
 
 // expression reads an expression. What is constant in it is folded, and allocates nothing.
 func (a *assembler) expression() (expr, error) {
-	a.terms = 0
+	s := &a.s
+	start := s.Start()
+	if n, ok := s.PlainInt(); ok && (s.Pos == len(s.Text) || s.Text[s.Pos] == ',') { // most data is this
+		return expr{n: n}, nil
+	}
+	s.Pos, a.terms = start, 0
 	e, err := a.operations(1, 0)
 	if err != nil || e.node == nil {
 		return e, err
 	}
-	if a.s.Peek() == '@' { // as in a+4@rel32@lo
+	if s.Peek() == '@' { // as in a+4@rel32@lo
 		return a.specify(e)
 	}
 	a.countRecords(1)
-	return e, a.checkRecords()
+	return e, a.spent.overrun
 }
 
 // integer reads an expression whose value must be known now.
@@ -141,7 +146,7 @@ func (a *assembler) newNode(kind nodeKind, op string, operands ...expr) (expr, e
 		return expr{}, a.s.Errorf(a.s.Pos, "the expression has more than %d operators", maxTerms)
 	}
 	a.countRecords(len(operands))
-	return expr{node: &node{kind: kind, op: op, operands: operands}}, a.checkRecords()
+	return expr{node: &node{kind: kind, op: op, operands: operands}}, a.spent.overrun
 }
 
 func (a *assembler) term(depth int) (e expr, err error) {

@@ -2,7 +2,9 @@ package assembler_test
 
 import (
 	"encoding/hex"
+	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -251,6 +253,45 @@ func TestVersionAndTarget(t *testing.T) {
 		o := assemble(t, c.target, c.source, c.options)
 		if got := (choice{o.Target.String(), o.Version, o.OS}); got != c.want {
 			t.Errorf("%q: got %v, want %v", c.source, got, c.want)
+		}
+	}
+}
+
+func TestEveryDirectiveMayBeInCapitals(t *testing.T) {
+	for _, lines := range []string{
+		"k: s_endpgm | .rodata | .amdhsa_kernel k | .amdhsa_next_free_vgpr 1 | .amdhsa_next_free_sgpr 1 | .end_amdhsa_kernel",
+		".amdgpu_metadata | amdhsa.version: [1, 2] | amdhsa.kernels: [] | .end_amdgpu_metadata",
+		".amd_kernel_code_t priv = 1, .end_amd_kernel_code_t",
+	} {
+		source := sample{lines: lines}.source()
+		want := describeObject(assemble(t, isa.GFX900, source, assembler.Options{}))
+		for _, capitals := range []string{`\B\.\w+`, `[a-z]_(next|kernel)\w*|_metadata`} {
+			changed := regexp.MustCompile(capitals).ReplaceAllStringFunc(source, strings.ToUpper)
+			if diff := cmp.Diff(want, describeObject(assemble(t, isa.GFX900, changed, assembler.Options{}))); diff != "" {
+				t.Errorf("%s (-want +got):\n%s", changed, diff)
+			}
+		}
+	}
+}
+
+// A long source has a cache of lines, which must change nothing.
+func TestARepeatedLineIsReadAnew(t *testing.T) {
+	const repeats = 2000
+	for _, c := range []struct{ line, between, after string }{
+		{"v_mov_b32 v[n], 0", "n = 2", ""},
+		{"s_waitcnt vmcnt(n)", "n = 2", ""},
+		{"s_mov_b32 s0, n", "n = 2", ""},
+		{"s_mov_b32 s0, .-start", "", ""},
+		{"v_mov_b32 v7, s3", ".amdgcn.next_free_vgpr = 0", ".long .amdgcn.next_free_vgpr"},
+		{"v_mov_b32 v7, s3", ".amdgpu_hsa_kernel k", ".long .kernel.sgpr_count"},
+	} {
+		var ends [2][]byte
+		for i, before := range []string{fmt.Sprintf(".rept %d | %s | .endr", repeats, c.line), ""} {
+			lines := strings.Join([]string{"n = 1 | start:", before, ".org 0x10000", c.between, c.line, c.after}, " | ")
+			ends[i] = assemble(t, isa.GFX900, sample{lines: lines}.source(), assembler.Options{}).Sections[0].Data[0x10000:]
+		}
+		if diff := cmp.Diff(ends[1], ends[0]); diff != "" {
+			t.Errorf("%s after %q (-want +got):\n%s", c.line, c.between, diff)
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/amdgpu/amdgpu/internal/scan"
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
 
@@ -39,6 +40,13 @@ type sectionTable struct {
 }
 
 func (s *section) size() int64 { return int64(len(s.Data)) + int64(s.Size) }
+
+// grow makes room for n more bytes. It doubles: append would copy a large section five times over.
+func (s *section) grow(n int) {
+	if size := len(s.Data); n > cap(s.Data)-size {
+		s.Data = append(make([]byte, 0, size+max(n, size)), s.Data...)
+	}
+}
 
 func (a *assembler) text() *section { return a.sections.all[0] }
 
@@ -168,10 +176,10 @@ func (a *assembler) section() error {
 			return err
 		}
 	}
-	if len(t.all) >= maxSections {
-		return fmt.Errorf("%w: the source has %d sections", ErrLimit, maxSections)
-	}
 	s := a.findSection(key, header)
+	if len(t.all) > maxSections {
+		return overLimit("the source has more than %d sections", maxSections)
+	}
 	if described && (s.Type != header.Type || s.Flags != header.Flags || s.EntrySize != header.EntrySize) {
 		return fmt.Errorf("the section was first described otherwise: %v", s)
 	}
@@ -323,7 +331,7 @@ func (s *section) String() string {
 	if s.key == (sectionKey{name: ".text"}) || s.key == (sectionKey{name: ".data"}) {
 		return s.Name
 	}
-	text := []byte(".section\t" + quoteName(s.Name) + `,"`)
+	text := []byte(".section\t" + scan.QuoteName(s.Name) + `,"`)
 	for _, f := range sectionFlags {
 		if s.Flags&f.flag != 0 {
 			text = append(text, f.letter)
@@ -345,7 +353,7 @@ func (s *section) String() string {
 		text = append(text, ",0"...)
 	}
 	if s.key.group != "" {
-		text = append(append(text, ','), quoteName(s.key.group)...)
+		text = append(append(text, ','), scan.QuoteName(s.key.group)...)
 	}
 	if s.Group != "" {
 		text = append(text, ",comdat"...)

@@ -98,14 +98,7 @@ func (sym *symbol) bindOnce(bind elf.SymBind) error {
 }
 
 // String returns the name, in quotes if it needs them.
-func (sym *symbol) String() string { return quoteName(sym.name) }
-
-func quoteName(name string) string {
-	if s := (scan.Scanner{Text: name}); s.Ident() == name {
-		return name
-	}
-	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(name) + `"`
-}
+func (sym *symbol) String() string { return scan.QuoteName(sym.name) }
 
 // symbolName reads an identifier, or any name in quotes.
 func (a *assembler) symbolName() (string, error) {
@@ -261,6 +254,7 @@ func (a *assembler) assignment(name string) error {
 	if counter := a.registerCounter(name); counter != nil {
 		n, err := a.integerIn(0, maxRegisterCount, name)
 		*counter = int(n)
+		a.cache.forget()
 		a.listf(".set %s, %d\n", name, n)
 		return err
 	}
@@ -299,14 +293,4 @@ func (a *assembler) isDefined(name string) bool {
 	}
 	v, _ := a.valueOf(sym) // one that fails for another cause is defined
 	return !v.waits()
-}
-
-// absoluteSymbol gives the instruction parser the symbols that are numbers.
-func (a *assembler) absoluteSymbol(name string) (int64, bool) {
-	sym := a.symbols.byName[name]
-	if sym == nil || sym.kind == undefined {
-		return a.predefined(name)
-	}
-	v, err := a.valueOf(sym)
-	return v.n, err == nil && v.isAbsolute()
 }
