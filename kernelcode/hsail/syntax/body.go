@@ -16,6 +16,11 @@ type body struct {
 	branches []branch
 }
 
+// isInput does not search the inputs, of which there can be any number.
+func (b *body) isInput(v *Variable) bool {
+	return v.Segment == Arg && b.actuals[v.Name] != v && !slices.Contains(b.function.Outputs, v)
+}
+
 // branch is the use of a label, which may be defined later.
 type branch struct {
 	name  *Name
@@ -230,14 +235,18 @@ func (p *parser) call(in *Instruction) {
 		callees[0] = p.nameWith('&')
 		in.Operands = append(in.Operands, callees[0])
 	}
+	checked := map[*Function]bool{} // a long list can name one callee, with many arguments, again and again
 	for _, callee := range callees {
 		name := callee.(*Name)
 		f, ok := name.Target.(*Function)
 		if !ok || f.Kind == Kernel || (f.Kind == Signature) != (in.Opcode == "icall") {
 			p.fail(name.Pos, "%s cannot be the target of %s", name.Name, in.Opcode)
 		}
-		p.checkActuals(f, "outputs", f.Outputs, outputs)
-		p.checkActuals(f, "inputs", f.Inputs, inputs)
+		if !checked[f] {
+			checked[f] = true
+			p.checkActuals(f, "outputs", f.Outputs, outputs)
+			p.checkActuals(f, "inputs", f.Inputs, inputs)
+		}
 	}
 	seen := map[string]bool{}
 	for _, actual := range slices.Concat(outputs.Items, inputs.Items) {

@@ -211,7 +211,7 @@ func (p *parser) addressIn(in *Instruction) *Address {
 		if a.Variable == nil {
 			p.fail(a.Pos, "an address in the %v segment needs a variable", in.Segment)
 		}
-		if in.Opcode == "st" && slices.Contains(p.body.function.Inputs, a.Variable) {
+		if in.Opcode == "st" && p.body.isInput(a.Variable) {
 			p.fail(a.Pos, "%s is an input, and cannot be written", a.Variable.Name)
 		}
 	}

@@ -130,11 +130,12 @@ func TestErrors(t *testing.T) {
 		inKernel("^st_kernarg_u32 $s0, [0];"):                  "cannot be written",
 		inKernel("ld_v2_u32 ($s0, ^$s0), [0];"):                "written twice",
 		inKernel("ld_group_u32 $s0, [^%none];"):                "not declared",
-		inKernel("br ^@none;"):                                 "has no label",
-		inKernel("@l: ^@l:"):                                   "already defined",
-		inKernel("^{ nop; }"):                                  "exactly one call",
-		inKernel("workitemid_u32 $s0, ^3;"):                    "from 0 to 2",
-		inKernel("^atomic_add_u32 $s0, [0], 1;"):               "an order and a scope",
+		header + "function &f(arg_u32 %r)(arg_u32 %a) { st_arg_u32 0, [%r]; { arg_u32 %a; arg_u32 %b; st_arg_u32 0, [%a]; call &f(%b)(%a); } st_arg_u32 0, ^[%a]; };": "is an input",
+		inKernel("br ^@none;"):                   "has no label",
+		inKernel("@l: ^@l:"):                     "already defined",
+		inKernel("^{ nop; }"):                    "exactly one call",
+		inKernel("workitemid_u32 $s0, ^3;"):      "from 0 to 2",
+		inKernel("^atomic_add_u32 $s0, [0], 1;"): "an order and a scope",
 	} {
 		before, after, _ := strings.Cut(marked, "^")
 		place := fmt.Sprintf("k.hsail:%d:%d: ", 1+strings.Count(before, "\n"), len(before)-strings.LastIndex(before, "\n"))

@@ -4,7 +4,8 @@ import "slices"
 
 // class is a set of values that share a register, so that a phi among them needs no copy.
 type class struct {
-	members []*Value // in the order of their lives, which do not overlap
+	members []*Value  // in the order of their lives, which do not overlap
+	first   [1]*Value // their storage while there is one, which saves an allocation
 }
 
 // coalesce joins each phi with those of its arguments that are never live together with it.
@@ -74,7 +75,8 @@ func (v *Value) liveUntil(b *Block, position int32) {
 
 func (v *Value) ownClass() *class {
 	if v.class == nil {
-		v.class = &class{[]*Value{v}}
+		v.class = &class{first: [1]*Value{v}}
+		v.class.members = v.class.first[:]
 	}
 	return v.class
 }
@@ -91,7 +93,7 @@ func join(large, small *class) {
 	}
 	// Inserting at the front of a long list is slow, and one copy in so many costs little.
 	const most = 1024
-	if len(large.members) > most || slices.ContainsFunc(small.members, func(v *Value) bool {
+	if large == small || len(large.members) > most || slices.ContainsFunc(small.members, func(v *Value) bool {
 		_, overlaps := large.overlap(v.from, v.to)
 		return overlaps
 	}) {

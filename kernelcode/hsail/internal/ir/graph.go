@@ -7,6 +7,7 @@ package ir
 
 import (
 	"fmt"
+	"iter"
 
 	"github.com/amdgpu/amdgpu/kernelcode/hsail/internal/limit"
 )
@@ -63,6 +64,22 @@ type Loop struct {
 
 func (l *Loop) contains(b *Block) bool { return l.header.Index <= b.Index && b.Index <= l.latch.Index }
 
+// nests yields the blocks of each outermost loop, and each block outside the loops, in their order. Nothing flows from
+// one to an earlier one, so a pass that has to be repeated can settle each by itself, while it is in the cache.
+func (g *Graph) nests() iter.Seq[[]*Block] {
+	return func(yield func([]*Block) bool) {
+		for first, last := 0, 0; first < len(g.Blocks); first = last + 1 {
+			last = first
+			for l := g.Blocks[first].loop; l != nil; l = l.parent {
+				last = l.latch.Index
+			}
+			if !yield(g.Blocks[first : last+1]) {
+				return
+			}
+		}
+	}
+}
+
 type constantKey struct {
 	op    Op
 	words uint8
@@ -91,20 +108,28 @@ func (g *Graph) Begin(b *Block) { b.Index, g.Blocks = len(g.Blocks), append(g.Bl
 // NumValues returns a bound for the IDs of the values.
 func (g *Graph) NumValues() int { return int(g.values) }
 
+// chunk is how many values are allocated at once.
+const chunk = 64
+
 func (g *Graph) newValue(o Operation, args ...*Value) *Value {
-	const chunk = 64
 	if len(g.pool) == 0 {
 		g.pool = make([]Value, chunk)
 	}
-	if len(g.argPool) < len(args) {
-		g.argPool = make([]*Value, max(2*chunk, len(args)))
-	}
 	v := &g.pool[0]
 	v.Operation, v.ID, v.Line, v.width = o, g.values, g.Line, 32*o.Words
-	v.Args = g.argPool[:copy(g.argPool, args):len(args)]
-	g.pool, g.argPool = g.pool[1:], g.argPool[len(args):]
+	v.Args, g.pool = g.newArgs(len(args)), g.pool[1:]
+	copy(v.Args, args)
 	g.values++
 	return v
+}
+
+func (g *Graph) newArgs(n int) []*Value {
+	if len(g.argPool) < n {
+		g.argPool = make([]*Value, max(2*chunk, n))
+	}
+	args := g.argPool[:n:n]
+	g.argPool = g.argPool[n:]
+	return args
 }
 
 // Append adds a value to the end of a block.
@@ -117,6 +142,12 @@ func (b *Block) add(v *Value) *Value {
 	v.block = b
 	b.Values = append(b.Values, v)
 	return v
+}
+
+// takeValues empties a block that is to be rebuilt, and returns its values in the buffer.
+func (b *Block) takeValues(buffer []*Value) []*Value {
+	buffer, b.Values = append(buffer[:0], b.Values...), b.Values[:0]
+	return buffer
 }
 
 // Const returns a constant of so many words. It is in no block.

@@ -8,11 +8,16 @@ import "slices"
 // outside a loop that they leave at different times, on all that was computed in it.
 func (g *Graph) findLevels(frugal bool) {
 	g.findConstantLoads(frugal)
-	// Each sweep takes divergence once more round the loops. Rather than sweep without end, assume the worst.
-	const patience = 24
-	for sweeps := 1; g.sweep(frugal); sweeps++ {
-		if sweeps == patience {
-			g.assumeDivergence()
+	var waits waitSet
+	for nest := range g.nests() {
+		// Each sweep takes divergence once more round the loops. Rather than sweep without end, assume the worst.
+		const patience = 24
+		entering := waits.upTo(nest[len(nest)-1])
+		for sweeps := 1; sweep(nest, &waits, frugal) && nest[0].loop != nil; sweeps++ {
+			waits = append(waits, entering...)
+			if sweeps == patience {
+				g.assumeDivergence(nest[0])
+			}
 		}
 	}
 	g.keepForWaitingLanes()
@@ -45,18 +50,20 @@ func (g *Graph) findConstantLoads(frugal bool) {
 	}
 }
 
-func (g *Graph) assumeDivergence() {
-	for _, b := range g.Blocks {
+// assumeDivergence takes lanes to part wherever they can, from a block on.
+func (g *Graph) assumeDivergence(first *Block) {
+	for _, b := range g.Blocks[first.Index:] {
 		b.joins = true
 	}
 	for _, l := range g.loops {
-		l.firstWait = g.Blocks[min(l.latch.Index+1, len(g.Blocks)-1)]
+		if l.header.Index >= first.Index {
+			l.firstWait = g.Blocks[min(l.latch.Index+1, len(g.Blocks)-1)]
+		}
 	}
 }
 
 // sweep raises the levels in one pass over the blocks, and reports whether another pass could raise more.
-func (g *Graph) sweep(frugal bool) (changed bool) {
-	var waits waitSet
+func sweep(blocks []*Block, waits *waitSet, frugal bool) (changed bool) {
 	raise := func(v *Value) {
 		level := v.level()
 		if frugal && level == Scalar && v.Words > 0 && !v.IsVirtual() {
@@ -66,7 +73,7 @@ func (g *Graph) sweep(frugal bool) (changed bool) {
 			v.Level, changed = level, true
 		}
 	}
-	for _, b := range g.Blocks {
+	for _, b := range blocks {
 		waits.reach(b)
 		if l := b.loop; l != nil && l.header == b && l.firstWait != nil {
 			waits.add(l.firstWait)
@@ -113,6 +120,12 @@ func (w *waitSet) reach(b *Block) {
 	for len(*w) > 0 && -(*w)[len(*w)-1] <= b.Index {
 		*w = (*w)[:len(*w)-1]
 	}
+}
+
+// upTo returns a copy of what [waitSet.reach] would remove.
+func (w *waitSet) upTo(b *Block) waitSet {
+	i, _ := slices.BinarySearch(*w, -b.Index)
+	return slices.Clone((*w)[i:])
 }
 
 func (w *waitSet) anyBefore(b *Block) bool { return len(*w) > 0 && -(*w)[len(*w)-1] < b.Index }
@@ -184,14 +197,14 @@ func (g *Graph) keepForWaitingLanes() {
 		c.Level = Divergent
 		return at.add(c)
 	}
+	var values []*Value
 	for _, b := range g.Blocks {
 		for _, phi := range b.Phis {
 			for i, arg := range phi.Args {
 				phi.Args[i] = keep(arg, b, nil)
 			}
 		}
-		values := b.Values
-		b.Values = make([]*Value, 0, len(values))
+		values = b.takeValues(values)
 		for _, v := range values {
 			for i, arg := range v.Args {
 				v.Args[i] = keep(arg, b, b)

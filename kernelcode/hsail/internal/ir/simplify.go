@@ -17,11 +17,11 @@ type expression struct {
 
 func (g *Graph) simplify(frugal bool) {
 	s := simplifier{Graph: g, frugal: frugal, known: make(map[expression]*Value, g.values/4)}
+	var values []*Value
 	for _, b := range g.Blocks {
 		s.block = b
 		b.removeTrivialPhis()
-		values := b.Values
-		b.Values = make([]*Value, 0, len(values))
+		values = b.takeValues(values)
 		for _, v := range values {
 			g.Line = v.Line
 			v.updateArgs()

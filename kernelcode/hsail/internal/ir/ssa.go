@@ -1,9 +1,6 @@
 package ir
 
-import (
-	"cmp"
-	"slices"
-)
+import "slices"
 
 // buildSSA replaces the variables by values and phis, by the method of Cytron and others.
 func (g *Graph) buildSSA() {
@@ -13,7 +10,20 @@ func (g *Graph) buildSSA() {
 	g.removeTrivialPhis()
 }
 
+// placePhis makes the phis block by block, so that they lie in memory as the passes meet them.
 func (g *Graph) placePhis() {
+	for i, variables := range g.mergedVariables() {
+		b := g.Blocks[i]
+		g.Line, b.Phis = b.Line, g.newArgs(len(variables))
+		for j, x := range variables {
+			phi := g.newValue(Operation{Op: Phi, Words: g.variables[x].words, Imm: uint64(x)})
+			phi.Args, phi.block, b.Phis[j] = g.newArgs(len(b.Preds)), b, phi
+		}
+	}
+}
+
+// mergedVariables returns, for each block, the variables that need a phi there.
+func (g *Graph) mergedVariables() [][]Variable {
 	setIn := make([][]*Block, len(g.variables))
 	crosses := make([]bool, len(g.variables)) // some block reads it before it sets it
 	for _, b := range g.Blocks {
@@ -26,21 +36,19 @@ func (g *Graph) placePhis() {
 			}
 		}
 	}
-	frontiers := g.frontiers()
-	for variable, work := range setIn {
-		for i := 0; crosses[variable] && i < len(work); i++ {
+	frontiers, merged := g.frontiers(), make([][]Variable, len(g.Blocks))
+	for x, work := range setIn {
+		for i := 0; crosses[x] && i < len(work); i++ {
 			for _, b := range frontiers[work[i].Index] {
-				if len(b.Phis) > 0 && b.Phis[len(b.Phis)-1].Imm == uint64(variable) {
-					continue
+				if m := merged[b.Index]; len(m) == 0 || m[len(m)-1] != Variable(x) {
+					g.Line = b.Line
+					g.Spend(len(b.Preds))
+					merged[b.Index], work = append(m, Variable(x)), append(work, b)
 				}
-				g.Line = b.Line
-				g.Spend(len(b.Preds))
-				phi := g.newValue(Operation{Op: Phi, Words: g.variables[variable].words, Imm: uint64(variable)})
-				phi.Args, phi.block = make([]*Value, len(b.Preds)), b
-				b.Phis, work = append(b.Phis, phi), append(work, b)
 			}
 		}
 	}
+	return merged
 }
 
 // PredIndex returns the place of a block among b's predecessors.
@@ -107,10 +115,12 @@ func (r *renamer) rename(b *Block) {
 // removeTrivialPhis drops the phis that have one value to choose from. Each round frees one more level of loops.
 func (g *Graph) removeTrivialPhis() {
 	const rounds = 8
-	for round, changed := 0, true; changed && round < rounds; round++ {
-		changed = false
-		for _, b := range g.Blocks {
-			changed = b.removeTrivialPhis() || changed
+	for nest := range g.nests() {
+		for round, changed := 0, true; changed && round < rounds; round++ {
+			changed = false
+			for _, b := range nest {
+				changed = b.removeTrivialPhis() || changed
+			}
 		}
 	}
 }
@@ -131,48 +141,4 @@ func (b *Block) removeTrivialPhis() bool {
 		return true
 	})
 	return len(b.Phis) < before
-}
-
-// removeDead drops the values that nothing with an effect depends on.
-func (g *Graph) removeDead() {
-	var work []*Value
-	mark := func(v *Value) {
-		if !v.live {
-			v.live, work = true, append(work, v)
-		}
-	}
-	for _, b := range g.Blocks {
-		if b.Cond != nil {
-			mark(b.Cond)
-		}
-		for _, v := range b.Values {
-			if v.Op.hasEffect() {
-				mark(v)
-			}
-		}
-	}
-	for len(work) > 0 {
-		v := work[len(work)-1]
-		work = work[:len(work)-1]
-		v.updateArgs()
-		for _, arg := range v.Args {
-			mark(arg)
-		}
-	}
-	isDead := func(v *Value) bool { return !v.live }
-	for _, b := range g.Blocks {
-		b.Phis, b.Values = slices.DeleteFunc(b.Phis, isDead), slices.DeleteFunc(b.Values, isDead)
-	}
-}
-
-// Inputs returns the inputs that the kernel uses, in the order of their kinds and indexes.
-func (g *Graph) Inputs() []*Value {
-	var inputs []*Value
-	for _, v := range g.constants {
-		if v.Op == Input && v.live {
-			inputs = append(inputs, v)
-		}
-	}
-	slices.SortFunc(inputs, func(a, b *Value) int { return cmp.Compare(a.Imm, b.Imm) })
-	return inputs
 }
