@@ -3,6 +3,7 @@ package hsail_test
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -65,11 +66,9 @@ func TestLimits(t *testing.T) {
 	mustCompile(t, nested(limit.LoopDepth), isa.GFX900)
 	wantError(t, nested(limit.LoopDepth+1), syntax.ErrLimit, 0, "nested deeper")
 
-	doubling := hsailtest.Header + "function &f0()() { nop; };\n"
-	for i := range 60 {
-		doubling += fmt.Sprintf("function &f%d()() { %s { call &f%d()(); } { call &f%[3]d()(); } };\n", i+1, strings.Repeat("nop; ", 100), i)
-	}
-	wantError(t, doubling+"kernel &k() { { call &f60()(); } };", syntax.ErrLimit, 0, "with its calls inlined")
+	wantError(t, hsailtest.Header+"global_b8 &v[] = {"+strings.Repeat("u8(1), align(256), ", limit.Text/256)+"u8(1)};", syntax.ErrLimit, 2, "aggregate")
+	wantError(t, hsailtest.Header+fmt.Sprintf("kernel &k() { group_u8 %%a[%d]; group_u8 %%b;\nst_group_u8 0, [%%a];\nst_group_u8 0, [%%b]; };", limit.Data),
+		syntax.ErrLimit, 4, "one segment")
 
 	data, uses := hsailtest.Header, ""
 	for i := range limit.Data/limit.Text + 1 {
@@ -86,6 +85,36 @@ func TestLimits(t *testing.T) {
 		wantError(t, hsailtest.Header+"kernel &k() {"+body+"};", syntax.ErrLimit, 2, words)
 	}
 	wantError(t, hsailtest.Header+"kernel &k(kernarg_u8 %a[70000]) { ret; };", syntax.ErrLimit, 2, "arguments")
+}
+
+// doubling returns functions of which &fN has 2^N copies of a body.
+func doubling(body string) string {
+	return hsailtest.Header + "function &f0()() {" + body + "};\n" + repeat(60, "function &f%[2]d()() { { call &f%[1]d()(); } { call &f%[1]d()(); } };")
+}
+
+// Allocation stands in for time, which a test cannot rely on.
+func TestInliningIsRefusedBeforeItIsDone(t *testing.T) {
+	const heavy = "shuffle_u8x8 $d0, $d1, $d2, $s0;"
+	for name, text := range map[string]string{
+		"empty functions":      doubling("") + "kernel &k() { { call &f60()(); } };",
+		"few heavy statements": doubling(heavy) + "kernel &k() { { call &f13()(); } };",
+		"many kernels":         doubling(heavy) + repeat(16, "kernel &k%d_%d() { { scall_u32 0 ()() [&f8, &f8]; } };"),
+	} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		wantError(t, text, syntax.ErrLimit, 0, "with its calls inlined")
+		runtime.ReadMemStats(&after)
+		if bytes := after.TotalAlloc - before.TotalAlloc; bytes > limit.Operations {
+			t.Errorf("%s: the refusal allocates %d bytes", name, bytes)
+		}
+	}
+	mustCompile(t, doubling(heavy)+"kernel &k() { { call &f3()(); } };", isa.GFX900)
+}
+
+// Without calls, the limit is soonest reached by phis: each register needs an operand for each jump.
+func TestOperandsOfPhisCount(t *testing.T) {
+	text := "kernel &k() {" + repeat(1100, "add_u32 $s%d, $s%d, 1; cbr_b1 $c0, @end;") + repeat(1100, "st_global_u32 %d, [%d]; cbr_b1 $c0, @end;") + "@end: };"
+	wantError(t, hsailtest.Header+text, syntax.ErrLimit, 0, "operations")
 }
 
 // FuzzCompile checks that a text is compiled, or refused for a reason of its own and not by the builder.

@@ -6,16 +6,6 @@ import (
 	"strings"
 )
 
-// fresh returns n zero elements from the front of a pool, which it refills when they run out.
-func fresh[T any](pool *[]T, n int) []T {
-	if len(*pool) < n {
-		*pool = make([]T, max(n, 64))
-	}
-	taken := (*pool)[:n:n]
-	*pool = (*pool)[n:]
-	return taken
-}
-
 func (p *parser) instruction() *Instruction {
 	in := &fresh(&p.instructions, 1)[0]
 	in.Pos = p.token.pos

@@ -20,8 +20,11 @@ type parser struct {
 	operands     []Operand
 }
 
+// MaxText returns the length in bytes of the longest text that [Parse] takes. Later releases may raise it.
+func MaxText() int { return limit.Text }
+
 // Parse reads one module. It stops at the first fault, which it returns as an [*Error] with the file's name.
-// A text of more than 16 MiB, or a variable of more than 256 MiB, is an [ErrLimit].
+// A text of more than [MaxText] bytes, or a variable of more than 256 MiB, is an [ErrLimit].
 func Parse(name, text string) (m *Module, err error) {
 	defer func() {
 		switch fault := recover().(type) {
@@ -237,4 +240,14 @@ func agree(earlier, later Statement) bool {
 
 func sameShape(a, b *Variable) bool {
 	return a.Type == b.Type && a.Array == b.Array && a.Count == b.Count
+}
+
+// fresh returns n zero elements from the front of a pool, which it refills when they run out.
+func fresh[T any](pool *[]T, n int) []T {
+	if len(*pool) < n {
+		*pool = make([]T, max(n, 64))
+	}
+	taken := (*pool)[:n:n]
+	*pool = (*pool)[n:]
+	return taken
 }

@@ -24,9 +24,9 @@ func (e *emitter) block(b *ir.Block) {
 			e.b.Return()
 		}
 	case b.Cond == nil:
-		e.leave(b, e.edge(b, b.Succs[0]))
+		e.leave(b, newEdge(b, b.Succs[0]))
 	case b.Cond.Op == ir.Const:
-		e.leave(b, e.edge(b, b.Succs[1-b.Cond.Imm]))
+		e.leave(b, newEdge(b, b.Succs[1-b.Cond.Imm]))
 	default:
 		e.branch(b)
 	}
@@ -40,7 +40,7 @@ type edge struct {
 
 type phiCopy struct{ phi, source *ir.Value }
 
-func (e *emitter) edge(from, to *ir.Block) edge {
+func newEdge(from, to *ir.Block) edge {
 	way, i := edge{to: to}, to.PredIndex(from)
 	for _, phi := range to.Phis {
 		if source := phi.Args[i]; source.Register() != phi.Register() {
@@ -58,7 +58,7 @@ func (e *emitter) leave(b *ir.Block, way edge) {
 
 // branch emits a jump two ways. Lanes that wait must get their copies first: the others' may overwrite a scalar source.
 func (e *emitter) branch(b *ir.Block) {
-	far, near := e.edge(b, b.Succs[0]), e.edge(b, b.Succs[1])
+	far, near := newEdge(b, b.Succs[0]), newEdge(b, b.Succs[1])
 	if far.to.Index < near.to.Index {
 		far, near = near, far
 	}

@@ -21,8 +21,9 @@ type emitter struct {
 	usualMode, mode uint8
 }
 
-// Emit builds a kernel. It adds what the kernel decides to the configuration. The data are the module's variables.
-func Emit(k *front.Kernel, config jit.Config, data map[*syntax.Variable]*jit.Data) (*jit.Kernel, error) {
+// Emit returns a builder that has all of a kernel. It adds what the kernel decides to the configuration. The data are
+// the module's variables.
+func Emit(k *front.Kernel, config jit.Config, data map[*syntax.Variable]*jit.Data) *jit.Builder {
 	mode := usualMode(k.Graph)
 	config.WorkgroupSize = k.WorkgroupSize
 	config.FlushF32, config.FlushF64 = mode&ir.DenormalsSingle == 0, mode&ir.DenormalsDouble == 0
@@ -40,7 +41,7 @@ func Emit(k *front.Kernel, config jit.Config, data map[*syntax.Variable]*jit.Dat
 	for _, b := range k.Blocks {
 		e.block(b)
 	}
-	return e.b.Build()
+	return e.b
 }
 
 func (e *emitter) at(line int32) { e.b.SetPosition(e.kernel.File, int(line)) }

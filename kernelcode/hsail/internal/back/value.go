@@ -11,7 +11,7 @@ import (
 // value emits what computes v. Its register may be that of an argument, so it is written last.
 func (e *emitter) value(v *ir.Value) {
 	e.require(v.Mode)
-	if method := portable(v.Op); method != nil {
+	if method := portable[v.Op]; method != nil {
 		e.arithmetic(v, method)
 		return
 	}
@@ -62,43 +62,13 @@ func (e *emitter) value(v *ir.Value) {
 
 type portableMethod func(b *jit.Builder, dst, x, y operand.Any) operand.Any
 
-// portable returns the builder's method for an operation, or nil.
-func portable(op ir.Op) portableMethod {
-	switch op {
-	case ir.Add:
-		return (*jit.Builder).Add
-	case ir.Sub:
-		return (*jit.Builder).Sub
-	case ir.Mul:
-		return (*jit.Builder).Mul
-	case ir.MulHiU:
-		return (*jit.Builder).MulHi
-	case ir.DivU:
-		return (*jit.Builder).DivU
-	case ir.DivS:
-		return (*jit.Builder).Div
-	case ir.MinU:
-		return (*jit.Builder).MinU
-	case ir.MinS:
-		return (*jit.Builder).Min
-	case ir.MaxU:
-		return (*jit.Builder).MaxU
-	case ir.MaxS:
-		return (*jit.Builder).Max
-	case ir.And:
-		return (*jit.Builder).And
-	case ir.Or:
-		return (*jit.Builder).Or
-	case ir.Xor:
-		return (*jit.Builder).Xor
-	case ir.Shl:
-		return (*jit.Builder).Shl
-	case ir.ShrU:
-		return (*jit.Builder).ShrU
-	case ir.ShrS:
-		return (*jit.Builder).Shr
-	}
-	return nil
+// portable has the builder's method for each operation that has one.
+var portable = [ir.NumOps]portableMethod{
+	ir.Add: (*jit.Builder).Add, ir.Sub: (*jit.Builder).Sub, ir.Mul: (*jit.Builder).Mul, ir.MulHiU: (*jit.Builder).MulHi,
+	ir.DivU: (*jit.Builder).DivU, ir.DivS: (*jit.Builder).Div,
+	ir.MinU: (*jit.Builder).MinU, ir.MinS: (*jit.Builder).Min, ir.MaxU: (*jit.Builder).MaxU, ir.MaxS: (*jit.Builder).Max,
+	ir.And: (*jit.Builder).And, ir.Or: (*jit.Builder).Or, ir.Xor: (*jit.Builder).Xor,
+	ir.Shl: (*jit.Builder).Shl, ir.ShrU: (*jit.Builder).ShrU, ir.ShrS: (*jit.Builder).Shr,
 }
 
 func (e *emitter) arithmetic(v *ir.Value, method portableMethod) {

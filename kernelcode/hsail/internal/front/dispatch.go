@@ -22,11 +22,11 @@ func (t *translator) query(in *syntax.Instruction) *ir.Value {
 	case "packetid":
 		return t.Input(ir.DispatchID, 0, 2)
 	case "workitemflatid":
-		return t.flatten(1, t.workitemID, t.workgroupSize)
+		return t.flatID(1, t.workitemID, t.workgroupSize)
 	case "currentworkitemflatid":
-		return t.flatten(1, t.workitemID, t.currentWorkgroupSize)
+		return t.flatID(1, t.workitemID, t.currentWorkgroupSize)
 	case "workitemflatabsid":
-		return t.flatten(words, t.absoluteID, t.gridSize)
+		return t.flatID(words, t.absoluteID, t.gridSize)
 	case "workitemid":
 		ofAxis = t.workitemID
 	case "workitemabsid":
@@ -85,7 +85,7 @@ func (t *translator) gridGroups(axis int) *ir.Value {
 	return t.opWith(ir.Add, t.op(ir.DivU, t.opWith(ir.Add, t.gridSize(axis), -1), t.workgroupSize(axis)), 1)
 }
 
-func (t *translator) flatten(words uint8, id, size func(int) *ir.Value) *ir.Value {
+func (t *translator) flatID(words uint8, id, size func(int) *ir.Value) *ir.Value {
 	flat := t.resize(id(2), words, false)
 	for axis := 1; axis >= 0; axis-- {
 		flat = t.op(ir.Add, t.multiply(flat, t.resize(size(axis), words, false)), t.resize(id(axis), words, false))

@@ -27,8 +27,8 @@ type Options struct {
 	Thrift
 	// KeptWords is how many words of the text's registers are not spilled.
 	KeptWords int
-	// Spent is what the module's earlier kernels count towards [limit.Operations].
-	Spent int
+	// Earlier is what the module's earlier kernels count towards [limit.Operations].
+	Earlier int
 }
 
 // Kernel is a kernel's optimized graph, and what it needs.
@@ -69,40 +69,48 @@ type translator struct {
 	offsets         map[*syntax.Variable]int // in its segment, or in Data
 	allocas         map[*syntax.Instruction]int
 	spilled         map[spillKey]cell
-	registerWords   int // so far
+	sizes           map[*syntax.Function]int // of those that were inlined; nil except in CheckCalls
+	registerWords   int                      // so far
 	accessesPrivate bool
 }
 
-// Translate returns the graph of a kernel. Its error is a [*syntax.Error].
-func Translate(m *syntax.Module, kernel *syntax.Function, options Options) (k *Kernel, err error) {
-	defer func() {
-		switch fault := recover().(type) {
-		case nil:
-		case *syntax.Error:
-			k, err = nil, fault
-		case *ir.LimitError:
-			pos := syntax.Pos{Line: fault.Line, Column: 1}
-			k, err = nil, &syntax.Error{File: m.File, Pos: pos, Reason: fault.Reason, Err: syntax.ErrLimit}
-		default:
-			panic(fault)
-		}
-	}()
-	t := translator{
+func newTranslator(m *syntax.Module, kernel *syntax.Function, options Options) *translator {
+	t := &translator{
 		Options: options, Kernel: Kernel{Graph: &ir.Graph{}, File: m.File, Start: kernel.Line}, module: m,
 		running: map[*syntax.Function]bool{}, addressed: map[*syntax.Variable]bool{}, scanned: map[*syntax.Function]bool{},
 		offsets: map[*syntax.Variable]int{}, allocas: map[*syntax.Instruction]int{}, spilled: map[spillKey]cell{},
 	}
 	t.at(kernel.Pos)
-	t.Spend(options.Spent)
+	t.Spend(options.Earlier)
 	t.begin(t.NewBlock())
 	t.choice = t.newCell(1)
+	return t
+}
+
+// Translate returns the graph of a kernel. Its error is a [*syntax.Error].
+func Translate(m *syntax.Module, kernel *syntax.Function, options Options) (_ *Kernel, err error) {
+	defer catch(m, &err)
+	t := newTranslator(m, kernel, options)
 	t.placeArgs(kernel)
-	t.inline(kernel, nil)
+	t.inline(kernel, map[*syntax.Variable]*storage{})
 	if t.accessesPrivate { // code for pointers of any segment does so even without variables, and the builder wants some memory
 		t.PrivateBytes = max(t.PrivateBytes, 4)
 	}
 	t.Optimize(t.Frugal, t.Flattens)
 	return &t.Kernel, nil
+}
+
+// catch, when deferred, turns the panic that stops a translation into an error.
+func catch(m *syntax.Module, err *error) {
+	switch fault := recover().(type) {
+	case nil:
+	case *syntax.Error:
+		*err = fault
+	case *ir.LimitError:
+		*err = &syntax.Error{File: m.File, Pos: syntax.Pos{Line: fault.Line, Column: 1}, Reason: fault.Reason, Err: syntax.ErrLimit}
+	default:
+		panic(fault)
+	}
 }
 
 func (t *translator) at(pos syntax.Pos) { t.pos, t.Line = pos, pos.Line }

@@ -61,6 +61,8 @@ const (
 	WaveBarrier
 	Clock
 	Trap
+
+	NumOps
 )
 
 func (op Op) isPure() bool        { return op >= Part && op < Load }
