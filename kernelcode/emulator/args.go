@@ -2,6 +2,7 @@ package emulator
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,7 +21,7 @@ func (b *Buffer) pack(d *dispatch) ([]byte, int, error) {
 	case b == nil:
 		return make([]byte, 8), 8, nil
 	case b.device != d.program.device:
-		return nil, 0, fmt.Errorf("is a buffer of another device")
+		return nil, 0, errors.New("is a buffer of another device")
 	}
 	return binary.LittleEndian.AppendUint64(nil, b.Address()), 8, nil
 }
@@ -202,14 +203,4 @@ func (d *dispatch) hiddenArg(kind string) uint64 {
 		return queueAddress
 	}
 	return 0
-}
-
-// fill sets every element of s to v, by copies of doubling length.
-func fill[T any](s []T, v T) {
-	if len(s) > 0 {
-		s[0] = v
-	}
-	for n := 1; n < len(s); n *= 2 {
-		copy(s[n:], s[:n])
-	}
 }

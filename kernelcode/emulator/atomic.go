@@ -9,13 +9,6 @@ import (
 // An atomicFunc returns what memory holds after an atomic. Its arguments are not extended, and its result is truncated.
 type atomicFunc func(old, data, second uint64) uint64
 
-func pick(condition bool, a, b uint64) uint64 {
-	if condition {
-		return a
-	}
-	return b
-}
-
 // atomicNamed returns the atomic that a stem of a mnemonic names, on the given type, or nil.
 func atomicNamed(stem string, typ layout.Type, size int) atomicFunc {
 	if typ.IsFloat() {

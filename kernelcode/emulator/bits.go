@@ -52,3 +52,22 @@ func leadingZeros(v uint64, width int) uint32 {
 func leadingSigns(v int64, width int) uint32 { return leadingZeros(uint64(v^v>>63), width) }
 
 func distance(a, b uint32) uint32 { return max(a, b) - min(a, b) }
+
+func pick(condition bool, a, b uint64) uint64 {
+	if condition {
+		return a
+	}
+	return b
+}
+
+func alignUp[T int | uint64](n, align T) T { return (n + align - 1) / align * align }
+
+// fill sets every element of s to v, by copies of doubling length.
+func fill[T any](s []T, v T) {
+	if len(s) > 0 {
+		s[0] = v
+	}
+	for n := 1; n < len(s); n *= 2 {
+		copy(s[n:], s[:n])
+	}
+}

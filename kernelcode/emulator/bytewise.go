@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/amdgpu/amdgpu/internal/layout"
+	"github.com/amdgpu/amdgpu/internal/table"
 	"github.com/amdgpu/amdgpu/internal/value"
 	"github.com/amdgpu/amdgpu/isa"
 )
@@ -93,6 +94,10 @@ func quadDifferences(w *wave, in *inst) {
 			w.setElement(&p.dst, lane, i, width, pick(p.clamp, min(sum, lowBits(width)), sum))
 		}
 	}
+}
+
+func isPackedMath(f layout.Family) bool {
+	return f == table.FamilyVOP3P || f == table.FamilyVOP3PDPP16 || f == table.FamilyVOP3PDPP8
 }
 
 // dotKernel returns the kernel of a dot product, or nil.

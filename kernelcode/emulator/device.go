@@ -70,8 +70,6 @@ func (d *Device) snapshot() []*region {
 	return d.regions
 }
 
-func alignUp[T int | uint64](n, align T) T { return (n + align - 1) / align * align }
-
 // A Buffer is memory of a [Device]. As an [Arg] it passes its address.
 type Buffer struct {
 	device *Device

@@ -7,6 +7,7 @@ import (
 
 	"github.com/amdgpu/amdgpu/encoding"
 	"github.com/amdgpu/amdgpu/internal/hazard"
+	"github.com/amdgpu/amdgpu/operand"
 )
 
 // The kinds of [Fault], for errors.Is. A run that its context has stopped has the context's error for its kind.
@@ -134,7 +135,7 @@ func (w *wave) failHazard(v *hazard.Violation) {
 	if v.Kind == hazard.MissingWait {
 		kind = ErrMissingWait
 	}
-	if exec := w.exec(); exec != 0 && isVectorRegister(v.Reg.Kind()) {
+	if exec, file := w.exec(), v.Reg.Kind(); exec != 0 && (file == operand.KindVGPR || file == operand.KindAGPR) {
 		lane = lowest(exec)
 	}
 	f := w.fail(kind, lane, "")

@@ -13,6 +13,8 @@ const (
 	// grace is how many more instructions a work-group gets to reach a fault of its own after a later one has failed.
 	// It may be waiting for that one.
 	grace = 1 << 22
+	// progressSteps is how many instructions of a work-group lie between two calls of [Launch.Progress].
+	progressSteps = 1 << 20
 )
 
 // A group runs work-groups, one after the other, with the same memory.
@@ -100,6 +102,9 @@ func (g *group) run(ctx context.Context, index uint64) *Fault {
 		}
 		if steps == before {
 			return g.deadlock()
+		}
+		if steps/progressSteps != before/progressSteps {
+			g.noteProgress(0)
 		}
 		if failed := g.failed.Load(); failed != noGroup {
 			if late += steps - before; index > failed || late > grace {

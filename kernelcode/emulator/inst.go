@@ -27,6 +27,14 @@ type inst struct {
 	raw    encoding.Raw
 }
 
+// nameWord returns one of the words of an operation's name, which is the same on every target, or "".
+func nameWord(op isa.Op, i int) string {
+	if words := strings.Split(op.String(), "_"); i < len(words) {
+		return words[i]
+	}
+	return ""
+}
+
 type file uint8
 
 const (

@@ -59,8 +59,9 @@ type Launch struct {
 	Skip Checks
 	// Trace, if set, is called before each instruction. The work-groups then run one by one.
 	Trace func(*Step)
-	// Progress, if set, is called after each work-group, one call at a time.
-	Progress func(done, total uint64)
+	// Progress, if set, is called with a count of work-groups after each one, and now and then during a long one.
+	// There is one call at a time.
+	Progress func(done, total int64)
 }
 
 // Stats counts what a run did.
@@ -89,7 +90,7 @@ type dispatch struct {
 	failed    atomic.Uint64 // the lowest work-group that has failed
 
 	mu    sync.Mutex
-	done  uint64
+	done  int64
 	fault *Fault
 	stats Stats
 }
@@ -170,8 +171,8 @@ func (d *dispatch) shapeGrid() error {
 			return overLimit("the grid has %d work-groups along %c; %v numbers 65536", d.groups[axis], name, d.target)
 		}
 		var overflow uint64
-		if overflow, d.groupCount = bits.Mul64(d.groupCount, d.groups[axis]); overflow != 0 {
-			return overLimit("the grid has more than 2^64 work-groups")
+		if overflow, d.groupCount = bits.Mul64(d.groupCount, d.groups[axis]); overflow != 0 || d.groupCount > math.MaxInt64 {
+			return overLimit("the grid has 2^63 work-groups or more")
 		}
 	}
 	return nil
@@ -231,20 +232,31 @@ func (d *dispatch) work(ctx context.Context) {
 		if index >= d.groupCount || index > d.failed.Load() {
 			return
 		}
-		if fault := g.run(ctx, index); fault != nil || d.Progress != nil {
-			d.finish(index, fault)
+		switch fault := g.run(ctx, index); {
+		case fault != nil:
+			d.noteFault(index, fault)
+		case d.failed.Load() == noGroup: // else it may have been given up
+			d.noteProgress(1)
 		}
 	}
 }
 
-func (d *dispatch) finish(index uint64, fault *Fault) {
+func (d *dispatch) noteFault(index uint64, fault *Fault) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if fault == nil {
-		d.done++
-		d.Progress(d.done, d.groupCount)
-	} else if index < d.failed.Load() {
+	if index < d.failed.Load() {
 		d.failed.Store(index)
 		d.fault = fault
 	}
+}
+
+// noteProgress counts so many more work-groups as done.
+func (d *dispatch) noteProgress(groups int64) {
+	if d.Progress == nil {
+		return
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.done += groups
+	d.Progress(d.done, int64(d.groupCount))
 }

@@ -3,6 +3,8 @@ package emulator_test
 import (
 	"errors"
 	"fmt"
+	"math"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -125,7 +127,7 @@ func TestBadLaunches(t *testing.T) {
 		"-1 work-items along z": func(l *emulator.Launch) { l.Group[2] = -1 },
 		"the limit is 1024":     func(l *emulator.Launch) { l.Group = [3]int{1024, 2} },
 		"at most 64":            func(l *emulator.Launch) { l.Group[0] = 65 },
-		"2^64":                  func(l *emulator.Launch) { l.Grid = [3]int{1 << 30, 1 << 30, 1 << 30} },
+		"2^63":                  func(l *emulator.Launch) { l.Grid = [3]int{1 << 30, 1 << 30, 1 << 30} },
 		"bytes of LDS":          func(l *emulator.Launch) { l.DynamicLDS = 65536 },
 		"scratch memory":        func(l *emulator.Launch) { l.StackSize = 256<<10 + 1 },
 		"Workers (-1)":          func(l *emulator.Launch) { l.Workers = -1 },
@@ -138,13 +140,67 @@ func TestBadLaunches(t *testing.T) {
 	} {
 		l := emulator.Launch{Grid: [3]int{1}, Group: [3]int{1}, Args: []emulator.Arg{out, emulator.LDS(8)}}
 		change(&l)
-		isLimit := strings.Contains(want, "limit") || slices.Contains([]string{"2^64", "bytes of LDS", "scratch memory"}, want)
+		isLimit := strings.Contains(want, "limit") || slices.Contains([]string{"2^63", "bytes of LDS", "scratch memory"}, want)
 		if _, err := p.Run(t.Context(), l); !errors.Is(err, emulator.ErrLaunch) || errors.Is(err, emulator.ErrLimit) != isLimit || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
 	if _, err := dev.Load(assemble(t, isa.GFX700, "s_endpgm")); !errors.Is(err, emulator.ErrUnsupported) {
 		t.Errorf("gfx700: %v", err)
+	}
+}
+
+func TestLimitsOfTheGrid(t *testing.T) {
+	for _, c := range []struct {
+		target isa.Target
+		grid   [3]int64
+		want   error
+	}{
+		{isa.GFX900, [3]int64{1<<32 - 1}, emulator.ErrTrap},
+		{isa.GFX900, [3]int64{1 << 32}, emulator.ErrLimit},
+		{isa.GFX900, [3]int64{1 << 21, 1 << 21, 1<<21 - 1}, emulator.ErrTrap},
+		{isa.GFX900, [3]int64{1 << 21, 1 << 21, 1 << 21}, emulator.ErrLimit},
+		{isa.GFX1201, [3]int64{1, 1 << 16, 1 << 16}, emulator.ErrTrap},
+		{isa.GFX1201, [3]int64{1, 1<<16 + 1}, emulator.ErrLimit},
+		{isa.GFX1201, [3]int64{1, 1, 1<<16 + 1}, emulator.ErrLimit},
+	} {
+		if c.grid[0] > math.MaxInt {
+			continue
+		}
+		l := emulator.Launch{Grid: [3]int{int(c.grid[0]), int(c.grid[1]), int(c.grid[2])}, Group: [3]int{1}}
+		if _, err := runBody(t, c.target, "s_trap 2", l); !errors.Is(err, c.want) {
+			t.Errorf("%d on %v: got %v, want %v", c.grid, c.target, err, c.want)
+		}
+	}
+}
+
+func TestSizeOfTheStack(t *testing.T) {
+	const body = ".amdhsa_uses_dynamic_stack 1; .amdhsa_enable_private_segment 1; v_mov_b32 v1, %d; scratch_store_b32 v1, v0, off"
+	for stack, size := range map[int]int{0: 16 << 10, 256 << 10: 256 << 10} {
+		for offset, want := range map[int]error{size - 4: nil, size: emulator.ErrOutOfBounds} {
+			if _, err := runBody(t, isa.GFX1100, fmt.Sprintf(body, offset), emulator.Launch{StackSize: stack}); !errors.Is(err, want) {
+				t.Errorf("StackSize %d, offset %d: got %v, want %v", stack, offset, err, want)
+			}
+		}
+	}
+}
+
+func TestDefaultStepLimit(t *testing.T) {
+	if os.Getenv("AMDGPU_REQUIRE_ORACLES") != "1" {
+		t.Skip("100 million instructions take seconds, so only the full run with AMDGPU_REQUIRE_ORACLES=1 has them")
+	}
+	_, err := runBody(t, isa.GFX900, "spin: s_branch spin", emulator.Launch{Skip: emulator.CheckHazards})
+	if !errors.Is(err, emulator.ErrLimit) || !strings.Contains(err.Error(), "after 100000000 instructions") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestProgressIsHeardDuringALongWorkgroup(t *testing.T) {
+	var got [][2]int64
+	l := emulator.Launch{Grid: [3]int{2}, Group: [3]int{1}, Workers: 1, Progress: func(done, total int64) { got = append(got, [2]int64{done, total}) }}
+	_, err := runBody(t, isa.GFX900, "s_mul_i32 s3, s2, 600000; count: s_sub_u32 s3, s3, 1; s_cbranch_scc0 count", l)
+	if want := [][2]int64{{1, 2}, {1, 2}, {2, 2}}; err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %v, %v", got, err)
 	}
 }
 

@@ -174,8 +174,8 @@ func (x *matmul) factors(w *wave, p *part) (a, b []float64) {
 		for i, c := range x.a.cells {
 			dense[i/2*4+int(w.element(&p.src[2], int(c.lane), x.firstIndex+int(c.item), 2))] += a[i]
 		}
-		w.factors, a = [2][]float64{a, b}, dense
-		return a, b
+		w.factors = [2][]float64{a, b}
+		return dense, b
 	}
 	w.factors = [2][]float64{a, b}
 	flushed, _ := flushes(w.s[regMode], layout.F32, byMode)

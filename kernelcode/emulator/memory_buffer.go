@@ -59,7 +59,6 @@ func (r *resource) offsetOf(index, offset uint64) uint64 {
 // kernels count on it.
 func (r *resource) inRange(gen arch.Gen, indexed bool, index, offset, scalarOffset, size uint64) bool {
 	const structured, byIndex, unchecked = 0, 1, 2
-	fitsBytes := offset+scalarOffset+size <= r.records
 	switch {
 	case gen < arch.GFX10 && r.addsLane && !indexed:
 		return true
@@ -74,7 +73,7 @@ func (r *resource) inRange(gen arch.Gen, indexed bool, index, offset, scalarOffs
 	case r.boundsRule == structured || r.swizzled && r.stride != 0:
 		return index < r.records && offset+size <= r.stride
 	}
-	return fitsBytes
+	return offset+scalarOffset+size <= r.records
 }
 
 // A bufferAccess is an access through a resource.

@@ -14,9 +14,6 @@ import (
 
 func (t *translator) addressLDS(name memoryName) {
 	in, a := t.in, t.in.access
-	if t.flag(table.KeyGds) {
-		t.refuse(unsupported("accesses to the GDS"))
-	}
 	switch {
 	case in.op == isa.DS_APPEND || in.op == isa.DS_CONSUME:
 		in.run = countLanes
@@ -106,9 +103,6 @@ func (t *translator) combineInLDS(name memoryName) {
 	typ, stem := layout.Type(slices.Index(layout.TypeNames[:], typeName)), strings.Replace(nameWord(in.op, 1), "write", "swap", 1)
 	a := access{size: 4 << bit32(typ.Is64()), overwrites: stem == "swap"}
 	combine, offset := atomicNamed(stem, typ, a.size), uint64(in.access.offset)
-	if t.flag(table.KeyGds) {
-		t.refuse(unsupported("accesses to the GDS"))
-	}
 	in.run = func(w *wave, in *inst) {
 		for m := w.exec(); m != 0 && w.require(isAddress, &in.access.address, m); m &= m - 1 {
 			lane := lowest(m)

@@ -53,7 +53,7 @@ func subwordSize(word string) int {
 
 func (t *translator) memory() {
 	in, name := t.in, parseMemoryName(t.in.op)
-	if t.cacheControl() || t.ldsPermutation() {
+	if t.withoutData() || t.ldsPermutation() {
 		return
 	}
 	a := &access{
@@ -62,6 +62,9 @@ func (t *translator) memory() {
 		coherent: slices.ContainsFunc([]layout.Key{table.KeyGlc, table.KeyDlc, table.KeyScc, table.KeySc0, table.KeySc1, table.KeyScope}, t.flag),
 	}
 	in.access = a
+	if t.flag(table.KeyGds) {
+		t.refuse(unsupported("accesses to the GDS"))
+	}
 	if name.has("src2") {
 		t.combineInLDS(name)
 		return
@@ -83,8 +86,8 @@ func (t *translator) memory() {
 	}
 }
 
-// cacheControl translates what moves no data, and reports whether the instruction is such.
-func (t *translator) cacheControl() bool {
+// withoutData translates cache control, prefetches and the clocks, and reports whether the instruction is such.
+func (t *translator) withoutData() bool {
 	switch in := t.in; in.op {
 	case isa.BUFFER_WBL2, isa.BUFFER_INV, isa.BUFFER_INVL2, isa.BUFFER_WBINVL1, isa.BUFFER_WBINVL1_VOL, isa.BUFFER_GL0_INV, isa.BUFFER_GL1_INV,
 		isa.GLOBAL_INV, isa.GLOBAL_WB, isa.GLOBAL_WBINV,

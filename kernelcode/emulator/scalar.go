@@ -146,14 +146,6 @@ func bitwise(name string) func(a, b uint64) uint64 {
 	return nil
 }
 
-// nameWord returns one of the words of an operation's name, which is the same on every target, or "".
-func nameWord(op isa.Op, i int) string {
-	if words := strings.Split(op.String(), "_"); i < len(words) {
-		return words[i]
-	}
-	return ""
-}
-
 func scalarLogic(op isa.Op) func(a, b uint64) uint64 { return bitwise(nameWord(op, 1)) }
 
 // execOp returns the function of its source and EXEC that an operation writes to EXEC.

@@ -36,5 +36,3 @@ func (s *Step) Register(reg operand.Any, lane int) (bits uint32, ok bool) {
 	w.refreshZeroFlags()
 	return w.word(&f, 0, lane), w.undefinedBits(&f, 0, lane) == 0
 }
-
-func isVectorRegister(k operand.Kind) bool { return k == operand.KindVGPR || k == operand.KindAGPR }

@@ -37,6 +37,16 @@ func (t *translator) vectorALU() {
 	t.finishParts(in.op, in.op)
 }
 
+// wideOperation translates the operations on tuples, and reports whether the instruction is one.
+func (t *translator) wideOperation() bool {
+	switch t.in.op {
+	case isa.V_QSAD_PK_U16_U8, isa.V_MQSAD_PK_U16_U8, isa.V_MQSAD_U32_U8:
+		t.in.run = quadDifferences
+		return true
+	}
+	return t.scaledConversion()
+}
+
 // scalarFloat translates the float operations of the scalar unit, which are those of the vector unit in one lane.
 func (t *translator) scalarFloat() bool {
 	in, p := t.in, &t.in.parts[0]

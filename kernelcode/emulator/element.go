@@ -4,8 +4,6 @@ import (
 	"math"
 
 	"github.com/amdgpu/amdgpu/internal/layout"
-	"github.com/amdgpu/amdgpu/internal/table"
-	"github.com/amdgpu/amdgpu/isa"
 )
 
 // setElement is the inverse of element, for vector registers.
@@ -26,20 +24,6 @@ func (w *wave) element(f *field, lane, i, width int) uint64 {
 		v |= uint64(w.word(f, at/32+1, lane)) << 32
 	}
 	return v >> (at % 32) & lowBits(width)
-}
-
-// wideOperation translates the operations on tuples, and reports whether the instruction is one.
-func (t *translator) wideOperation() bool {
-	switch t.in.op {
-	case isa.V_QSAD_PK_U16_U8, isa.V_MQSAD_PK_U16_U8, isa.V_MQSAD_U32_U8:
-		t.in.run = quadDifferences
-		return true
-	}
-	return t.scaledConversion()
-}
-
-func isPackedMath(f layout.Family) bool {
-	return f == table.FamilyVOP3P || f == table.FamilyVOP3PDPP16 || f == table.FamilyVOP3PDPP8
 }
 
 // An elementKind is a type of the elements of dot products, matrices and conversions.
