@@ -15,13 +15,11 @@ import (
 	"github.com/amdgpu/amdgpu/internal/cli"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode/hsail"
+	"github.com/amdgpu/amdgpu/kernelcode/hsail/syntax"
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
 
 const command = "amdgpu-hsail"
-
-// maxInput is the longest text that the compiler takes.
-const maxInput = 16 << 20
 
 const usage = `Usage: amdgpu-hsail -target T [-S] [-o OUT] FILE
 
@@ -29,6 +27,8 @@ Compiles all kernels of an HSAIL 1.0 module to a loadable code object, or with -
 to assembly. The file - is standard input.
 
   amdgpu-hsail -target gfx90a -o kernels.hsaco kernels.hsail
+
+The status is 0 after success, 1 after an error, and 2 for a bad command line.
 `
 
 func main() { os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
@@ -69,6 +69,8 @@ func parseOptions(args []string, stdout io.Writer) (o options, err error) {
 		return o, cli.Usagef("give one file of HSAIL, or - for standard input")
 	case o.output == "" && !o.listing:
 		return o, cli.Usagef("give -o with the file to write, or -S for a listing")
+	case o.output == "-" && !o.listing && cli.IsTerminal(stdout):
+		return o, cli.Usagef("an object is not for a terminal: name a file with -o")
 	case *version != 0 && (*version < int(object.V2) || *version > int(object.V6)):
 		return o, cli.Usagef("there is no code object version %d: they go from 2 to 6", *version)
 	case o.MaxVGPRs < 0:
@@ -79,7 +81,7 @@ func parseOptions(args []string, stdout io.Writer) (o options, err error) {
 }
 
 func (o *options) compile(stdin io.Reader, stdout io.Writer, progress *cli.Progress) error {
-	name, text, err := cli.Read(o.input, stdin, maxInput)
+	name, text, err := cli.Read(o.input, stdin, int64(syntax.MaxText()))
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/amdgpu/amdgpu/kernelcode/hsail/syntax"
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
 
@@ -70,6 +71,27 @@ func TestFaultsLeaveFilesAlone(t *testing.T) {
 		if got, err := os.ReadFile(name); err != nil || string(got) != want {
 			t.Errorf("%s has changed (%v)", name, err)
 		}
+	}
+}
+
+func TestLimitOfTheText(t *testing.T) {
+	text := module + strings.Repeat(" ", syntax.MaxText()-len(module))
+	for extra, want := range map[string]int{"": 0, " ": 1} {
+		if status, _, stderr := call(text+extra, "-target", "gfx90a", "-S", "-"); status != want || strings.Contains(stderr, "limit of 16 MiB") != (want == 1) {
+			t.Errorf("%d bytes: status %d: %s", len(text+extra), status, stderr)
+		}
+	}
+}
+
+func TestKeepsAnObjectOffTheTerminal(t *testing.T) {
+	device, err := os.OpenFile("/dev/zero", os.O_WRONLY, 0) // any character device but the null one counts
+	if err != nil {
+		t.Skip(err)
+	}
+	defer device.Close() //nolint:errcheck // it keeps nothing
+	var stderr strings.Builder
+	if status := run([]string{"-target", "gfx90a", "-o", "-", "-"}, strings.NewReader(module), device, &stderr); status != 2 {
+		t.Errorf("status %d: %s", status, &stderr)
 	}
 }
 

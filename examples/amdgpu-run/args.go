@@ -3,7 +3,6 @@ package main
 import (
 	"encoding/binary"
 	"errors"
-	"os"
 	"strconv"
 	"strings"
 
@@ -56,53 +55,4 @@ func base(number string) int {
 		return 0
 	}
 	return 10
-}
-
-// files is the buffers that come from files.
-type files struct {
-	device *emulator.Device
-	object string
-	list   []file
-}
-
-type file struct {
-	path, content string
-	info          os.FileInfo
-	buffer        *emulator.Buffer
-}
-
-// open returns the buffer of a file. A file that is named twice is one buffer.
-func (fs *files) open(path string) (*emulator.Buffer, error) {
-	if path == "" || path == "-" {
-		return nil, cli.Usagef("buf: needs the name of a file")
-	}
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, err
-	}
-	for _, f := range fs.list {
-		if os.SameFile(info, f.info) {
-			return f.buffer, nil
-		}
-	}
-	if err := cli.RefuseOverwrite(path, fs.object); err != nil {
-		return nil, err
-	}
-	_, content, err := cli.Read(path, nil, maxFile)
-	if err != nil {
-		return nil, err
-	}
-	buffer := fs.device.Alloc(len(content))
-	copy(buffer.Bytes(), content)
-	fs.list = append(fs.list, file{path, content, info, buffer})
-	return buffer, nil
-}
-
-func (fs *files) writeBack() (err error) {
-	for _, f := range fs.list {
-		if data := f.buffer.Bytes(); string(data) != f.content {
-			err = errors.Join(err, cli.WriteBytes(f.path, nil, data))
-		}
-	}
-	return err
 }

@@ -73,7 +73,7 @@ func watch(program *emulator.Program, opts options, stdout, stderr io.Writer) er
 		}
 	} else if progress := cli.NewProgress(stderr, "running"); progress != nil {
 		defer progress.Clear()
-		opts.Progress = func(done, total uint64) { progress.Update(int64(done), int64(total)) }
+		opts.Progress = progress.Update
 	}
 	stats, err := program.Run(ctx, opts.Launch)
 	if err == nil && opts.stats {

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"os"
 	"strings"
 	"syscall"
@@ -12,6 +13,7 @@ import (
 	"github.com/amdgpu/amdgpu/internal/llvmtest"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode/assembler"
+	"github.com/amdgpu/amdgpu/kernelcode/emulator"
 )
 
 // echo copies the first 48 bytes of its arguments to the buffer that is the first of them.
@@ -115,6 +117,9 @@ func TestFailuresChangeNoFile(t *testing.T) {
 		{"-grid 1,1,1,1 -group 1 k.o", 2, "three dimensions"},
 		{"-grid 1 -group 1 -skip bounds k.o", 2, "neither"},
 		{"-grid 1 -group 1 -mcpu gfx1100 k.o", 1, "only for gfx900"},
+		{"-grid 1 -group 1 -jobs -1 k.o", 2, "negative"},
+		{"-grid 1 -group 1 -lds -1 k.o", 2, "negative"},
+		{"-grid 1 -group 1 -stack -1 k.o", 2, "negative"},
 		{"-grid 1 k.o", 2, "-group"},
 		{"-grid 1 -group 1", 2, "no object"},
 	} {
@@ -123,6 +128,46 @@ func TestFailuresChangeNoFile(t *testing.T) {
 		}
 		if got := outFile(t); !bytes.Equal(got, make([]byte, 48)) {
 			t.Fatalf("%s changed the buffer's file", c.line)
+		}
+	}
+}
+
+func TestWritesAllBuffersOrNone(t *testing.T) {
+	for name, spoil := range map[string]func() error{
+		"read-only": func() error { return os.Chmod("dir/b", 0o400) },
+		"gone":      func() error { return os.RemoveAll("dir") },
+	} {
+		for _, order := range [][]string{{"out", "dir/b"}, {"dir/b", "out"}} {
+			t.Run(name, func(t *testing.T) {
+				setUp(t, echo)
+				err := errors.Join(os.Mkdir("dir", 0o700), os.WriteFile("dir/b", []byte{0}, 0o600))
+				buffers := files{device: new(emulator.Device)}
+				for _, path := range order {
+					buffer, openErr := buffers.open(path)
+					if err := errors.Join(err, openErr); err != nil {
+						t.Fatal(err)
+					}
+					buffer.Bytes()[0]++
+				}
+				if err := spoil(); err != nil {
+					t.Fatal(err)
+				}
+				if err := buffers.writeBack(); err == nil || outFile(t)[0] != 0 {
+					t.Errorf("%q: got %v, and the other file starts with %d", order, err, outFile(t)[0])
+				}
+			})
+		}
+	}
+}
+
+func TestRefusesAFileBeyondTheLimit(t *testing.T) {
+	setUp(t, echo)
+	if err := os.Truncate("in", maxFile+1); err != nil {
+		t.Fatal(err)
+	}
+	for _, files := range []string{"in", "k.o buf:in"} {
+		if status, _, stderr := command("-grid 1 -group 1 " + files); status != 1 || !strings.Contains(stderr, "limit of 1024 MiB") {
+			t.Errorf("%s: status %d: %s", files, status, stderr)
 		}
 	}
 }

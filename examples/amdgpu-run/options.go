@@ -26,7 +26,7 @@ Each is placed at the next offset aligned to its size. For example:
 
   amdgpu-run -grid 1000 -group 64 saxpy.hsaco u32:1000 f32:2 buf:x.bin buf:y.bin
 
-The status is 0 after a successful run, 1 after a fault, and 2 for a bad command line.
+The status is 0 after a successful run, 1 after a fault or another error, and 2 for a bad command line.
 `
 
 type options struct {
@@ -61,6 +61,8 @@ func parseOptions(args []string, stdout io.Writer) (opts options, err error) {
 		return opts, cli.Usagef("no object is named")
 	case opts.Grid[0] == 0 || opts.Group[0] == 0:
 		return opts, cli.Usagef("both -grid and -group are needed")
+	case min(opts.DynamicLDS, opts.StackSize, opts.Workers) < 0:
+		return opts, cli.Usagef("-lds, -stack and -jobs cannot be negative")
 	}
 	opts.object, opts.args = others[0], others[1:]
 	return opts, nil
