@@ -3,7 +3,6 @@ package doccheck
 import (
 	"fmt"
 	"os"
-	"regexp"
 	"testing"
 
 	"github.com/amdgpu/amdgpu/internal/llvmtest"
@@ -18,9 +17,9 @@ func TestCSnippetsCompile(t *testing.T) {
 	}
 	snippets := 0
 	for _, text := range files(t, ".md") {
-		for _, block := range regexp.MustCompile("(?s)```c\n(.*?)```").FindAllStringSubmatch(text, -1) {
+		for _, block := range blocks(t, text, "c") {
 			snippets++
-			llvmtest.Run(t, "clang-22", []byte(block[1]), "-x", "c", "-fsyntax-only", "-Wall", "-Werror", "-D__HIP_PLATFORM_AMD__", "-")
+			llvmtest.Run(t, "clang-22", []byte(block.text), "-x", "c", "-fsyntax-only", "-Wall", "-Werror", "-D__HIP_PLATFORM_AMD__", "-")
 		}
 	}
 	if snippets == 0 {

@@ -13,7 +13,9 @@ import (
 	"testing"
 )
 
-var module = os.DirFS("../..")
+const checkout = "../.."
+
+var module = os.DirFS(checkout)
 
 // files returns the text of the module's files whose names end in suffix.
 func files(t *testing.T, suffix string) map[string]string {
@@ -36,7 +38,7 @@ func files(t *testing.T, suffix string) map[string]string {
 func squeezed(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 // codeThatRuns returns the programs under examples, which have tests, and the test files that have an Example with
-// an output or a fuzz target.
+// an output or are named for examples.
 func codeThatRuns(t *testing.T) (code []string) {
 	t.Helper()
 	for name, text := range files(t, ".go") {
@@ -53,10 +55,10 @@ func codeThatRuns(t *testing.T) (code []string) {
 func TestGoSnippetsAreCodeThatRuns(t *testing.T) {
 	code, snippets := codeThatRuns(t), 0
 	for page, text := range files(t, ".md") {
-		for _, block := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(text, -1) {
-			snippet := squeezed(block[1])
+		for _, block := range blocks(t, text, "go") {
+			snippet := squeezed(block.text)
 			if snippets++; !slices.ContainsFunc(code, func(file string) bool { return strings.Contains(file, snippet) }) {
-				t.Errorf("%s: this is in no Example and no program under examples:\n%s", page, block[1])
+				t.Errorf("%s: this is in no Example and no program under examples:\n%s", page, block.text)
 			}
 		}
 	}
