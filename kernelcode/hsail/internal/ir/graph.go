@@ -68,14 +68,15 @@ func (l *Loop) contains(b *Block) bool { return l.header.Index <= b.Index && b.I
 // one to an earlier one, so a pass that has to be repeated can settle each by itself, while it is in the cache.
 func (g *Graph) nests() iter.Seq[[]*Block] {
 	return func(yield func([]*Block) bool) {
-		for first, last := 0, 0; first < len(g.Blocks); first = last + 1 {
-			last = first
+		for first := 0; first < len(g.Blocks); {
+			last := first
 			for l := g.Blocks[first].loop; l != nil; l = l.parent {
 				last = l.latch.Index
 			}
 			if !yield(g.Blocks[first : last+1]) {
 				return
 			}
+			first = last + 1
 		}
 	}
 }
