@@ -136,7 +136,8 @@ func skipWithoutTools(t *testing.T, line string) {
 		llvmtest.Check(t, err)
 	}
 	for _, tool := range regexp.MustCompile(`[\w.-]+-(14|22)\b`).FindAllString(line, -1) {
-		llvmtest.Tool(t, tool)
+		// Debian keeps some tools off the PATH.
+		t.Setenv("PATH", os.Getenv("PATH")+string(filepath.ListSeparator)+filepath.Dir(llvmtest.Tool(t, tool)))
 	}
 	if _, err := exec.LookPath("dot"); errors.Is(err, exec.ErrNotFound) && strings.Contains(line, "| dot ") {
 		t.Skip("Graphviz is not installed") // it is no oracle, so no run requires it
