@@ -6,16 +6,6 @@ import (
 	"strings"
 )
 
-// fresh returns n zero elements from the front of a pool, which it refills when they run out.
-func fresh[T any](pool *[]T, n int) []T {
-	if len(*pool) < n {
-		*pool = make([]T, max(n, 64))
-	}
-	taken := (*pool)[:n:n]
-	*pool = (*pool)[n:]
-	return taken
-}
-
 func (p *parser) instruction() *Instruction {
 	in := &fresh(&p.instructions, 1)[0]
 	in.Pos = p.token.pos
@@ -211,7 +201,7 @@ func (p *parser) addressIn(in *Instruction) *Address {
 		if a.Variable == nil {
 			p.fail(a.Pos, "an address in the %v segment needs a variable", in.Segment)
 		}
-		if in.Opcode == "st" && slices.Contains(p.body.function.Inputs, a.Variable) {
+		if in.Opcode == "st" && p.body.isInput(a.Variable) {
 			p.fail(a.Pos, "%s is an input, and cannot be written", a.Variable.Name)
 		}
 	}
