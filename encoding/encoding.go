@@ -22,7 +22,7 @@ import (
 
 // Instruction is any of the family structs, held by value. Instructions compare with ==.
 type Instruction interface {
-	// Opcode returns the operation; for a VOPD, the first.
+	// Opcode returns the operation; for a VOPD, the first. It is the field Op, whose name a method cannot share.
 	Opcode() isa.Op
 	// Family returns the name of the struct.
 	Family() isa.Family
@@ -40,6 +40,14 @@ func (s Spare) IsZero() bool { return s == Spare{} }
 
 // Equal reports whether s == t. It lets go-cmp compare instructions.
 func (s Spare) Equal(t Spare) bool { return s == t }
+
+// GoString lets %#v print a struct without spare bits as a literal that compiles.
+func (s Spare) GoString() string {
+	if s.IsZero() {
+		return "encoding.Spare{}"
+	}
+	return "encoding.Spare{ /* not zero */ }"
+}
 
 // Decode returns the instruction that b starts with, and its length in bytes.
 // The error is [ErrTruncated] if more bytes might make one, and [ErrInvalid] if none would.

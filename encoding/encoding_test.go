@@ -9,6 +9,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	"github.com/amdgpu/amdgpu/encoding"
 	"github.com/amdgpu/amdgpu/encoding/asm"
 	"github.com/amdgpu/amdgpu/isa"
@@ -125,12 +126,50 @@ func TestReadsAndWrites(t *testing.T) {
 		{isa.GFX900, "v_mov_b32_sdwa v0, v1 dst_sel:WORD_1 dst_unused:UNUSED_PAD", "[v1 exec]", "[v0]"},
 		{isa.GFX1100, "v_add_nc_u16 v0.h, v1.l, v2.l", "[v0 v1 v2 exec_lo]", "[v0]"},
 		{isa.GFX803, "v_add_u16 v0, v1, v2", "[v1 v2 exec]", "[v0]"},
+		{isa.GFX900, "v_mov_b32 v0, src_vccz", "[src_vccz vcc exec]", "[v0]"},
+		{isa.GFX1030, "s_mov_b32 s0, src_execz", "[src_execz exec_lo]", "[s0]"},
+		{isa.GFX1030, "s_round_mode 0", "[mode]", "[mode]"},
 		{isa.GFX803, "ds_write_b32 v0, v1", "[v0 v1 exec m0]", "[]"},
 	} {
 		raw := mustParse(t, c.target, c.line)
 		if reads, writes := fmt.Sprint(slices.Collect(raw.Reads())), fmt.Sprint(slices.Collect(raw.Writes())); reads != c.reads || writes != c.writes {
 			t.Errorf("%s reads %s and writes %s, want %s and %s", c.line, reads, writes, c.reads, c.writes)
 		}
+	}
+}
+
+func TestOperands(t *testing.T) {
+	v0, v1 := operand.V(0), operand.V(1)
+	for line, want := range map[string][]encoding.Operand{
+		"v_mul_f16 v0, -v1, 2.0": {
+			{Value: v0, Field: "Dst", Type: isa.TypeF16, Written: true, Kept: true},
+			{Value: operand.Neg(v1), Field: "Src0", Type: isa.TypeF16, Read: true},
+			{Value: operand.F16(2), Field: "Src1", Type: isa.TypeF16, Read: true},
+		},
+		"v_fmac_f32 v0, v1, v1": {
+			{Value: v0, Field: "Dst", Type: isa.TypeF32, Read: true, Written: true},
+			{Value: v1, Field: "Src0", Type: isa.TypeF32, Read: true},
+			{Value: v1, Field: "Src1", Type: isa.TypeF32, Read: true},
+		},
+		"v_cmp_eq_u32 vcc_lo, 5, v1": {
+			{Value: operand.VCCLo, Type: isa.TypeLaneMask, Written: true},
+			{Value: operand.Int(5), Field: "Src0", Type: isa.TypeU32, Read: true},
+			{Value: v1, Field: "Src1", Type: isa.TypeU32, Read: true},
+		},
+		"s_branch 2": {{Value: operand.Int(8), Field: "Offset", Read: true}},
+		"s_barrier":  nil,
+	} {
+		if diff := cmp.Diff(want, slices.Collect(mustParse(t, isa.GFX1030, line).Operands())); diff != "" {
+			t.Errorf("%s: %s", line, diff)
+		}
+	}
+}
+
+func TestGoSyntax(t *testing.T) {
+	raw := mustParse(t, isa.GFX900, "v_mov_b32 v0, s1")
+	const want = "encoding.Raw{ /* gfx900 0102007e v_mov_b32_e32 v0, s1 */ } encoding.Spare{} encoding.Raw{}"
+	if got := fmt.Sprintf("%#v %#v %#v", raw, encoding.Spare{}, encoding.Raw{}); got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
 

@@ -3,7 +3,9 @@ package encoding
 import (
 	"strings"
 
+	"github.com/amdgpu/amdgpu/internal/arch"
 	"github.com/amdgpu/amdgpu/internal/symbolic"
+	"github.com/amdgpu/amdgpu/isa"
 )
 
 // CachePolicy says how the caches treat a memory access. Each generation has only some of the
@@ -23,6 +25,17 @@ type CachePolicy struct {
 
 	TH    TemporalHint // from gfx12 on
 	Scope Scope        // from gfx12 on
+}
+
+// NonTemporal returns the policy for a vector load or store whose data is not needed again soon, as t spells it.
+func NonTemporal(t isa.Target) CachePolicy {
+	switch cpu := arch.Target(t).CPU(); {
+	case cpu.Gen >= arch.GFX12:
+		return CachePolicy{TH: THNT}
+	case cpu.IsCDNA3():
+		return CachePolicy{NT: true}
+	}
+	return CachePolicy{SLC: true}
 }
 
 // String lists the parts that are set, as in "glc slc" or "th:NT scope:SCOPE_SYS", or is "default".

@@ -1,13 +1,12 @@
 package encoding
 
 import (
+	"encoding/hex"
 	"iter"
 
 	"github.com/amdgpu/amdgpu/internal/engine"
-	"github.com/amdgpu/amdgpu/internal/layout"
 	"github.com/amdgpu/amdgpu/internal/table"
 	"github.com/amdgpu/amdgpu/isa"
-	"github.com/amdgpu/amdgpu/operand"
 )
 
 // MaxSize is the length in bytes of the longest instruction.
@@ -82,6 +81,14 @@ func (r Raw) String() string {
 	return string(engine.AppendText(buf[:0], engine.Raw(r)))
 }
 
+// GoString shows r's target, bytes and text, for %#v and so for the logs of property tests.
+func (r Raw) GoString() string {
+	if r == (Raw{}) {
+		return "encoding.Raw{}"
+	}
+	return "encoding.Raw{ /* " + r.Target().String() + " " + hex.EncodeToString(r.Append(nil)) + " " + r.String() + " */ }"
+}
+
 // Equal reports whether r == s. It lets go-cmp compare instructions.
 func (r Raw) Equal(s Raw) bool { return r == s }
 
@@ -98,20 +105,6 @@ func (r Raw) Canonical() Raw { return Raw(engine.Canonical(engine.Raw(r))) }
 // error that says what t lacks. It keeps the family where t has it, and else picks another.
 // Spare bits are left behind. A branch keeps its offset, although the code around it may change size.
 func (r Raw) Retarget(t isa.Target) (Raw, error) { return wrap(engine.Retarget(engine.Raw(r), t)) }
-
-// Reads yields the registers that r reads, without modifiers: those of its operands, and then
-// the implicit ones, such as EXEC and SCC. A tuple is one operand. A register can come twice.
-// A result counts too if part of it keeps its old value: a 16-bit half, the rest of an SDWA result,
-// or lanes that DPP leaves out. So what r writes and does not read is dead before it, in the active lanes.
-// Registers that M0 indexes at run time appear as the instruction names them.
-func (r Raw) Reads() iter.Seq[operand.Any] {
-	return func(yield func(operand.Any) bool) { engine.Registers(engine.Raw(r), layout.Read, yield) }
-}
-
-// Writes yields the registers that r writes, in all or some of their bits or lanes; see [Raw.Reads].
-func (r Raw) Writes() iter.Seq[operand.Any] {
-	return func(yield func(operand.Any) bool) { engine.Registers(engine.Raw(r), layout.Written, yield) }
-}
 
 // BranchTarget returns the address that r, standing at pc, can branch to. It reports false for
 // a branch to what a register holds, and for what is no branch.

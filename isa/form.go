@@ -9,9 +9,6 @@ import (
 	"github.com/amdgpu/amdgpu/operand"
 )
 
-// Family is an encoding family: the name of a struct in package encoding.
-type Family string
-
 // Form is one way to encode an operation on a target.
 type Form struct {
 	// Family is the struct that holds it.
@@ -42,6 +39,7 @@ type Operand struct {
 	// Takes says what it can be.
 	Takes Takes
 	// Read and Written say how it is used. The data of an atomic is written only if the atomic returns.
+	// Whether a result keeps a part of its old value depends on the instruction: see encoding.Operand.
 	Read, Written bool
 	// Implicit is the register, if no field names it.
 	Implicit operand.SReg
@@ -53,26 +51,26 @@ type Type uint8
 // The types. B is untyped bits, and Packed is two values side by side.
 const (
 	TypeImmediate  Type = 0 // a number or named parts that the instruction itself holds
-	TypeB16             = Type(layout.B16)
-	TypeI16             = Type(layout.I16)
-	TypeU16             = Type(layout.U16)
-	TypeF16             = Type(layout.F16)
-	TypeBF16            = Type(layout.BF16)
-	TypeB32             = Type(layout.B32)
-	TypeI32             = Type(layout.I32)
-	TypeU32             = Type(layout.U32)
-	TypeF32             = Type(layout.F32)
-	TypePackedI16       = Type(layout.PackedI16)
-	TypePackedU16       = Type(layout.PackedU16)
-	TypePackedF16       = Type(layout.PackedF16)
-	TypePackedBF16      = Type(layout.PackedBF16)
-	TypePackedB32       = Type(layout.PackedB32)
-	TypePackedF32       = Type(layout.PackedF32)
-	TypeB64             = Type(layout.B64)
-	TypeI64             = Type(layout.I64)
-	TypeU64             = Type(layout.U64)
-	TypeF64             = Type(layout.F64)
-	TypeLaneMask        = Type(layout.LaneMask) // a bit for each lane of the wave
+	TypeB16        Type = Type(layout.B16)
+	TypeI16        Type = Type(layout.I16)
+	TypeU16        Type = Type(layout.U16)
+	TypeF16        Type = Type(layout.F16)
+	TypeBF16       Type = Type(layout.BF16)
+	TypeB32        Type = Type(layout.B32)
+	TypeI32        Type = Type(layout.I32)
+	TypeU32        Type = Type(layout.U32)
+	TypeF32        Type = Type(layout.F32)
+	TypePackedI16  Type = Type(layout.PackedI16)
+	TypePackedU16  Type = Type(layout.PackedU16)
+	TypePackedF16  Type = Type(layout.PackedF16)
+	TypePackedBF16 Type = Type(layout.PackedBF16)
+	TypePackedB32  Type = Type(layout.PackedB32)
+	TypePackedF32  Type = Type(layout.PackedF32)
+	TypeB64        Type = Type(layout.B64)
+	TypeI64        Type = Type(layout.I64)
+	TypeU64        Type = Type(layout.U64)
+	TypeF64        Type = Type(layout.F64)
+	TypeLaneMask   Type = Type(layout.LaneMask) // a bit for each lane of the wave
 )
 
 // String returns the type's name, such as f32 or pk_f16.
@@ -94,6 +92,11 @@ const (
 	TakesInline                    // inline constants
 	TakesLiteral                   // a literal
 )
+
+// String returns the names of the sorts, joined by |, or "none".
+func (t Takes) String() string {
+	return joinNames(t, []string{"VGPR", "AGPR", "Scalar", "Inline", "Literal"})
+}
 
 // entries yields the operation's entries on t.
 func (op Op) entries(t Target) iter.Seq[*layout.Entry] {
@@ -154,19 +157,14 @@ func (op Op) Forms(t Target) []Form {
 }
 
 func describe(t Target, family *layout.FamilyInfo, o *layout.Operand) Operand {
-	d := Operand{Name: o.Name, Type: Type(o.Type), Read: o.Is(layout.Read), Written: o.Is(layout.Written | layout.Returns)}
+	d := Operand{Name: o.Name, Field: family.FieldOf(o), Type: Type(o.Type), Read: o.Is(layout.Read), Written: o.Is(layout.Written | layout.Returns)}
 	if o.Sizer == 0 {
 		d.Regs = int(o.Regs)
 	}
-	switch o.Place {
-	case layout.ImplicitMask:
+	if o.Place == layout.ImplicitMask {
 		d.Implicit = t.LaneMask()
-	case layout.Immediate:
-		if o.Number.Slot != layout.NoSlot {
-			d.Field = family.Modifiers[o.Number.Slot]
-		}
-	default:
-		d.Field, d.Takes = family.Operands[o.Slot], Takes(o.Takes())
+	} else if o.Place != layout.Immediate {
+		d.Takes = Takes(o.Takes())
 	}
 	return d
 }

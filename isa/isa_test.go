@@ -3,12 +3,15 @@ package isa_test
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/amdgpu/amdgpu/isa"
+	"github.com/amdgpu/amdgpu/operand"
 )
 
 func Example() {
@@ -81,7 +84,7 @@ func TestClassesFollowTheNames(t *testing.T) {
 	for _, target := range isa.Targets() {
 		for _, op := range isa.Ops(target) {
 			for word, class := range words {
-				if strings.Contains(op.String(), word) && !op.Is(class|isa.Atomic) {
+				if strings.Contains(op.String(), word) && !op.IsAny(class|isa.Atomic) {
 					t.Fatalf("%v is %q, not %v", op, op.Class(), class)
 				}
 			}
@@ -122,5 +125,50 @@ func TestReleasedNumbersStay(t *testing.T) {
 	}
 	if got := hex.EncodeToString(sum.Sum(nil)); got != want {
 		t.Errorf("the first %d operations have the sum %s, want %s: one has moved or changed its name", released, got, want)
+	}
+}
+
+func TestEachFamilyHasTheUnitOfItsMnemonics(t *testing.T) {
+	prefixes := map[isa.Unit]*regexp.Regexp{
+		isa.UnitControl: regexp.MustCompile("^s_"), isa.UnitScalarALU: regexp.MustCompile("^s_"), isa.UnitScalarMemory: regexp.MustCompile("^s_"),
+		isa.UnitVectorALU: regexp.MustCompile("^v_"), isa.UnitLDS: regexp.MustCompile("^l?ds_"), isa.UnitExport: regexp.MustCompile("^exp"),
+		isa.UnitVectorMemory: regexp.MustCompile("^(t?buffer|image|flat|global|scratch|cluster|tensor)_"),
+	}
+	for _, target := range []isa.Target{isa.GFX600, isa.GFX950, isa.GFX1030, isa.GFX1100, isa.GFX1250} {
+		for _, op := range isa.Ops(target) {
+			for _, f := range op.Families(target) {
+				if prefix := prefixes[f.Unit()]; prefix == nil || !prefix.MatchString(op.String()) {
+					t.Errorf("%v is in %s, whose unit is %q", op, f, f.Unit())
+				}
+			}
+		}
+	}
+}
+
+func TestClassesAreAskedForTogetherOrApart(t *testing.T) {
+	const both = isa.Branch | isa.Conditional
+	if isa.S_BRANCH.Is(both) || !isa.S_BRANCH.IsAny(both) || !isa.S_CBRANCH_SCC0.Is(both) || isa.S_NOP.IsAny(both) {
+		t.Error("Is must ask for all classes, and IsAny for one")
+	}
+}
+
+func TestSetsPrintTheirNames(t *testing.T) {
+	got := fmt.Sprint(isa.Class(0), isa.XNACK|isa.WMMA, isa.TakesVGPR|isa.TakesLiteral, isa.SettingOff, operand.KindSGPR)
+	if want := "none XNACK|WMMA VGPR|Literal off SGPR"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestTargetsGoThroughJSON(t *testing.T) {
+	const text = `["gfx90a:xnack-","","gfx1100:wave64"]`
+	var targets []isa.Target
+	if err := json.Unmarshal([]byte(text), &targets); err != nil {
+		t.Fatal(err)
+	}
+	if again, err := json.Marshal(targets); string(again) != text || targets[0].Processor() != isa.GFX90A {
+		t.Errorf("%v gives %s, %v", targets, again, err)
+	}
+	if json.Unmarshal([]byte(`["gfx9000"]`), &targets) == nil {
+		t.Error("an unknown target passes")
 	}
 }

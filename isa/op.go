@@ -1,6 +1,7 @@
 package isa
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -15,43 +16,46 @@ import (
 type Op uint16
 
 // Class is a set of things that an operation is or does. Classes combine with |.
-type Class uint16
+type Class uint32
 
 // The classes.
 const (
 	// Branch operations can change the program counter.
-	Branch = Class(layout.Branches)
+	Branch Class = Class(layout.Branches)
 	// Conditional branches can also fall through.
-	Conditional = Class(layout.Conditional)
+	Conditional Class = Class(layout.Conditional)
 	// Call branches save the address to return to.
-	Call = Class(layout.Calls)
+	Call Class = Class(layout.Calls)
 	// Indirect branches go to an address that a register holds.
-	Indirect = Class(layout.Indirect)
+	Indirect Class = Class(layout.Indirect)
 	// End operations end the program.
-	End = Class(layout.Ends)
+	End Class = Class(layout.Ends)
 	// Load operations read memory.
-	Load = Class(layout.Loads)
+	Load Class = Class(layout.Loads)
 	// Store operations write memory.
-	Store = Class(layout.Stores)
+	Store Class = Class(layout.Stores)
 	// Atomic operations read, change and write memory in one step.
-	Atomic = Class(layout.Atomic)
+	Atomic Class = Class(layout.Atomic)
 	// Barrier operations signal or wait for other waves.
-	Barrier = Class(layout.Barrier)
+	Barrier Class = Class(layout.Barrier)
 	// Matrix operations multiply and accumulate matrices: MFMA, SMFMAC, WMMA and SWMMAC.
-	Matrix = Class(layout.Matrix)
+	Matrix Class = Class(layout.Matrix)
 )
 
 var classNames = [...]string{"Branch", "Conditional", "Call", "Indirect", "End", "Load", "Store", "Atomic", "Barrier", "Matrix"}
 
-// String returns the names of the classes, joined by |.
-func (c Class) String() string {
-	var names []string
-	for i, name := range classNames {
-		if c>>i&1 != 0 {
-			names = append(names, name)
+// String returns the names of the classes, joined by |, or "none".
+func (c Class) String() string { return joinNames(c, classNames[:]) }
+
+// joinNames returns the names of a set's bits, or "none".
+func joinNames[T ~uint8 | ~uint32 | ~uint64](set T, names []string) string {
+	var present []string
+	for i, name := range names {
+		if set>>i&1 != 0 {
+			present = append(present, name)
 		}
 	}
-	return strings.Join(names, "|")
+	return cmp.Or(strings.Join(present, "|"), "none")
 }
 
 // Ops returns the operations that t has, in the order of their numbers.
@@ -146,5 +150,8 @@ func (op Op) Targets() []Target {
 // Class returns what the operation is or does.
 func (op Op) Class() Class { return Class(op.info().Class) }
 
-// Is reports whether the operation is in any of the classes c.
-func (op Op) Is(c Class) bool { return op.Class()&c != 0 }
+// Is reports whether the operation is in all of the classes c, as s_cbranch_scc0 is in Branch|Conditional.
+func (op Op) Is(c Class) bool { return op.Class()&c == c }
+
+// IsAny reports whether the operation is in any of the classes c.
+func (op Op) IsAny(c Class) bool { return op.Class()&c != 0 }

@@ -17,18 +17,29 @@ type Target uint16
 // Feature is an ability of a processor. Features combine with |.
 type Feature uint64
 
+// String returns the names of the features, joined by |, or "none".
+func (f Feature) String() string { return joinNames(f, featureNames[:]) }
+
 // Setting is the state of xnack or sramecc that code is built for.
 type Setting uint8
 
 // The states of a [Setting].
 const (
-	// Any is for code that runs in either state, and for processors that lack the feature.
-	Any Setting = iota
-	// On is for code that needs the feature enabled.
-	On
-	// Off is for code that needs the feature disabled.
-	Off
+	// SettingAny is for code that runs in either state, and for processors that lack the feature.
+	SettingAny Setting = iota
+	// SettingOn is for code that needs the feature enabled.
+	SettingOn
+	// SettingOff is for code that needs the feature disabled.
+	SettingOff
 )
+
+// String returns "any", "on" or "off".
+func (s Setting) String() string {
+	if s > SettingOff {
+		return "Setting(" + strconv.Itoa(int(s)) + ")"
+	}
+	return [...]string{"any", "on", "off"}[s]
+}
 
 // Targets returns every processor, the generic ones too, at its default wave size.
 func Targets() []Target {
@@ -51,6 +62,27 @@ func (t Target) cpu() *arch.CPU { return arch.Target(t).CPU() }
 // String returns the processor's name, followed by the settings that are not its defaults.
 func (t Target) String() string { return arch.Target(t).String() }
 
+// MarshalText returns what [Target.String] does, and no text for the zero Target. Store that, and never the number.
+func (t Target) MarshalText() ([]byte, error) {
+	switch {
+	case t == 0:
+		return []byte{}, nil
+	case !t.Valid():
+		return nil, fmt.Errorf("%d is no target", uint16(t))
+	}
+	return []byte(t.String()), nil
+}
+
+// UnmarshalText is the inverse of [Target.MarshalText]. With it, a Target serves in JSON and in [flag.TextVar].
+func (t *Target) UnmarshalText(text []byte) error {
+	parsed, err := ParseTarget(string(text))
+	if err != nil && len(text) > 0 {
+		return err
+	}
+	*t = parsed
+	return nil
+}
+
 // GoString returns the Go expression for a processor, such as isa.GFX90A. For a target with settings it is a conversion,
 // with the name in a comment.
 func (t Target) GoString() string {
@@ -63,7 +95,7 @@ func (t Target) GoString() string {
 // Valid reports whether t is a target at all.
 func (t Target) Valid() bool { return arch.Target(t).Valid() }
 
-// Processor returns t with its default wave size, and with xnack and sramecc as [Any].
+// Processor returns t with its default wave size, and with xnack and sramecc as [SettingAny].
 func (t Target) Processor() Target { return Target(t.cpu().ID) }
 
 // Version returns the parts of the processor's name: 9, 0 and 10 for gfx90a.
@@ -109,11 +141,11 @@ func (t Target) SRAMECC() Setting { return t.setting(arch.SRAMECCOn, arch.SRAMEC
 func (t Target) setting(on, off arch.Target) Setting {
 	switch {
 	case arch.Target(t)&on != 0:
-		return On
+		return SettingOn
 	case arch.Target(t)&off != 0:
-		return Off
+		return SettingOff
 	}
-	return Any
+	return SettingAny
 }
 
 // SGPRs returns how many numbered scalar registers an instruction can name.
@@ -122,7 +154,7 @@ func (t Target) SGPRs() int { return t.cpu().SGPRs() }
 // TTMPs returns the number of trap temporaries.
 func (t Target) TTMPs() int { return t.cpu().TTMPs() }
 
-// VGPRs returns how many vector registers an instruction can name. On gfx1250
+// VGPRs returns how many vector registers an instruction can name. SettingOn gfx1250
 // and gfx1251, s_set_vgpr_msb moves that window over 1,024 registers.
 func (t Target) VGPRs() int { return 256 }
 

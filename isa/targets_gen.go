@@ -56,6 +56,34 @@ const (
 	Generic Feature = 1 << 24
 )
 
+var featureNames = [...]string{
+	"XNACK",
+	"SRAMECC",
+	"Wave32",
+	"Wave64",
+	"Flat",
+	"Global",
+	"Images",
+	"Exports",
+	"GDS",
+	"SDWA",
+	"DPP16",
+	"DPP8",
+	"PackedMath",
+	"PackedF32",
+	"AGPRs",
+	"AlignedTuples",
+	"WMMA",
+	"VOPD",
+	"True16",
+	"ScalarFloat",
+	"VOP3Literal",
+	"Literal64",
+	"Inv2Pi",
+	"PackedD16",
+	"Generic",
+}
+
 // The processors, at their default wave sizes and for any setting of xnack and sramecc.
 const (
 	GFX600          Target = 1 // tahiti

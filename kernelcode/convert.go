@@ -70,11 +70,11 @@ func (d Descriptor) AMDKernelCode(t isa.Target) (AMDKernelCode, error) {
 	k.CodeProperties = CodeProperties(privateElementSize.insert(uint64(d.DescriptorProperties)&uint64(sharedProperties), elementsOf4Bytes))
 	k.SetIsPtr64(true)
 	k.SetIsDynamicCallstack(d.UsesDynamicStack())
-	k.SetIsXNACKEnabled(t.Has(isa.XNACK) && t.XNACK() != isa.Off)
+	k.SetIsXNACKEnabled(t.Has(isa.XNACK) && t.XNACK() != isa.SettingOff)
 	k.WorkgroupGroupSegmentByteSize = d.GroupSegmentFixedSize
 	k.WorkitemPrivateSegmentByteSize = d.PrivateSegmentFixedSize
 	k.KernargSegmentByteSize = uint64(d.KernargSize)
-	k.WavefrontSGPRCount, k.WorkitemVGPRCount = uint16(d.SGPRCount(t)), uint16(d.VGPRCount(t))
+	k.WavefrontSGPRCount, k.WorkitemVGPRCount = uint16(d.AllocatedSGPRs(t)), uint16(d.AllocatedVGPRs(t))
 	k.WavefrontSize = 6
 	if d.EnableWavefrontSize32() {
 		k.WavefrontSize = 5

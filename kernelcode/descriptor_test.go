@@ -150,3 +150,15 @@ func TestDynamicVGPRsNeedGFX12(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestVectorRegistersAreWhatWasAskedFor(t *testing.T) {
+	for target, want := range map[isa.Target][2]int{isa.GFX803: {24, 0}, isa.GFX908: {24, 24}, isa.GFX90A: {24, 8}, isa.GFX1030: {24, 0}} {
+		d, err := kernelcode.NewDescriptor(target)
+		if err := errors.Join(err, d.SetVectorRegisters(target, 21, min(5, target.AGPRs()))); err != nil {
+			t.Fatal(err)
+		}
+		if vgprs, agprs := d.VectorRegisters(target); [2]int{vgprs, agprs} != want {
+			t.Errorf("%v: %d VGPRs and %d AGPRs, want %v", target, vgprs, agprs, want)
+		}
+	}
+}

@@ -92,7 +92,7 @@ func ExampleDescriptor() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(d.VGPRCount(t), d.AccumOffset())         // allocated, and where the AGPRs start
+	fmt.Println(d.AllocatedVGPRs(t), d.AccumOffset())    // allocated, and where the AGPRs start
 	fmt.Println(d.SGPRLayout(t).KernargSegmentPtr.First) // it is in s[2:3]
 	fmt.Println(d.Usage(t, 256).Occupancy(t).Waves)      // for work-groups of 256
 	// Output:

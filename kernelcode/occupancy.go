@@ -36,8 +36,8 @@ type Occupancy struct {
 // Usage returns what the descriptor allocates for work-groups of the given size.
 func (d Descriptor) Usage(t isa.Target, workgroupSize int) Usage {
 	return Usage{
-		VGPRs:         d.VGPRCount(t),
-		SGPRs:         d.SGPRCount(t),
+		VGPRs:         d.AllocatedVGPRs(t),
+		SGPRs:         d.AllocatedSGPRs(t),
 		LDS:           int(min(d.GroupSegmentFixedSize, math.MaxInt32)),
 		WorkgroupSize: workgroupSize,
 		CUMode:        !d.EnableWGPMode(),

@@ -55,8 +55,9 @@ func (d Descriptor) VGPRGranule(t isa.Target) int {
 	return 256 / d.WaveSize()
 }
 
-// VGPRCount returns the vector registers that a work-item gets, with the AGPRs where they share the file.
-func (d Descriptor) VGPRCount(t isa.Target) int {
+// AllocatedVGPRs returns the vector registers that a work-item gets, with the AGPRs where they share the file.
+// That is what the code needs, rounded up to the granule.
+func (d Descriptor) AllocatedVGPRs(t isa.Target) int {
 	return (d.GranulatedWorkitemVGPRCount() + 1) * d.VGPRGranule(t)
 }
 
@@ -67,6 +68,16 @@ func (d *Descriptor) SetVGPRCount(t isa.Target, n int) error {
 		return fmt.Errorf("%w: a work-item on %v has 0 to %d vector registers, not %d", ErrRange, t, MaxVGPRs(t), n)
 	}
 	return d.SetGranulatedWorkitemVGPRCount(divideUp(max(n, 1), d.VGPRGranule(t)) - 1)
+}
+
+// VectorRegisters returns how many VGPRs and AGPRs a work-item can use.
+func (d Descriptor) VectorRegisters(t isa.Target) (vgprs, agprs int) {
+	all := d.AllocatedVGPRs(t)
+	if cpuOf(t).IsCDNA2() {
+		vgprs = min(d.AccumOffset(), all)
+		return vgprs, min(all-vgprs, t.AGPRs())
+	}
+	return all, min(all, t.AGPRs())
 }
 
 // SetVectorRegisters asks for so many VGPRs and AGPRs, and sets AccumOffset where there is one.
@@ -85,6 +96,7 @@ func (d *Descriptor) SetVectorRegisters(t isa.Target, vgprs, agprs int) error {
 }
 
 // ReservedSGPRs says which special registers a kernel uses. Before gfx10 they take the last SGPRs of its allocation.
+// Later they take none, but the metadata still counts VCC's.
 type ReservedSGPRs struct {
 	// VCC, FlatScratch and XNACKMask stand for the directives .amdhsa_reserve_vcc and so on.
 	VCC, FlatScratch, XNACKMask bool
@@ -109,9 +121,9 @@ func (r ReservedSGPRs) Count(t isa.Target) int {
 	return 0
 }
 
-// SGPRCount returns the scalar registers that a wave gets, with the reserved ones.
+// AllocatedSGPRs returns the scalar registers that a wave gets, with the reserved ones.
 // From gfx10 on that is always 128.
-func (d Descriptor) SGPRCount(t isa.Target) int {
+func (d Descriptor) AllocatedSGPRs(t isa.Target) int {
 	if cpuOf(t).Gen >= arch.GFX10 {
 		return 128
 	}
@@ -125,7 +137,7 @@ func (d *Descriptor) SetSGPRCount(t isa.Target, n int, reserved ReservedSGPRs) e
 	switch {
 	case gen >= arch.GFX10:
 		// Compilers count vcc here, and disassemblers round up.
-		most, total = d.SGPRCount(t), 0
+		most, total = d.AllocatedSGPRs(t), 0
 	case needsFixedSGPRs(t):
 		most, total = fixedSGPRs-reserved.Count(t), fixedSGPRs
 	case gen < arch.GFX8:

@@ -101,7 +101,7 @@ func definedProperties(t isa.Target) bitfield {
 
 func (d *Descriptor) countProblem(t isa.Target) string {
 	const mostSGPRs = 112
-	cpu, vgprs, stated, implied := cpuOf(t), d.VGPRCount(t), d.UserSGPRs(t), d.ImpliedUserSGPRs()
+	cpu, vgprs, stated, implied := cpuOf(t), d.AllocatedVGPRs(t), d.UserSGPRs(t), d.ImpliedUserSGPRs()
 	shared := 0
 	if cpu.Gen >= arch.GFX10 {
 		shared = d.SharedVGPRCount() * 8
@@ -111,8 +111,8 @@ func (d *Descriptor) countProblem(t isa.Target) string {
 		return "it asks for wave64"
 	case vgprs > MaxVGPRs(t):
 		return fmt.Sprintf("it asks for %d vector registers; there are %d", vgprs, MaxVGPRs(t))
-	case cpu.Gen < arch.GFX10 && d.SGPRCount(t) > mostSGPRs:
-		return fmt.Sprintf("it asks for %d scalar registers; there are %d", d.SGPRCount(t), mostSGPRs)
+	case cpu.Gen < arch.GFX10 && d.AllocatedSGPRs(t) > mostSGPRs:
+		return fmt.Sprintf("it asks for %d scalar registers; there are %d", d.AllocatedSGPRs(t), mostSGPRs)
 	case cpu.IsCDNA2() && d.AccumOffset() > vgprs:
 		return fmt.Sprintf("AccumOffset %d lies beyond its %d vector registers", d.AccumOffset(), vgprs)
 	case shared > 0 && d.WaveSize() == 32:

@@ -5,12 +5,17 @@
 // the encoder, which can then name the instruction and the target.
 package operand
 
-import "github.com/amdgpu/amdgpu/internal/value"
+import (
+	"strconv"
+
+	"github.com/amdgpu/amdgpu/internal/value"
+)
 
 // Value is a register or a constant with its modifiers. The zero Value is an absent operand.
 type Value value.Value
 
 // Any is an operand of any kind. [VReg], [SReg] and [Const] are assignable to it, and it to them.
+// Like them, it has the methods of [Value].
 type Any = struct{ Value }
 
 // VReg is a vector register or a tuple of them: VGPRs or AGPRs.
@@ -37,6 +42,16 @@ const (
 	KindFloat               // a floating-point value
 	KindLiteral             // the stored bits of a literal
 )
+
+var kindNames = [...]string{"none", "VGPR", "AGPR", "SGPR", "TTMP", "special register", "integer", "float", "literal"}
+
+// String returns the kind's name, such as "VGPR".
+func (k Kind) String() string {
+	if int(k) >= len(kindNames) {
+		return "Kind(" + strconv.Itoa(int(k)) + ")"
+	}
+	return kindNames[k]
+}
 
 func (v Value) inner() value.Value { return value.Value(v) }
 

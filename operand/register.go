@@ -61,7 +61,7 @@ var (
 // Null reads as zero and discards what is written, at any width (gfx10 and later).
 var Null = special(value.Null, 1)
 
-// Values that can only be read. All but LDSDirect fit operands of 32 and of 64 bits.
+// Values that a field can name only as a source; SCC is written implicitly. All but LDSDirect fit operands of 32 and of 64 bits.
 var (
 	SharedBase        = special(value.SharedBase, 1)
 	SharedLimit       = special(value.SharedLimit, 1)
@@ -76,7 +76,8 @@ var (
 	LDSDirect         = special(value.LDSDirect, 1)
 )
 
-// Registers that no field can name. They appear only among implicit operands.
+// Registers that no field can name. They appear only among implicit operands: Mode where an instruction
+// changes it, and not for each that rounds; PC where one takes its value, and not for each that branches.
 var (
 	Mode = special(value.Mode, 1)
 	PC   = special(value.PCLo, 2)

@@ -35,7 +35,7 @@ func (f Filter) passesForm(form *engine.Form) bool {
 func (f Filter) passes(family isa.Family, x, y isa.Op) bool {
 	return (len(f.Families) == 0 || slices.Contains(f.Families, family)) &&
 		(len(f.Ops) == 0 || slices.Contains(f.Ops, x) || y != 0 && slices.Contains(f.Ops, y)) &&
-		(f.Classes == 0 || x.Is(f.Classes) || y.Is(f.Classes))
+		(f.Classes == 0 || x.IsAny(f.Classes) || y.IsAny(f.Classes))
 }
 
 // Generator makes instructions for one target. It is safe for concurrent use.

@@ -120,6 +120,6 @@ func (d *dumper) choose(name string, r io.ReaderAt, size int64) (inputs []input,
 
 // matches reports whether t is the wanted processor, and has no setting against the wanted ones.
 func matches(wanted, t isa.Target) bool {
-	agree := func(a, b isa.Setting) bool { return a == isa.Any || b == isa.Any || a == b }
+	agree := func(a, b isa.Setting) bool { return a == isa.SettingAny || b == isa.SettingAny || a == b }
 	return t != 0 && t.Processor() == wanted.Processor() && agree(wanted.XNACK(), t.XNACK()) && agree(wanted.SRAMECC(), t.SRAMECC())
 }

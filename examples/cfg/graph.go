@@ -26,7 +26,7 @@ type instruction struct {
 }
 
 // jumps reports whether an operation can go elsewhere for good. A call comes back.
-func jumps(op isa.Op) bool { return op.Is(isa.Branch|isa.End) && !op.Is(isa.Call) }
+func jumps(op isa.Op) bool { return op.IsAny(isa.Branch|isa.End) && !op.Is(isa.Call) }
 
 // buildGraph returns the blocks of code that is at an address, in their order.
 func buildGraph(t isa.Target, code []byte, address uint64) ([]*block, error) {

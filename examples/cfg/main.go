@@ -25,10 +25,7 @@ Draws a kernel of a code object, an offload bundle or a host library:
 
 func main() {
 	var target isa.Target
-	flag.Func("target", "the `processor` whose code to take (default: any)", func(name string) (err error) {
-		target, err = isa.ParseTarget(name)
-		return err
-	})
+	flag.TextVar(&target, "target", target, "the `processor` whose code to take (default: any)")
 	name := flag.String("kernel", "", "take the kernel of this `name`, or else the first whose name has it")
 	flag.Usage = func() {
 		fmt.Fprint(os.Stderr, usage, "\n")

@@ -94,7 +94,7 @@ func rewriteKernel(f *object.File, k object.Kernel) (changed int, err error) {
 			return 0, err
 		}
 		if store, ok := raw.Instruction().(encoding.FLAT); ok && isPlainStore(store) {
-			store.Cache = nonTemporal(k.Target)
+			store.Cache = encoding.NonTemporal(k.Target)
 			if err := f.Replace(k, offset, store); err != nil {
 				return 0, err
 			}
@@ -108,15 +108,4 @@ func rewriteKernel(f *object.File, k object.Kernel) (changed int, err error) {
 // isPlainStore leaves out scratch memory, which is read again soon, and stores that have a policy for a reason.
 func isPlainStore(x encoding.FLAT) bool {
 	return x.Op.Class() == isa.Store && x.Cache == encoding.CachePolicy{} && !strings.HasPrefix(x.Op.String(), "scratch_")
-}
-
-// nonTemporal returns the policy as a target spells it.
-func nonTemporal(t isa.Target) encoding.CachePolicy {
-	switch major, minor, _ := t.Version(); {
-	case major >= 12:
-		return encoding.CachePolicy{TH: encoding.THNT}
-	case major == 9 && minor >= 4:
-		return encoding.CachePolicy{NT: true}
-	}
-	return encoding.CachePolicy{SLC: true}
 }

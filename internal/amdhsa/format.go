@@ -24,12 +24,12 @@ func AppendDirectives(dst []byte, t isa.Target, d kernelcode.Descriptor, indent 
 	if d.UserSGPRs(t) != d.ImpliedUserSGPRs() {
 		line("user_sgpr_count", int64(d.UserSGPRs(t)))
 	}
-	line("next_free_vgpr", int64(d.VGPRCount(t)))
+	line("next_free_vgpr", int64(d.AllocatedVGPRs(t)))
 
 	// A setter that refuses leaves other bits than d has, which the comparison finds.
-	_, _ = again.SetUserSGPRs(t, d.UserSGPRs(t)), again.SetVGPRCount(t, d.VGPRCount(t))
+	_, _ = again.SetUserSGPRs(t, d.UserSGPRs(t)), again.SetVGPRCount(t, d.AllocatedVGPRs(t))
 	reserved := kernelcode.ReservedSGPRs{VCC: true, FlatScratch: true} // the defaults, which cover xnack_mask
-	sgprs := max(min(d.SGPRCount(t)-reserved.Count(t), t.SGPRs()), 0)
+	sgprs := max(min(d.AllocatedSGPRs(t)-reserved.Count(t), t.SGPRs()), 0)
 	line("next_free_sgpr", int64(sgprs))
 	sgprErr := again.SetSGPRCount(t, sgprs, reserved)
 	if HasAccumOffset(t) {

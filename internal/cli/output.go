@@ -35,6 +35,8 @@ func Write(path string, stdout io.Writer, write func(io.Writer) error) error {
 		return err
 	case isFile(stdout, old): // as /dev/stdout is: the shell would go on writing to the file that was replaced
 		return write(stdout)
+	case old.Mode().IsRegular() && old.Mode()&0o222 == 0: // renaming would pass over that
+		return fmt.Errorf("cannot write %s: it is read-only", path)
 	case old.Mode().IsRegular():
 		// A link must stay a link.
 		if path, err = filepath.EvalSymlinks(path); err != nil {

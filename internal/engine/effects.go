@@ -13,16 +13,42 @@ import (
 func Registers(r Raw, how layout.OperandFlags, yield func(operand.Any) bool) {
 	var room [maxOperands]Use
 	for _, use := range AppendUses(room[:0], r) {
-		if how == layout.Read && use.How == layout.Written && use.Operand != nil && keepsPart(r, use.Operand) {
+		if how == layout.Read && use.How == layout.Written && use.KeepsPart(r) {
 			use.How = layout.Read
 		}
-		if use.How&how != 0 && !yield(operand.Any{Value: operand.Value(use.Reg)}) {
+		if use.How&how == 0 {
+			continue
+		}
+		if !yield(public(use.Reg)) {
+			return
+		}
+		if mask, ok := testedMask(r, use.Reg); ok && !yield(public(mask)) {
 			return
 		}
 	}
 }
 
-// keepsPart reports whether some of a result's old bits can survive in a lane that is active.
+func public(v value.Value) operand.Any { return operand.Any{Value: operand.Value(v)} }
+
+// testedMask returns the lane mask that VCCZ or EXECZ is a test of.
+func testedMask(r Raw, v value.Value) (value.Value, bool) {
+	switch v {
+	case value.VCCZ.Reg(1):
+		return value.Value(r.Target().LaneMask().Value), true
+	case value.EXECZ.Reg(1):
+		return value.Value(r.Target().ExecMask().Value), true
+	}
+	return value.Value{}, false
+}
+
+// KeepsPart reports whether some of the old bits of a register that r writes can survive, in a lane that is active.
+func (u Use) KeepsPart(r Raw) bool {
+	if u.Operand == nil {
+		return u.Reg == value.Mode.Reg(1) // each of its writers sets only some of its fields
+	}
+	return keepsPart(r, u.Operand)
+}
+
 func keepsPart(r Raw, o *layout.Operand) bool {
 	const allRows, preserve = 0xf, 2
 	if !o.Is(layout.TakesVGPR) {

@@ -220,6 +220,10 @@ func (p *parser) readRegister(o *layout.Operand) (v value.Value, found bool, why
 	}
 	at := s.Pos
 	name := s.Ident()
+	if strings.HasPrefix(s.Text[s.Pos:], "@") { // a symbol with a relocation, whatever its name
+		s.Pos = at
+		return value.Value{}, false, ""
+	}
 	kind, rest := value.None, name[min(1, len(name)):]
 	switch {
 	case c == 'v':

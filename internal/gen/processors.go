@@ -21,7 +21,11 @@ func writeProcessors(out output, s *spec.Spec) {
 		public.printf("// %s: the processor %s.\n%[1]s Feature = 1 << %[3]d", f.Name, f.Doc, i)
 	}
 	cpus.printf(")\n\n// CPUs holds the processors by their IDs.\nvar CPUs = [...]CPU{{},")
-	public.printf(")\n\n// The processors, at their default wave sizes and for any setting of xnack and sramecc.\nconst (")
+	public.printf(")\n\nvar featureNames = [...]string{")
+	for _, f := range s.Features {
+		public.printf("%q,", f.Name)
+	}
+	public.printf("}\n\n// The processors, at their default wave sizes and for any setting of xnack and sramecc.\nconst (")
 	byID := slices.SortedFunc(slices.Values(s.Processors), func(a, b spec.Processor) int { return cmp.Compare(a.ID, b.ID) })
 	for _, p := range byID {
 		gen, others, comment := fmt.Sprint(p.Major), "", ""

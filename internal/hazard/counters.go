@@ -189,7 +189,7 @@ func (o *outstanding) precautions(m *model, f *Facts, w *waitList, p *problem) {
 		o.drain(m, o.busy, w)
 	case f.is(leaves):
 		o.drain(m, o.busy&^(1<<vectorStores), w)
-	case f.is(ds|flatAddress) && f.raw.Op().Is(isa.Load|isa.Store|isa.Atomic):
+	case f.is(ds|flatAddress) && f.raw.Op().IsAny(isa.Load|isa.Store|isa.Atomic):
 		o.conflicts(m, f, []use{{registers(regLDS, 1), read}}, w, p)
 	case f.is(salu) && f.raw.Op() == isa.S_SET_GPR_IDX_ON:
 		o.conflicts(m, f, []use{{registers(regV0, regLDS-regV0), read | written}}, w, p)

@@ -94,18 +94,18 @@ func (g *graph) split(k Kernel) error {
 		}
 		blockAt[i], g.blocks[len(g.blocks)-1].end = int32(len(g.blocks)-1), i+1
 		switch op := r.Op(); {
-		case !op.Is(isa.Branch | isa.End):
+		case !op.IsAny(isa.Branch | isa.End):
 			continue
 		case marks[i]&known != 0 && !op.Is(isa.Call):
 			g.facts[i].traits &^= leaves
-		case !op.Is(isa.Call | isa.Indirect | isa.End):
+		case !op.IsAny(isa.Call | isa.Indirect | isa.End):
 			return fmt.Errorf("instruction %d: nothing says where %v leads", i, r)
 		}
 		marks[i+1] |= start
 	}
 	for i := 1; i < len(g.blocks); i++ {
 		op := k.Code[g.blocks[i].first-1].Op()
-		if !op.Is(isa.Branch|isa.End) || op.Is(isa.Conditional|isa.Call) {
+		if !op.IsAny(isa.Branch|isa.End) || op.IsAny(isa.Conditional|isa.Call) {
 			g.link(int32(i-1), int32(i))
 			g.blocks[i].afterCall = op.Is(isa.Call)
 		}

@@ -229,7 +229,7 @@ func (v *vocabulary) sandwiches(tb testing.TB, x *translator) []hazard.Kernel {
 			source := fmt.Sprintf("v_rcp_f32 v%s, v99; %v; v_add_f32 v98, v%[1]s, v99; s_endpgm", part[1], r)
 			k := assemble(tb, v.target, source)
 			all, added = append(all, k), append(added, k.Code...)
-		} else if r.Op().Is(isa.Load | isa.Store | isa.Atomic) {
+		} else if r.Op().IsAny(isa.Load | isa.Store | isa.Atomic) {
 			all = append(all, assemble(tb, v.target, fmt.Sprintf("%v; %[1]v; s_endpgm", r)))
 		}
 	}

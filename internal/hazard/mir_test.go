@@ -174,7 +174,7 @@ func machineLine(r encoding.Raw, name string, mcOperands []string) string {
 	}
 	if space, ok := addressSpaces[r.Family()]; ok && (strings.HasPrefix(text, "global_") || strings.HasPrefix(text, "scratch_")) {
 		return line
-	} else if ok && r.Op().Is(isa.Load|isa.Atomic) {
+	} else if ok && r.Op().IsAny(isa.Load|isa.Atomic) {
 		line += " :: (load (s32), addrspace " + space + ")"
 	} else if ok && r.Op().Is(isa.Store) {
 		line += " :: (store (s32), addrspace " + space + ")"

@@ -107,7 +107,7 @@ func newModel(t isa.Target, cautious bool) *model {
 	if m.chip == cdna3 && cpu.Has(arch.Generic) && cautious {
 		m.chip = cdna4 // the code must run on both, and gfx950 never needs less
 	}
-	m.replays = m.is(gcn) && cpu.Has(arch.XNACK) && (t.XNACK() == isa.On || t.XNACK() == isa.Any && cautious)
+	m.replays = m.is(gcn) && cpu.Has(arch.XNACK) && (t.XNACK() == isa.SettingOn || t.XNACK() == isa.SettingAny && cautious)
 	m.chooseCounters()
 	m.chooseRules(stateRules)
 	m.chooseRules(matrixRules)

@@ -87,5 +87,5 @@ func expectNoMoreThanCompiled(t *testing.T, functions []hazard.Kernel) {
 
 // exceptAtCalls drops what we put before a call or a return, where the compiler leaves it to the other side.
 func exceptAtCalls(k hazard.Kernel, all []hazard.Insertion) []hazard.Insertion {
-	return slices.DeleteFunc(all, func(in hazard.Insertion) bool { return k.Code[in.Before].Op().Is(isa.Call | isa.Indirect) })
+	return slices.DeleteFunc(all, func(in hazard.Insertion) bool { return k.Code[in.Before].Op().IsAny(isa.Call | isa.Indirect) })
 }

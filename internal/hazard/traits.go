@@ -152,10 +152,10 @@ func traitsOf(op isa.Op) traits {
 			}
 		}
 	}
-	if op.Is(isa.Store | isa.Atomic) {
+	if op.IsAny(isa.Store | isa.Atomic) {
 		t |= stores
 	}
-	if op.Is(isa.Call | isa.Indirect) {
+	if op.IsAny(isa.Call | isa.Indirect) {
 		t |= leaves
 	}
 	opTraits[op].Store(uint64(t))

@@ -87,7 +87,7 @@ func newVocabulary(tb testing.TB, target isa.Target, seed uint64) *vocabulary {
 func (v *vocabulary) crowd(r encoding.Raw) (encoding.Raw, bool) {
 	text := strings.ReplaceAll(oddScalar.ReplaceAllString(r.String(), "s0"), "ttmp[", "s[")
 	text = hardwareRegister.ReplaceAllStringFunc(text, func(string) string { return fmt.Sprintf("hwreg(%d, 0, 4)", 1+v.random.IntN(3)) })
-	if r.Op().Is(isa.Branch|isa.End) || leftOut.MatchString(text) {
+	if r.Op().IsAny(isa.Branch|isa.End) || leftOut.MatchString(text) {
 		return r, false
 	}
 	for range 8 {

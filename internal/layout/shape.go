@@ -16,6 +16,17 @@ type FamilyInfo struct {
 	Modifiers []string
 }
 
+// FieldOf returns the name of the field that holds an operand, or "" if none does.
+func (f *FamilyInfo) FieldOf(o *Operand) string {
+	switch {
+	case o.Place <= InLiteral:
+		return f.Operands[o.Slot]
+	case o.Place == Immediate && o.Number.Slot != NoSlot:
+		return f.Modifiers[o.Number.Slot]
+	}
+	return ""
+}
+
 // Hook is the number of one of the engine's functions that the tables name.
 type Hook uint8
 

@@ -187,7 +187,7 @@ func (d *disassembler) listInstruction(raw encoding.Raw, at int, banks uint8, sl
 	case op == isa.S_SET_VGPR_MSB:
 		return d.section.Data[at]
 	case op.Is(isa.Call):
-	case op.Is(isa.Branch | isa.End): // compilers end each block with the first bank
+	case op.IsAny(isa.Branch | isa.End): // compilers end each block with the first bank
 		return 0
 	case banks == 0 && address <= maxShortAddress:
 		slot.keep(raw, d.text[start-1:])

@@ -135,7 +135,7 @@ func (s *source) writePreamble() {
 }
 
 func (s *source) features() (list []string) {
-	signs := map[isa.Setting]string{isa.On: "+", isa.Off: "-"}
+	signs := map[isa.Setting]string{isa.SettingOn: "+", isa.SettingOff: "-"}
 	if sign, ok := signs[s.target.SRAMECC()]; ok {
 		list = append(list, sign+"sramecc")
 	}

@@ -147,7 +147,7 @@ func findAddends(t isa.Target, code []byte, pc uint64, pair operand.SReg) (adden
 	const reach = 16 * encoding.MaxSize
 	at := pc
 	for raw, err := range encoding.Scan(t, code[pc:min(pc+reach, uint64(len(code)))]) {
-		if at += uint64(raw.Len()); err != nil || raw.Op().Is(isa.Branch|isa.End) {
+		if at += uint64(raw.Len()); err != nil || raw.Op().IsAny(isa.Branch|isa.End) {
 			break
 		}
 		add, _ := raw.Instruction().(encoding.SOP2)

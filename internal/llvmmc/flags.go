@@ -35,7 +35,7 @@ func Features(t isa.Target, true16 bool) string {
 	if t.WaveSizes()[0] == 32 {
 		list = append(list, fmt.Sprintf("+wavefrontsize%d", t.WaveSize()))
 	}
-	signs := map[isa.Setting]string{isa.On: "+", isa.Off: "-"}
+	signs := map[isa.Setting]string{isa.SettingOn: "+", isa.SettingOff: "-"}
 	if sign, ok := signs[t.SRAMECC()]; ok {
 		list = append(list, sign+"sramecc")
 	}

@@ -156,7 +156,7 @@ func (a *assembler) finishDescriptor(b *block) error {
 	reserved := kernelcode.ReservedSGPRs{
 		VCC:         b.valueOr(reserveVCC, 1) != 0,
 		FlatScratch: b.valueOr(reserveFlatScratch, 1) != 0,
-		XNACKMask:   t.Has(isa.XNACK) && t.XNACK() != isa.Off,
+		XNACKMask:   t.Has(isa.XNACK) && t.XNACK() != isa.SettingOff,
 	}
 	if s, given := b.find(reserveXNACKMask); given && (s.value.n != 0) != reserved.XNACKMask {
 		return s.value.place.errorf("%s must be %d for %v, as its xnack setting decides it", s.name, 1-s.value.n, t)

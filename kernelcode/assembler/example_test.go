@@ -46,7 +46,7 @@ clear:
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(len(kernel.Code), "bytes,", kernel.Descriptor.VGPRCount(file.Target), "VGPRs")
+	fmt.Println(len(kernel.Code), "bytes,", kernel.Descriptor.AllocatedVGPRs(file.Target), "VGPRs")
 	// Output: 28 bytes, 8 VGPRs
 }
 

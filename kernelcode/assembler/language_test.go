@@ -81,6 +81,7 @@ var agreed = []sample{
 		` | .section .t,"ax" | .loc 1 9 | s_nop 0 | .zero 80 | .loc 1 10 1 prologue_end | s_nop 0 | .zero 4000 | .loc 1 99 1 epilogue_begin | .long 0 | .zero 64`, "000080bf 000080bf 000080bf"},
 	{`.file 0 "/c" "a.c" md5 0x1 source "int\n" | .file 1 "/c" "i/b.h" md5 0x2 | .loc 0 3 | s_nop 0 | .cfi_startproc | .cfi_endproc`, "000080bf"},
 	// Relocations name an alias, not what it stands for.
+	{"s_add_u32 s0, s0, v0@rel32@lo+4 | s_add_u32 s0, s0, vcc@rel32@lo+4", "00ff0080 00000000 00ff0080 00000000"},
 	{".weak w | .globl b | w = b | l = b+4 | b: .quad w+4 | .long l, b+4@rel32@lo", "0000000000000000 00000000 00000000"},
 	{".Ltmp0: | 1: s_branch 1b | 1: s_branch .Ltmp0 | .Ltmp1: # a comment | s_branch .Ltmp1", "ffff82bf feff82bf ffff82bf"},
 	// Sections.

@@ -45,7 +45,7 @@ func newCode(p *Program, k *object.Kernel) *code {
 	t, d := k.Target, k.Descriptor
 	c := &code{
 		program: p, kernel: k, target: t, gen: generation(t), size: t.WaveSize(),
-		sgprs: min(d.SGPRCount(t), t.SGPRs()), vgprs: d.VGPRCount(t), layout: d.SGPRLayout(t),
+		sgprs: min(d.AllocatedSGPRs(t), t.SGPRs()), vgprs: d.AllocatedVGPRs(t), layout: d.SGPRLayout(t),
 		nodes: map[uint64]*node{}, splats: map[uint32]*lanes{},
 	}
 	switch {

@@ -112,8 +112,8 @@ func (b *Builder) writesEarly(x *inst, o *layout.Operand, v value.Value) bool {
 	op, family := x.raw.Op(), engine.FamilyOf(x.raw)
 	switch {
 	case family == table.FamilySMEM: // after a page fault it runs again
-		return b.config.Target.Has(isa.XNACK) && b.config.Target.XNACK() != isa.Off
-	case op.Is(isa.Load | isa.Atomic):
+		return b.config.Target.Has(isa.XNACK) && b.config.Target.XNACK() != isa.SettingOff
+	case op.IsAny(isa.Load | isa.Atomic):
 		return false
 	case op == isa.V_MAD_U64_U32 || op == isa.V_MAD_I64_I32:
 		if b.cpu.Gen == arch.GFX11 { // it may forward half of its result to its own sources

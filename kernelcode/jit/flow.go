@@ -44,7 +44,7 @@ func (b *Builder) newFlow() flow {
 		}
 		current := &f.blocks[len(f.blocks)-1]
 		current.last, current.widens, f.blockAt[i] = int32(i), x.flags&widensEXEC != 0, int32(len(f.blocks)-1)
-		ended = current.widens || x.kind == laneMark || x.isReal() && x.raw.Op().Is(isa.Branch|isa.End)
+		ended = current.widens || x.kind == laneMark || x.isReal() && x.raw.Op().IsAny(isa.Branch|isa.End)
 		if x.kind == branchInst && x.raw.Op().Is(isa.Call) {
 			returns = append(returns, int32(i+1))
 		}

@@ -117,7 +117,7 @@ func (b *Builder) describeKernel(k *Kernel) {
 	reserved := kernelcode.ReservedSGPRs{
 		VCC:         b.registers.uses(value.VCCLo),
 		FlatScratch: d.EnableSGPRFlatScratchInit() || b.registers.namesFlatScratch,
-		XNACKMask:   t.Has(isa.XNACK) && t.XNACK() != isa.Off || b.registers.uses(value.XNACKMaskLo),
+		XNACKMask:   t.Has(isa.XNACK) && t.XNACK() != isa.SettingOff || b.registers.uses(value.XNACKMaskLo),
 	}
 	b.must(d.SetVectorRegisters(t, s.VGPRs, s.AGPRs))
 	b.must(d.SetSGPRCount(t, s.SGPRs, reserved))

@@ -60,7 +60,7 @@ func (b *Builder) fallsOffEnd() bool {
 }
 
 func fallsThrough(op isa.Op) bool {
-	return !op.Is(isa.Branch|isa.End) || op.Is(isa.Conditional|isa.Call)
+	return !op.IsAny(isa.Branch|isa.End) || op.IsAny(isa.Conditional|isa.Call)
 }
 
 func (l *lanes) keep(x *inst) {

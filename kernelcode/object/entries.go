@@ -18,6 +18,7 @@ type Entry struct {
 	// It is empty for a code object that is in no bundle.
 	ID string
 	// Target is the one that ID names. It is zero if there is none, or package isa does not have it.
+	// It often has settings, as gfx90a:xnack- has: to find a processor's entries, compare [isa.Target.Processor].
 	Target isa.Target
 	// Bundle is the number of its bundle in the file, from 0.
 	Bundle int

@@ -100,7 +100,7 @@ func (r *reader) readIdentity() (err error) {
 	if flags&machineMask > xnackV2|trapHandlerV2 {
 		r.Target, err = targetFromFlags(flags, r.Version)
 	} else if r.Target, err = targetFromNotes(r.Notes); err == nil && flags&xnackV2 != 0 {
-		r.Target, err = withSettings(r.Target.Processor().String(), settingOn, onOrOff(r.Target.SRAMECC() == isa.On))
+		r.Target, err = withSettings(r.Target.Processor().String(), settingOn, onOrOff(r.Target.SRAMECC() == isa.SettingOn))
 	}
 	return err
 }

@@ -98,11 +98,11 @@ func storedSetting(t isa.Target, f isa.Feature, s isa.Setting) uint32 {
 	if !t.Has(f) {
 		return 0
 	}
-	return [...]uint32{isa.Any: settingAny, isa.On: settingOn, isa.Off: settingOff}[s]
+	return [...]uint32{isa.SettingAny: settingAny, isa.SettingOn: settingOn, isa.SettingOff: settingOff}[s]
 }
 
 // mayBeOn is the one bit that versions before 4 have for a setting.
-func mayBeOn(t isa.Target, f isa.Feature, s isa.Setting) bool { return t.Has(f) && s != isa.Off }
+func mayBeOn(t isa.Target, f isa.Feature, s isa.Setting) bool { return t.Has(f) && s != isa.SettingOff }
 
 // withSettings returns a processor with those of the stored settings that it has.
 func withSettings(processor string, xnack, sramecc uint32) (isa.Target, error) {
@@ -157,7 +157,7 @@ func TargetID(t isa.Target, v Version) string {
 }
 
 // ParseTargetID reads either spelling of [TargetID], with any triple that starts with amdgcn.
-// A setting that is not named is [isa.Any].
+// A setting that is not named is [isa.SettingAny].
 func ParseTargetID(id string) (isa.Target, error) {
 	parts := strings.SplitN(id, "-", 5)
 	if len(parts) < 4 || parts[0] != "amdgcn" {

@@ -1,0 +1,67 @@
+package encoding
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/amdgpu/amdgpu/internal/engine"
+	"github.com/amdgpu/amdgpu/internal/layout"
+	"github.com/amdgpu/amdgpu/internal/table"
+	"github.com/amdgpu/amdgpu/isa"
+	"github.com/amdgpu/amdgpu/operand"
+)
+
+// Operand is one operand of an instruction, with what the instruction does to it.
+type Operand struct {
+	// Value is the register or the constant, with its modifiers. An immediate is an [operand.Int]:
+	// a number in the unit of the struct's field, or the bits of named parts.
+	Value operand.Any
+	// Field is the field of the family's struct that holds it, or "" if none does, as for the VCC of a VOPC.
+	Field string
+	// Type says how its bits are read.
+	Type isa.Type
+	// Read says that the instruction computes with its value, and Written that it changes it.
+	Read, Written bool
+	// Kept says that a part of a result stays as it was: a 16-bit half, the rest of an SDWA
+	// result, or lanes that DPP leaves out.
+	Kept bool
+}
+
+// Operands yields the operands of r's text, in that order, whatever its family. It leaves out those that are "off".
+// [Raw.Reads] and [Raw.Writes] also have the registers that the text does not name.
+func (r Raw) Operands() iter.Seq[Operand] {
+	return func(yield func(Operand) bool) {
+		raw := engine.Raw(r)
+		if r == (Raw{}) {
+			return
+		}
+		family, uses := &table.Families[engine.FamilyOf(raw)], engine.AppendUses(nil, raw)
+		for _, f := range engine.AppendFields(nil, raw) {
+			if f.Operand.Place == layout.SecondName {
+				continue
+			}
+			o := Operand{Value: public(f.Value), Field: family.FieldOf(f.Operand), Type: isa.Type(f.Operand.Type), Read: !f.Operand.Is(layout.Written)}
+			if i := slices.IndexFunc(uses, func(u engine.Use) bool { return u.Operand == f.Operand }); i >= 0 {
+				o.Read, o.Written = uses[i].How&layout.Read != 0, uses[i].How&layout.Written != 0
+				o.Kept = o.Written && uses[i].KeepsPart(raw)
+			}
+			if !yield(o) {
+				return
+			}
+		}
+	}
+}
+
+// Reads yields the registers that r reads, without modifiers: those of its operands, and then
+// the implicit ones, such as EXEC and SCC. A tuple is one operand. A register can come twice.
+// A result counts too if part of it keeps its old value (see [Operand.Kept]), and VCCZ and EXECZ bring
+// their mask along. So what r writes and does not read is dead before it, in the active lanes.
+// Registers that M0 indexes at run time appear as the instruction names them.
+func (r Raw) Reads() iter.Seq[operand.Any] {
+	return func(yield func(operand.Any) bool) { engine.Registers(engine.Raw(r), layout.Read, yield) }
+}
+
+// Writes yields the registers that r writes, in all or some of their bits or lanes; see [Raw.Reads].
+func (r Raw) Writes() iter.Seq[operand.Any] {
+	return func(yield func(operand.Any) bool) { engine.Registers(engine.Raw(r), layout.Written, yield) }
+}
