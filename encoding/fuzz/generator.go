@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"iter"
 	"maps"
 	"math/bits"
 	"slices"
@@ -124,98 +123,6 @@ func (g *Generator) Target() isa.Target { return g.target }
 
 // Period returns the length of a round of [Generator.Stream]. Each round has every operation in every form.
 func (g *Generator) Period() int { return len(g.schedule) }
-
-// Stream yields legal instructions without end. The same seed gives the same instructions, on any machine.
-func (g *Generator) Stream(seed uint64) iter.Seq[encoding.Raw] {
-	return func(yield func(encoding.Raw) bool) {
-		s, round := g.newStream(seed), make([]engine.Raw, len(g.schedule))
-		for {
-			s.fill(round)
-			for _, r := range round {
-				if !yield(encoding.Raw(r)) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// random is SplitMix64. It is spelled out because it must inline, and never change.
-type random uint64
-
-func (r *random) next() uint64 {
-	*r += engine.Golden
-	return engine.Mix(uint64(*r))
-}
-
-func (r *random) below(n int) int {
-	hi, _ := bits.Mul64(r.next(), uint64(n))
-	return int(hi)
-}
-
-// stream deals the schedule like a pack of cards, again and again.
-type stream struct {
-	random   random
-	schedule []*engine.Form
-	deck     []int // places in the schedule
-	dealt    int
-	cards    []card // of the latest round, in the order of the schedule
-	picks    engine.Picks
-}
-
-// card is a form that has been dealt: its turn in the round, and where its picks come from.
-type card struct {
-	turn   int
-	random random
-}
-
-func (g *Generator) newStream(seed uint64) *stream {
-	n := len(g.schedule)
-	s := &stream{random: random(engine.Mix(seed)), schedule: g.schedule, deck: make([]int, n), cards: make([]card, n)}
-	for i := range s.deck {
-		s.deck[i] = i
-	}
-	return s
-}
-
-// deal returns the place in the schedule of the next form, and sets its picks aside.
-func (s *stream) deal() (place int) {
-	if s.dealt == len(s.deck) {
-		s.dealt = 0
-	}
-	rest := s.deck[s.dealt:]
-	i := s.random.below(len(rest))
-	place, rest[i] = rest[i], rest[0]
-	rest[0] = place
-	s.cards[place] = card{s.dealt, s.random}
-	s.dealt++
-	s.random += random(s.schedule[place].NumPicks()) * engine.Golden
-	return place
-}
-
-func (s *stream) build(place int) engine.Raw {
-	form, random := s.schedule[place], s.cards[place].random
-	for i := range form.NumPicks() {
-		s.picks[i] = random.next()
-	}
-	return form.Build(&s.picks)
-}
-
-func (s *stream) next() (*engine.Form, engine.Raw) {
-	place := s.deal()
-	return s.schedule[place], s.build(place)
-}
-
-// fill gives what next would for a whole round. It builds in the order of the schedule, where neighbours
-// share their tables and their branches.
-func (s *stream) fill(round []engine.Raw) {
-	for range round {
-		s.deal()
-	}
-	for place, c := range s.cards {
-		round[c.turn] = s.build(place)
-	}
-}
 
 // Rapid returns a generator of legal instructions for property tests.
 // A failure shrinks field by field, towards register 0 and no modifiers.
