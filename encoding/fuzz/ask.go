@@ -21,14 +21,16 @@ type subject struct {
 // newSubject finds out in which directions a tool works.
 func newSubject(ctx context.Context, tool Tool, g *Generator, timeout time.Duration) (*subject, error) {
 	s, t := &subject{tool, timeout, map[Direction]bool{}}, g.target
-	for _, direction := range directions {
+	for i, direction := range directions {
 		// A fault in one operation is a finding; only a failure on all is a tool that does not run.
 		var err error
 		for _, form := range [...]*engine.Form{&g.all[0], &g.all[len(g.all)/2]} {
-			text, bytes := sample{form: form, legal: plainest(form)}.probes(g)
-			if _, err = s.call(ctx, []*probe{choose(direction, text, bytes)}, timeout); err == nil {
+			if _, err = s.call(ctx, []*probe{rawProbes(form, plainest(form))[i]}, timeout); err == nil {
 				break
 			}
+		}
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
 		}
 		if s.works[direction] = err == nil; err != nil && !errors.Is(err, errors.ErrUnsupported) {
 			return nil, fmt.Errorf("the %s answers nothing for %v: %w", direction, t, err)
@@ -38,13 +40,6 @@ func newSubject(ctx context.Context, tool Tool, g *Generator, timeout time.Durat
 		return nil, fmt.Errorf("the tool neither assembles nor disassembles for %v: %w", t, errors.ErrUnsupported)
 	}
 	return s, nil
-}
-
-func choose(d Direction, text, bytes *probe) *probe {
-	if d == Assembler {
-		return text
-	}
-	return bytes
 }
 
 // grace is how long a tool has to return once its time is up. After that, its goroutine is left behind.
@@ -119,7 +114,7 @@ func (s *subject) ask(ctx context.Context, probes []*probe, toll *toll) (replies
 	replies = make([]reply, len(probes))
 	var order []int
 	for i, p := range probes {
-		if replies[i].skipped = true; !toll.excludes(p) {
+		if replies[i].Skipped = true; !toll.excludes(p) {
 			order = append(order, i)
 		}
 	}

@@ -7,16 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/amdgpu/amdgpu/encoding"
-	"github.com/amdgpu/amdgpu/internal/engine"
 	"github.com/amdgpu/amdgpu/isa"
-)
-
-// More phrases that users' lists match.
-const (
-	causeAnyOperands = "any operands"
-	causeSomeValues  = "some values of "
-	causeTogether    = "several inputs together"
 )
 
 // symptom is how a tool goes wrong.
@@ -50,59 +41,21 @@ type class struct {
 	together []*probe // the inputs, if it takes several
 }
 
-// needsMinimizing reports whether only minimizing can tell the cause. Otherwise the flaw is the cause.
-func (h *hit) needsMinimizing() bool {
-	return h.flaw == "" || h.err == nil && h.kind.fitsLegal() && h.got.failure == nil
-}
-
-// traits returns what a legal input has that the plainest instruction of its form has not.
-func (r *run) traits(h *hit) []string {
-	if !h.needsMinimizing() {
-		return nil
-	}
-	var usual []string
-	if form := r.generator.anyFormOf(h.raw); form != nil {
-		usual = engine.Traits(form.Plainest())
-	}
-	return slices.DeleteFunc(engine.Traits(engine.Raw(h.raw)), func(trait string) bool { return slices.Contains(usual, trait) })
-}
-
 func (r *run) newClass(h *hit) *class {
-	key := classKey{symptom{h.direction, h.kind, h.effect}, site{h.ops, h.family()}, h.flaw, strings.Join(r.traits(h), ",")}
-	c := &class{classKey: key, simplest: h, hits: 1}
-	if c.cause = joinPhrases(c.flaw, strings.ReplaceAll(c.traits, ",", " and ")); c.cause == "" {
-		c.cause = r.departure(h.raw)
-	}
-	c.cause = joinPhrases(c.cause, c.effect)
-	return c
+	traits := r.generator.traits(h)
+	key := classKey{symptom{h.direction, h.kind, h.effect}, site{h.ops, h.family()}, h.flaw, strings.Join(traits, ",")}
+	return &class{classKey: key, simplest: h, hits: 1, cause: r.generator.cause(h, traits)}
 }
 
-// departure says how a legal instruction without traits differs from the plainest of its form.
-func (r *run) departure(raw encoding.Raw) string {
-	var fields []string
-	if form := r.generator.anyFormOf(raw); form != nil {
-		fields = form.Departures(engine.Raw(raw))
-	}
-	switch len(fields) {
-	case 0:
-		return causeAnyOperands
-	case 1:
-		return causeSomeValues + fields[0]
-	}
-	return causeSomeValues + "several fields"
-}
+func (c *class) title() string { return title(c.direction, c.kind, c.cause) }
 
 // isUnconditional reports whether the operation alone is the cause.
 func (c *class) isUnconditional() bool { return strings.HasPrefix(c.cause, causeAnyOperands) }
 
-func joinPhrases(phrases ...string) string {
-	return strings.Join(slices.DeleteFunc(phrases, func(s string) bool { return s == "" }), ", ")
-}
-
 // compareHits puts simpler hits first.
 func compareHits(a, b *hit) int {
 	return cmp.Or(len(a.code)-len(b.code), a.form.Number()-b.form.Number(), len(a.text)-len(b.text), strings.Compare(a.text, b.text),
-		slices.Compare(a.code, b.code), strings.Compare(a.field, b.field))
+		slices.Compare(a.code, b.code), cmp.Compare(a.edit, b.edit))
 }
 
 func (c *class) roughness() int {
@@ -142,7 +95,7 @@ func (r *run) record(direction Direction, e examination) {
 		r.report.Disassembled += len(e.hits) - e.skipped
 	}
 	r.report.Skipped += e.skipped
-	r.report.Accepted += e.silenced
+	r.report.Silenced += e.silenced
 	for _, c := range classes {
 		merge(r.classes, c)
 	}
@@ -169,7 +122,7 @@ func (c *class) explains(d *class) bool {
 
 // findCauses returns the classes, in order, with those that needed it replaced by minimal ones. It minimizes one class
 // of each symptom and site at a time, which mostly explains the others.
-func (r *run) findCauses(ctx context.Context) ([]*class, error) {
+func (r *run) findCauses(ctx context.Context) []*class {
 	type place struct {
 		symptom
 		site
@@ -192,10 +145,7 @@ func (r *run) findCauses(ctx context.Context) ([]*class, error) {
 		for i, at := range places {
 			hits[i] = open[at][0].simplest
 		}
-		minimal, err := r.minimize(ctx, hits)
-		if err != nil {
-			return nil, err
-		}
+		minimal := r.minimize(ctx, hits)
 		for i, at := range places {
 			found, first := r.newClass(minimal[i]), open[at][0]
 			found.hits, found.minimal = 0, true
@@ -210,7 +160,7 @@ func (r *run) findCauses(ctx context.Context) ([]*class, error) {
 		}
 		places = slices.DeleteFunc(places, func(at place) bool { return len(open[at]) == 0 })
 	}
-	return inOrder(settled), nil
+	return inOrder(settled)
 }
 
 func inOrder(classes map[classKey]*class) []*class {

@@ -73,12 +73,33 @@ func ExampleGenerator_Mutate() {
 	// Output: broken rule true
 }
 
-// The guide shows these two.
+func ExampleCheck() {
+	g, err := fuzz.New(isa.GFX90A, fuzz.Filter{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	// In a test it would come from g.Rapid or g.FromBytes, or be a near miss.
+	r, err := asm.ParseRaw(isa.GFX90A, "global_load_dword v7, v9, s[4:5] offset:16 glc slc")
+	if err != nil {
+		log.Fatal(err)
+	}
+	findings, err := fuzz.Check(context.Background(), g, fuzz.Funcs(myAssembler, nil), r, fuzz.Accepted{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(findings[0].Input)
+	fmt.Println(findings[0].SilencedBy[0])
+	// Output:
+	// global_load_dword v0, v0, s[0:1] glc
+	// assembler: other bytes: glc | FLAT | gfx90a
+}
+
+// The guide shows the last of these.
 
 func TestProperty(t *testing.T) {
 	g := generator(t, isa.GFX1201, fuzz.Filter{})
 	rapid.Check(t, func(t *rapid.T) {
-		x := g.Rapid().Draw(t, "x")
+		x := g.Rapid().Draw(t, "x").Instruction()
 		if err := encoding.Validate(g.Target(), x); err != nil {
 			t.Fatalf("%s: %v", fuzz.GoSource(x), err)
 		}
@@ -87,11 +108,12 @@ func TestProperty(t *testing.T) {
 
 func FuzzAssembler(f *testing.F) {
 	g := generator(f, isa.GFX1201, fuzz.Filter{})
+	tool := fuzz.Funcs(myAssembler, nil)
 	f.Add([]byte{})
 	f.Fuzz(func(t *testing.T, data []byte) {
-		r := g.FromBytes(data)
-		if _, err := myAssembler(g.Target(), r.String()); err != nil {
-			t.Errorf("%v: %v", r, err)
+		findings, err := fuzz.Check(t.Context(), g, tool, g.FromBytes(data), fuzz.Accepted{})
+		if err != nil || len(findings) > 0 {
+			t.Fatal(findings, err)
 		}
 	})
 }

@@ -45,6 +45,17 @@ const (
 
 var kinds = []Kind{Crash, Hang, OtherBytes, OtherText, RefusesLegal, AcceptsIllegal, DropsBits}
 
+// directions returns those in which the kind can occur.
+func (k Kind) directions() []string {
+	switch k {
+	case OtherBytes:
+		return []string{string(Assembler)}
+	case OtherText, DropsBits:
+		return []string{string(Disassembler)}
+	}
+	return []string{string(Assembler), string(Disassembler)}
+}
+
 // Finding stands for all the inputs on which a tool differs from this library for one cause.
 type Finding struct {
 	// Target is the target of the run.
@@ -54,6 +65,7 @@ type Finding struct {
 	// Kind says how the answers differ.
 	Kind Kind
 	// Cause says what it takes, such as "any operands" or "a misplaced literal", and what became of the input.
+	// The package's comment lists the causes.
 	Cause string
 	// Ops lists the operations that it was seen in.
 	Ops []isa.Op
@@ -71,8 +83,9 @@ type Finding struct {
 	Command string
 	// Source is Go statements that give the library the input, as a struct wherever one can hold it.
 	Source string
-	// Accept holds the lines that silence the finding, for [ParseAccepted].
-	Accept []string
+	// SilencedBy holds lines for [ParseAccepted] that silence the finding. They name the other operations of a family in
+	// which the same input shows the same difference too, or the family if most do, so that they hold for other seeds.
+	SilencedBy []string
 }
 
 func title(d Direction, k Kind, cause string) string { return fmt.Sprintf("%s: %s: %s", d, k, cause) }
@@ -80,30 +93,20 @@ func title(d Direction, k Kind, cause string) string { return fmt.Sprintf("%s: %
 // Title returns the direction, the kind and the cause.
 func (f Finding) Title() string { return title(f.Direction, f.Kind, f.Cause) }
 
-func (r *run) newFinding(g []*class) Finding {
+func (r *run) newFinding(g []*class, silencedBy []string) Finding {
 	lead, h := g[0], g[0].simplest
 	f := Finding{
 		Target: h.target(), Direction: lead.direction, Kind: lead.kind, Cause: lead.cause,
-		Input: h.input(), Want: h.want(), Got: h.got.Answer, Source: goSource(h.probe),
+		Input: h.input(), Want: h.want(), Got: h.got.Answer, Source: goSource(h.probe), SilencedBy: silencedBy,
 	}
 	if h.got.failure != nil {
 		f.Got.Message = h.got.failure.Error()
 	}
-	var titles []string
-	opsByTitle := map[string][]isa.Op{}
 	for _, c := range g {
-		name := title(c.direction, c.kind, c.cause)
-		if opsByTitle[name] == nil {
-			titles = append(titles, name)
-		}
-		opsByTitle[name] = append(opsByTitle[name], c.ops[0])
 		f.Ops = append(f.Ops, c.ops[:]...)
 		f.Hits += c.hits
 	}
 	f.Ops = slices.DeleteFunc(sortOps(f.Ops), func(op isa.Op) bool { return op == 0 })
-	for _, name := range titles {
-		f.Accept = append(f.Accept, acceptLine(name, sortOps(opsByTitle[name]), f.Target))
-	}
 	switch tool, ok := r.tool.tool.(Reproducer); {
 	case lead.together != nil:
 		for _, p := range lead.together[1:] {
@@ -140,7 +143,7 @@ func (f Finding) String() string {
 	text.WriteString(f.Title() + "\n")
 	for _, row := range [...]struct{ label, value string }{
 		{"target", f.Target.String()}, {"input", f.Input}, {"library", f.Want.String()}, {"tool", got}, {"command", f.Command},
-		{"go", f.Source}, {"hits", fmt.Sprint(f.Hits)}, {"seen in", strings.Join(opNames(f.Ops), " ")}, {"accept", strings.Join(f.Accept, "\n")},
+		{"go", f.Source}, {"hits", fmt.Sprint(f.Hits)}, {"seen in", strings.Join(opNames(f.Ops), " ")}, {"silence", strings.Join(f.SilencedBy, "\n")},
 	} {
 		if row.value != "" {
 			fmt.Fprintf(&text, "  %-8s %s\n", row.label+":", strings.ReplaceAll(row.value, "\n", "\n           "))
@@ -149,7 +152,7 @@ func (f Finding) String() string {
 	return text.String()
 }
 
-// MarshalJSON returns an object with the fields' names in lower case. Targets and operations are names, and bytes are
+// MarshalJSON returns an object with the fields' names in snake case. Targets and operations are names, and bytes are
 // hexadecimal.
 func (f Finding) MarshalJSON() ([]byte, error) {
 	type answer struct {
@@ -159,17 +162,17 @@ func (f Finding) MarshalJSON() ([]byte, error) {
 	}
 	convert := func(a Answer) answer { return answer{hex.EncodeToString(a.Code), a.Text, a.Message} }
 	return json.Marshal(struct {
-		Target    string    `json:"target"`
-		Direction Direction `json:"direction"`
-		Kind      Kind      `json:"kind"`
-		Cause     string    `json:"cause"`
-		Ops       []string  `json:"ops"`
-		Hits      int       `json:"hits"`
-		Input     string    `json:"input"`
-		Want      answer    `json:"want"`
-		Got       answer    `json:"got"`
-		Command   string    `json:"command"`
-		Source    string    `json:"source"`
-		Accept    []string  `json:"accept"`
-	}{f.Target.String(), f.Direction, f.Kind, f.Cause, opNames(f.Ops), f.Hits, f.Input, convert(f.Want), convert(f.Got), f.Command, f.Source, f.Accept})
+		Target     string    `json:"target"`
+		Direction  Direction `json:"direction"`
+		Kind       Kind      `json:"kind"`
+		Cause      string    `json:"cause"`
+		Ops        []string  `json:"ops"`
+		Hits       int       `json:"hits"`
+		Input      string    `json:"input"`
+		Want       answer    `json:"want"`
+		Got        answer    `json:"got"`
+		Command    string    `json:"command"`
+		Source     string    `json:"source"`
+		SilencedBy []string  `json:"silenced_by"`
+	}{f.Target.String(), f.Direction, f.Kind, f.Cause, opNames(f.Ops), f.Hits, f.Input, convert(f.Want), convert(f.Got), f.Command, f.Source, f.SilencedBy})
 }

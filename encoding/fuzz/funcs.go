@@ -10,8 +10,9 @@ import (
 	"github.com/amdgpu/amdgpu/isa"
 )
 
-// Funcs returns a tool that calls a function for each input. Either can be nil. An error is a refusal, and a panic is
-// a crash. The functions are called from several goroutines at once, unless [Options.Jobs] is 1.
+// Funcs returns a tool that calls a function for each input. Either can be nil. An error is a refusal, but
+// one that matches [errors.ErrUnsupported] skips the input. A panic is a crash.
+// The functions are called from several goroutines at once, unless [Options.Jobs] is 1.
 func Funcs(assemble func(t isa.Target, line string) ([]byte, error), disassemble func(t isa.Target, code []byte) (string, error)) Tool {
 	return funcs{assemble, disassemble}
 }
@@ -41,7 +42,7 @@ func answerEach[Input, Result any](
 			return answers[:i], err
 		}
 		if result, err := translate(t, input); err != nil {
-			answers[i].Message = err.Error()
+			answers[i] = Answer{Message: err.Error(), Skipped: errors.Is(err, errors.ErrUnsupported)}
 		} else {
 			answers[i] = answer(result)
 		}

@@ -1,26 +1,22 @@
 package fuzz
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"maps"
-	"math/bits"
 	"slices"
-
-	"pgregory.net/rapid"
 
 	"github.com/amdgpu/amdgpu/encoding"
 	"github.com/amdgpu/amdgpu/internal/engine"
 	"github.com/amdgpu/amdgpu/isa"
 )
 
-// Filter narrows what a [Generator] makes. An instruction must pass each part that is not zero.
+// Filter narrows what a [Generator] makes. An instruction must pass each part that is set.
 // A VOPD passes if either of its operations does. No near miss is another instruction than those that pass.
 type Filter struct {
 	// Families lists the encoding families to make.
 	Families []isa.Family
-	// Ops lists the operations to make.
+	// Ops lists the operations to make, in each of their forms that passes the other parts.
 	Ops []isa.Op
 	// Classes asks for operations that are in any of these classes.
 	Classes isa.Class
@@ -40,8 +36,10 @@ func (f Filter) passes(family isa.Family, x, y isa.Op) bool {
 // Generator makes instructions for one target. It is safe for concurrent use.
 //
 // Its legal instructions pass [encoding.Validate], and set no bit that the hardware ignores. They favour
-// edges: the first and the last register, the widest offset, each modifier. Their text assembles to the
-// same bytes, but where two encodings share one text, as v_nop does in VOP1 and VOP3.
+// edges: the first and the last register, the widest offset, the last inline constants and the first literals, each
+// modifier. Their text assembles to the same bytes, but where two encodings share one text, as v_nop does in VOP1 and VOP3.
+//
+// What a seed, rapid's choices or some bytes stand for can change between releases. To keep a case, save the instruction.
 type Generator struct {
 	target   isa.Target
 	filter   Filter
@@ -51,25 +49,12 @@ type Generator struct {
 }
 
 // New returns a generator of the target's instructions that pass the filter.
-// It is an error if none does, or if the filter lists an operation or a family that the target lacks.
+// It is an error if none does, if the filter lists an operation or a family of which none does, or if it has a list
+// that is empty but not nil.
 func New(t isa.Target, filter Filter) (*Generator, error) {
 	all, err := engine.Forms(t)
 	if err != nil {
 		return nil, (*encoding.Error)(err)
-	}
-	for _, op := range filter.Ops {
-		if !op.On(t) {
-			return nil, fmt.Errorf("%v is not on %v", op, t)
-		}
-	}
-	families := map[isa.Family]bool{}
-	for i := range all {
-		families[all[i].Family()] = true
-	}
-	for _, family := range filter.Families {
-		if !families[family] {
-			return nil, fmt.Errorf("%v has no family %q (it has %v)", t, family, slices.Sorted(maps.Keys(families)))
-		}
 	}
 	g := &Generator{target: t, filter: Filter{slices.Clone(filter.Families), slices.Clone(filter.Ops), filter.Classes}, all: all}
 	for i := range all {
@@ -77,10 +62,48 @@ func New(t isa.Target, filter Filter) (*Generator, error) {
 			g.wanted = append(g.wanted, &all[i])
 		}
 	}
-	if g.schedule = schedule(g.wanted); len(g.schedule) == 0 {
-		return nil, errors.New("no instruction of " + t.String() + " passes the filter")
+	if err := g.checkFilter(); err != nil {
+		return nil, err
 	}
+	g.schedule = schedule(g.wanted)
 	return g, nil
+}
+
+// checkFilter refuses a filter that gives less than it names.
+func (g *Generator) checkFilter() error {
+	f, t := g.filter, g.target
+	if f.Ops != nil && len(f.Ops) == 0 || f.Families != nil && len(f.Families) == 0 {
+		return errors.New("the filter has an empty list, which nothing passes (nil passes all)")
+	}
+	ops, families := map[isa.Op]bool{}, map[isa.Family]bool{} // whether any form passes
+	for i := range g.all {
+		form := &g.all[i]
+		x, y := form.Ops()
+		passes := f.passesForm(form)
+		ops[x], ops[y], families[form.Family()] = ops[x] || passes, ops[y] || passes, families[form.Family()] || passes
+	}
+	for _, family := range f.Families {
+		if _, exists := families[family]; !exists {
+			return fmt.Errorf("%v has no family %q (it has %v)", t, family, slices.Sorted(maps.Keys(families)))
+		}
+	}
+	for _, op := range f.Ops {
+		switch {
+		case !op.On(t):
+			return fmt.Errorf("%v is not on %v", op, t)
+		case !ops[op]:
+			return fmt.Errorf("no form of %v passes the filter (on %v it has %v)", op, t, op.Families(t))
+		}
+	}
+	for _, family := range f.Families {
+		if !families[family] {
+			return fmt.Errorf("no instruction of the family %s passes the filter", family)
+		}
+	}
+	if len(g.wanted) == 0 {
+		return fmt.Errorf("no instruction of %v passes the filter", t)
+	}
+	return nil
 }
 
 // schedule repeats the forms of operations that have few, so that the vector ALU does not crowd them out.
@@ -111,65 +134,36 @@ func (g *Generator) formOf(r encoding.Raw) *engine.Form {
 
 // anyFormOf is formOf without the filter.
 func (g *Generator) anyFormOf(r encoding.Raw) *engine.Form {
-	i, found := slices.BinarySearchFunc(g.all, engine.FormNumber(engine.Raw(r)), func(f engine.Form, n int) int { return f.Number() - n })
+	i, found := g.place(engine.FormNumber(engine.Raw(r)))
 	if !found || r.Target() != g.target {
 		return nil
 	}
 	return &g.all[i]
 }
 
+func (g *Generator) place(number int) (i int, found bool) {
+	return slices.BinarySearchFunc(g.all, number, func(f engine.Form, n int) int { return f.Number() - n })
+}
+
+// usualForm returns the form with the fewest modifiers of its own among those of the same operations in the same family.
+func (g *Generator) usualForm(form *engine.Form) *engine.Form {
+	usual, ops := form, opsOf(plainest(form))
+	i, _ := g.place(form.Number())
+	for _, step := range [...]int{-1, 1} {
+		for j := i + step; j >= 0 && j < len(g.all) && plainest(&g.all[j]).Op() == ops[0]; j += step {
+			other := &g.all[j]
+			if opsOf(plainest(other)) == ops && other.Family() == form.Family() && len(other.Marks()) < len(usual.Marks()) {
+				usual = other
+			}
+		}
+	}
+	return usual
+}
+
+func plainest(form *engine.Form) encoding.Raw { return encoding.Raw(form.Plainest()) }
+
 // Target returns the target that g is for.
 func (g *Generator) Target() isa.Target { return g.target }
 
 // Period returns the length of a round of [Generator.Stream]. Each round has every operation in every form.
 func (g *Generator) Period() int { return len(g.schedule) }
-
-// Rapid returns a generator of legal instructions for property tests.
-// A failure shrinks field by field, towards register 0 and no modifiers.
-func (g *Generator) Rapid() *rapid.Generator[encoding.Instruction] {
-	return rapid.Custom(func(t *rapid.T) encoding.Instruction {
-		_, r := g.draw(t)
-		return encoding.Raw(r).Instruction()
-	})
-}
-
-func (g *Generator) draw(t *rapid.T) (*engine.Form, engine.Raw) {
-	// Rapid's integers favour small numbers, which would starve the later operations. Its booleans are fair.
-	const extraBits = 3
-	width, turn := bits.Len(uint(len(g.schedule)))+extraBits, 0
-	for range width {
-		if turn <<= 1; rapid.Bool().Draw(t, "form") {
-			turn++
-		}
-	}
-	form := g.schedule[turn*len(g.schedule)>>width]
-	var picks engine.Picks
-	for i := range form.NumPicks() {
-		picks[i] = rapid.Uint64().Draw(t, "field")
-	}
-	return form, form.Build(&picks)
-}
-
-// FromBytes returns the legal instruction that any bytes stand for, for a native fuzz target.
-// The first two choose the form and each further eight one field, so that a small change to
-// the bytes is a small change to the instruction. Bytes that are missing count as zero.
-func (g *Generator) FromBytes(data []byte) encoding.Raw {
-	_, r := g.read(data)
-	return encoding.Raw(r)
-}
-
-func (g *Generator) read(data []byte) (*engine.Form, engine.Raw) {
-	form := g.schedule[take(&data, 2)%uint64(len(g.schedule))]
-	var picks engine.Picks
-	for i := range form.NumPicks() {
-		picks[i] = take(&data, 8)
-	}
-	return form, form.Build(&picks)
-}
-
-// take consumes a little-endian number of up to n bytes.
-func take(data *[]byte, n int) uint64 {
-	var buf [8]byte
-	*data = (*data)[copy(buf[:n], *data):]
-	return binary.LittleEndian.Uint64(buf[:])
-}

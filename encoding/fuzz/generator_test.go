@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -44,7 +45,7 @@ func first[T any](n int, all iter.Seq[T]) (some []T) {
 func TestSeedDecidesTheStream(t *testing.T) {
 	digest := func(seed uint64) [32]byte {
 		g := generator(t, isa.GFX1100, fuzz.Filter{})
-		return sha256.Sum256(fmt.Append(nil, first(500, g.Stream(seed)), first(500, g.NearMisses(seed))))
+		return sha256.Sum256(fmt.Append(nil, first(500, g.Stream(seed)), first(500, g.NearMissStream(seed))))
 	}
 	if a, again, b := digest(1), digest(1), digest(2); a != again || a == b {
 		t.Errorf("seed 1 gives %x and %x, seed 2 %x", a, again, b)
@@ -84,10 +85,14 @@ func TestBadFilters(t *testing.T) {
 		target isa.Target
 		filter fuzz.Filter
 	}{
-		"is no target":        {0, fuzz.Filter{}},
-		"is not on gfx900":    {isa.GFX900, only(isa.V_DUAL_AND_B32)},
-		`no family "VOPD" (i`: {isa.GFX900, fuzz.Filter{Families: []isa.Family{"VOPD"}}},
-		"passes the filter":   {isa.GFX900, fuzz.Filter{Classes: isa.Matrix}},
+		"is no target":         {0, fuzz.Filter{}},
+		"is not on gfx900":     {isa.GFX900, only(isa.V_DUAL_AND_B32)},
+		`no family "VOPD" (i`:  {isa.GFX900, fuzz.Filter{Families: []isa.Family{"VOPD"}}},
+		"no form of s_add_u32": {isa.GFX900, fuzz.Filter{Ops: []isa.Op{isa.S_ADD_U32, isa.V_ADD_F32}, Families: []isa.Family{"VOP2"}}},
+		"of the family DS":     {isa.GFX900, fuzz.Filter{Ops: []isa.Op{isa.V_ADD_F32}, Families: []isa.Family{"VOP2", "DS"}}},
+		"an empty list":        {isa.GFX900, fuzz.Filter{Ops: []isa.Op{}}},
+		"nothing passes":       {isa.GFX900, fuzz.Filter{Families: []isa.Family{}}},
+		"passes the filter":    {isa.GFX900, fuzz.Filter{Classes: isa.Matrix}},
 	} {
 		if _, err := fuzz.New(c.target, c.filter); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -104,6 +109,21 @@ func TestEdgesAreFavoured(t *testing.T) {
 	}
 }
 
+func TestEdgeConstantsAreCommon(t *testing.T) {
+	const count = 10_000
+	g := generator(t, isa.GFX900, only(isa.S_MOV_B32))
+	seen := map[string]int{}
+	for _, r := range first(count, g.Stream(1)) {
+		_, source, _ := strings.Cut(r.String(), ", ")
+		seen[source]++
+	}
+	for _, edge := range []string{"-16", "0xffffffef", "64", "0x41"} {
+		if seen[edge] < count/200 {
+			t.Errorf("%s is in %d of %d sources", edge, seen[edge], count)
+		}
+	}
+}
+
 // lastFailure records the instruction that rapid has shrunk a failure to.
 type lastFailure struct{ testing.TB }
 
@@ -115,12 +135,27 @@ func TestRapidShrinks(t *testing.T) {
 	var last string
 	g := generator(t, isa.GFX900, only(isa.BUFFER_LOAD_DWORDX2))
 	rapid.Check(lastFailure{t}, func(t *rapid.T) {
-		if text, _ := asm.Format(isa.GFX900, g.Rapid().Draw(t, "x")); strings.Contains(text, "slc") {
+		if text := g.Rapid().Draw(t, "x").String(); strings.Contains(text, "slc") {
 			last = text
 			t.Fatal(text)
 		}
 	})
 	if want := "buffer_load_dwordx2 v[0:1], off, s[0:3], s0 slc"; last != want {
+		t.Errorf("got %q, want %q", last, want)
+	}
+}
+
+func TestRapidShrinksToTheFirstRegisterThatFails(t *testing.T) {
+	var last encoding.Raw
+	g := generator(t, isa.GFX900, fuzz.Filter{Ops: []isa.Op{isa.V_ADD_F32}, Families: []isa.Family{"VOP2"}})
+	rapid.Check(lastFailure{t}, func(t *rapid.T) {
+		const highBitOfDst = 1 << 0 // in the last byte of the word
+		if r := g.Rapid().Draw(t, "x"); r.Append(nil)[3]&highBitOfDst != 0 {
+			last = r
+			t.Fatal(r)
+		}
+	})
+	if want := "v_add_f32_e32 v128, v0, v0"; last.String() != want {
 		t.Errorf("got %q, want %q", last, want)
 	}
 }
@@ -136,19 +171,46 @@ func TestFromBytesReachesEveryForm(t *testing.T) {
 	}
 }
 
+// isAsLegalAsItSays holds a near miss to the comments on its fields.
+func isAsLegalAsItSays(m fuzz.NearMiss) bool {
+	r, codeErr := encoding.DecodeRaw(m.From.Target(), m.Code)
+	if codeErr == nil {
+		codeErr = r.Validate()
+	}
+	parsed, textErr := asm.ParseRaw(m.From.Target(), m.Text)
+	if member, _, _ := strings.Cut(strings.ReplaceAll(m.Field, "[", "."), "."); member != "" && !reflect.ValueOf(m.From.Instruction()).FieldByName(member).IsValid() {
+		return false
+	}
+	isLegalSort := m.Mutation == fuzz.SpareBits || m.Mutation == fuzz.OddConstant
+	if m.Legal {
+		return (isLegalSort || m.Mutation == fuzz.BitFlip) && codeErr == nil && r.Len() == len(m.Code) && (m.Text == "" || parsed == r)
+	}
+	return !isLegalSort && codeErr != nil && textErr != nil && (m.Code != nil || m.Text != "")
+}
+
 // isAsLabelled says that a near miss is what its mutation promises.
 func isAsLabelled(m fuzz.NearMiss) bool {
+	if !isAsLegalAsItSays(m) {
+		return false
+	}
 	target := m.From.Target()
 	r, decodeErr := encoding.DecodeRaw(target, m.Code)
 	_, parseErr := asm.ParseRaw(target, m.Text)
 	switch m.Mutation {
 	case fuzz.BrokenRule:
 		var broken *encoding.Error
-		return errors.As(r.Validate(), &broken) && broken.Rule == m.Rule && errors.Is(broken, encoding.ErrIllegal) && m.Text == r.String()
+		text := r.String()
+		if _, err := asm.ParseRaw(target, text); err == nil {
+			text = "" // it stands for other bytes
+		}
+		return errors.As(r.Validate(), &broken) && broken.Rule == m.Rule && errors.Is(broken, encoding.ErrIllegal) && m.Text == text
 	case fuzz.WrongOperand, fuzz.ReservedValue:
 		return errors.Is(decodeErr, encoding.ErrInvalid) && parseErr != nil && m.Field != ""
 	case fuzz.OutOfRange:
 		return m.Code == nil && parseErr != nil && m.Field != ""
+	case fuzz.SecondLiteral:
+		_, err := asm.ParseRaw(target, strings.ReplaceAll(m.Text, "0x4321", "0x1234"))
+		return m.Code == nil && err == nil && m.Field != ""
 	case fuzz.SpareBits:
 		return r != m.From && r.Canonical() == m.From.Canonical()
 	case fuzz.OddConstant:
@@ -168,19 +230,62 @@ func isAsLabelled(m fuzz.NearMiss) bool {
 func TestNearMissesAreAsLabelled(t *testing.T) {
 	mutations, rules := map[fuzz.Mutation]bool{}, map[string]bool{}
 	for _, target := range []isa.Target{isa.GFX600, isa.GFX803, isa.GFX950, isa.GFX1030, isa.GFX1250} {
-		for _, m := range first(4000, generator(t, target, fuzz.Filter{}).NearMisses(1)) {
+		for _, m := range first(4000, generator(t, target, fuzz.Filter{}).NearMissStream(1)) {
 			if mutations[m.Mutation], rules[m.Rule] = true, true; !isAsLabelled(m) {
 				t.Errorf("%v: %v, from %v", target, m, m.From)
 			}
 		}
 	}
-	if len(mutations) != 8 {
+	if len(mutations) != 9 {
 		t.Errorf("there are only %v", mutations)
 	}
 	for _, rule := range []string{"ConstantBus", "DualBanks", "OperandClass", "ModifierValue", "AddendOverlap", "ImageWidths"} {
 		if !rules[rule] {
 			t.Errorf("no near miss breaks %s", rule)
 		}
+	}
+}
+
+func TestNearMissesAreAsLabelledOnEachTarget(t *testing.T) {
+	for _, target := range isa.Targets() {
+		if !thorough && target != isa.GFX900 && target != isa.GFX1100 {
+			continue
+		}
+		misses := generator(t, target, fuzz.Filter{}).NearMissRapid()
+		rapid.Check(t, func(t *rapid.T) {
+			if m := misses.Draw(t, "m"); !isAsLabelled(m) {
+				t.Fatalf("%v: %v, from %v", target, m, m.From)
+			}
+		})
+	}
+}
+
+// In these, text and bytes part ways, or a bit that the struct ignores breaks a rule.
+func TestEachMutationOfAwkwardInstructions(t *testing.T) {
+	g := generator(t, isa.GFX900, fuzz.Filter{})
+	for _, line := range []string{"s_set_gpr_idx_mode gpr_idx()", "v_mac_f16_e32 v4, v1, v90", "v_mov_b32_sdwa v0, v1"} {
+		r, err := asm.ParseRaw(isa.GFX900, line)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, how := range []fuzz.Mutation{fuzz.BrokenRule, fuzz.SpareBits, fuzz.OddConstant, fuzz.BitFlip} {
+			for seed := range uint64(200) {
+				if m, ok := g.Mutate(r, how, seed); ok && !isAsLabelled(m) {
+					t.Errorf("%v, from %v", m, r)
+				}
+			}
+		}
+	}
+}
+
+func TestSecondLiteral(t *testing.T) {
+	r, err := asm.ParseRaw(isa.GFX900, "s_add_u32 s0, s1, s2")
+	if err != nil {
+		t.Fatal(err)
+	}
+	m, _ := generator(t, isa.GFX900, only(isa.S_ADD_U32)).Mutate(r, fuzz.SecondLiteral, 1)
+	if want := "second literal: Src1: s_add_u32 s0, 0x1234, 0x4321"; m.String() != want {
+		t.Errorf("got %q, want %q", m, want)
 	}
 }
 

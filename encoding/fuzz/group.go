@@ -11,14 +11,21 @@ import (
 )
 
 // conclude turns the classes of a run into findings.
-func (r *run) conclude(ctx context.Context) ([]Finding, error) {
-	classes, err := r.findCauses(ctx)
-	if err != nil {
-		return nil, err
+// If the tool cannot be asked any more, it makes do with the inputs that it has.
+func (r *run) conclude(ctx context.Context) []Finding {
+	groups := r.minimalGroups(ctx)
+	findings := make([]Finding, len(groups))
+	for i, lines := range r.suggest(ctx, groups) {
+		findings[i] = r.newFinding(groups[i], lines)
 	}
-	classes = absorbEchoes(classes)
+	return findings
+}
+
+// minimalGroups returns the groups of the classes that the user's list lacks, each with a minimal class first.
+func (r *run) minimalGroups(ctx context.Context) [][]*class {
+	classes := absorbEchoes(r.findCauses(ctx))
 	for {
-		classes = slices.DeleteFunc(classes, r.accept)
+		classes = slices.DeleteFunc(classes, r.silence)
 		var leads []*class
 		groups := group(classes)
 		for _, g := range groups {
@@ -27,41 +34,33 @@ func (r *run) conclude(ctx context.Context) ([]Finding, error) {
 			}
 		}
 		if len(leads) == 0 {
-			findings := make([]Finding, len(groups))
-			for i, g := range groups {
-				findings[i] = r.newFinding(g)
-			}
-			return findings, nil
+			return groups
 		}
-		if err := r.refine(ctx, leads); err != nil {
-			return nil, err
-		}
+		r.refine(ctx, leads)
 		slices.SortStableFunc(classes, compareClasses)
 	}
 }
 
-// accept reports whether the user's list has a class, and counts it if so.
-func (r *run) accept(c *class) bool {
+// silence reports whether the user's list has a class, and counts it if so.
+func (r *run) silence(c *class) bool {
 	isListed := r.acceptedByCause.lists(c)
 	if isListed {
-		r.report.Accepted += c.hits
+		r.report.Silenced += c.hits
 	}
 	return isListed
 }
 
 // refine minimizes classes. That can show a crash to have another cause than it seemed.
-func (r *run) refine(ctx context.Context, classes []*class) error {
+func (r *run) refine(ctx context.Context, classes []*class) {
 	hits := make([]*hit, len(classes))
 	for i, c := range classes {
 		hits[i] = c.simplest
 	}
-	minimal, err := r.minimize(ctx, hits)
-	for i, c := range classes {
-		refined := r.newClass(minimal[i])
-		refined.hits, refined.minimal = c.hits, true
-		*c = *refined
+	for i, minimal := range r.minimize(ctx, hits) {
+		refined := r.newClass(minimal)
+		refined.hits, refined.minimal = classes[i].hits, true
+		*classes[i] = *refined
 	}
-	return err
 }
 
 // absorbEchoes removes what follows from another class: once an operation goes wrong with any operands, so do its
@@ -88,11 +87,12 @@ func absorbEchoes(classes []*class) []*class {
 // group joins the classes that seem to have one cause. It keeps their order.
 func group(classes []*class) [][]*class {
 	// Classes of one symptom and cause belong together. But where the cause is just the operation, it takes more:
-	// the same operation, or the same change to the answer.
+	// the same operation, or the same change to the answer in one family. Across families, a refusal's words say too little.
 	type tie struct {
 		symptom
 		cause, signature string
 		op               isa.Op
+		family           isa.Family
 	}
 	singles := make([][]*class, len(classes))
 	for i := range classes {
@@ -103,7 +103,7 @@ func group(classes []*class) [][]*class {
 		if !c.isUnconditional() {
 			return []tie{{symptom: c.symptom, cause: c.cause}}
 		}
-		ties := []tie{{symptom: c.symptom, signature: signature(c.simplest)}}
+		ties := []tie{{symptom: c.symptom, signature: signature(c.simplest), family: c.family}}
 		for _, op := range c.ops {
 			if op != 0 {
 				ties = append(ties, tie{symptom: c.symptom, op: op})
@@ -112,15 +112,19 @@ func group(classes []*class) [][]*class {
 		return ties
 	})
 	// All that goes wrong in one operation alone is taken for one fault.
-	groups = join(groups, func(g []*class) []isa.Op {
-		return slices.DeleteFunc([]isa.Op{g[0].ops[0], g[0].ops[1]}, func(op isa.Op) bool {
-			return op == 0 || slices.ContainsFunc(g, func(c *class) bool { return c.ops[0] != op && c.ops[1] != op })
-		})
-	})
+	groups = join(groups, commonOps)
 	for _, g := range groups {
 		slices.SortFunc(g, compareClasses)
 	}
 	return groups
+}
+
+// commonOps returns the operations that all of some classes have.
+func commonOps(classes []*class) []isa.Op {
+	ops := classes[0].ops
+	return slices.DeleteFunc(ops[:], func(op isa.Op) bool {
+		return op == 0 || slices.ContainsFunc(classes, func(c *class) bool { return c.ops[0] != op && c.ops[1] != op })
+	})
 }
 
 // join merges the groups that share a tie, or are linked by others that do.
@@ -166,9 +170,8 @@ func signature(h *hit) string {
 		return hex.EncodeToString(flipped)
 	case OtherText:
 		want, got := h.text, oneLine(h.got.Text)
-		for want != "" && got != "" && want[0] == got[0] {
-			want, got = want[1:], got[1:]
-		}
+		same := commonPrefix(want, got)
+		want, got = want[same:], got[same:]
 		for want != "" && got != "" && want[len(want)-1] == got[len(got)-1] {
 			want, got = want[:len(want)-1], got[:len(got)-1]
 		}

@@ -12,23 +12,10 @@ import (
 	"github.com/amdgpu/amdgpu/internal/batch"
 )
 
-// What became of an input. Users' lists of accepted differences match these phrases, so they must not change.
-const (
-	effectSpelling  = "another spelling"
-	effectWarns     = "with a warning"
-	effectInvalid   = "emits no instruction"
-	effectChanged   = "emits another instruction"
-	effectAsWritten = "emits it as written"
-	effectRefused   = "its assembler refuses the text"
-	effectLossy     = "its assembler gives other bytes"
-	effectComesBack = "its assembler gives the bytes back"
-)
-
 // reply is a tool's answer to a probe, or its failure to give one.
 type reply struct {
 	Answer
 	failure error
-	skipped bool
 }
 
 func (r reply) equal(s reply) bool {
@@ -56,7 +43,7 @@ type hit struct {
 // judge returns how a reply differs from the library's opinion, or "", and what became of the input.
 func judge(p *probe, got reply) (kind Kind, effect string) {
 	switch {
-	case got.skipped:
+	case got.Skipped:
 		return "", ""
 	case got.failure != nil:
 		return failureKind(got.failure), ""
@@ -77,7 +64,7 @@ func judgeBytes(p *probe, got Answer) (Kind, string) {
 		return OtherBytes, ""
 	case got.Message != "":
 		return AcceptsIllegal, effectWarns
-	case p.field == "" && bytes.Equal(got.Code, p.code):
+	case p.edit == "" && bytes.Equal(got.Code, p.code):
 		return AcceptsIllegal, effectAsWritten
 	}
 	switch emitted, _ := encoding.DecodeRaw(p.target(), got.Code); {

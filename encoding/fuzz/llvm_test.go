@@ -79,7 +79,7 @@ func TestNothingIsUnexplained(t *testing.T) {
 		t.Run(target.String(), func(t *testing.T) {
 			t.Parallel()
 			options := fuzz.Options{Seed: 1, Count: max(count, *campaign), Accepted: fuzz.KnownInLLVM(), Timeout: patient}
-			if report := mustRun(t, generator(t, target, fuzz.Filter{}), tool, options); len(report.Findings) > 0 || report.Accepted == 0 {
+			if report := mustRun(t, generator(t, target, fuzz.Filter{}), tool, options); len(report.Findings) > 0 || report.Silenced == 0 {
 				t.Error(report, report.Findings)
 			}
 		})

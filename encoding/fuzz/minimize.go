@@ -2,6 +2,7 @@ package fuzz
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"slices"
 
@@ -9,20 +10,29 @@ import (
 	"github.com/amdgpu/amdgpu/internal/engine"
 )
 
-func plainest(form *engine.Form) encoding.Raw { return encoding.Raw(form.Plainest()) }
-
 // shrinker moves a hit towards the plainest instruction of its form, one set of bits at a time.
 type shrinker struct {
 	best  *hit
 	form  *engine.Form
+	leaps []*probe // what to try first, since no step leads there
 	goal  []byte
 	masks [][]byte // the steps that are left
+	done  bool     // the best is the plainest instruction of another form
+}
+
+// formOfHit returns the form of a hit's bytes, which a flipped bit can have changed, or else that of its origin.
+func (g *Generator) formOfHit(h *hit) *engine.Form {
+	decoded, _ := encoding.DecodeRaw(h.target(), h.code)
+	return cmp.Or(g.anyFormOf(decoded), h.form)
 }
 
 func (r *run) newShrinker(h *hit) *shrinker {
-	s := &shrinker{best: h, form: h.form, goal: make([]byte, encoding.MaxSize)}
-	if decoded, err := encoding.DecodeRaw(h.target(), h.code); err == nil && r.generator.anyFormOf(decoded) != nil {
-		s.form = r.generator.anyFormOf(decoded) // a flipped bit can have changed it
+	s := &shrinker{best: h, form: r.generator.formOfHit(h), goal: make([]byte, encoding.MaxSize)}
+	if usual := r.generator.usualForm(s.form); usual != s.form && h.needsMinimizing() {
+		s.leaps = append(s.leaps, h.variant(usual, padded(plainest(usual).Append(nil))))
+	}
+	if h.forcesLiteral() {
+		s.leaps = append(s.leaps, h.variant(s.form, padded(engine.WithOrdinaryLiteral(engine.Raw(h.raw)).Append(nil))))
 	}
 	plainest(s.form).Append(s.goal[:0])
 	fields := s.form.FieldMasks()
@@ -39,62 +49,91 @@ func (r *run) newShrinker(h *hit) *shrinker {
 	return s
 }
 
-// next returns the next input to try, or nil at the end: a simpler one with the same flaw or with none. A crash may
-// also lose one flaw and show another.
+func padded(code []byte) []byte {
+	return append(make([]byte, 0, encoding.MaxSize), code...)[:encoding.MaxSize]
+}
+
+func (p *probe) forcesLiteral() bool { return p.err == nil && engine.ForcesLiteral(engine.Raw(p.raw)) }
+
+// next returns the next input to try, or nil at the end.
 func (s *shrinker) next() *probe {
-	for len(s.masks) > 0 {
-		code := make([]byte, encoding.MaxSize)
-		copy(code, s.best.code)
-		before := slices.Clone(code)
+	for len(s.leaps) > 0 && !s.done {
+		p := s.leaps[0]
+		if s.leaps = s.leaps[1:]; s.isWorthTrying(p) {
+			return p
+		}
+	}
+	for len(s.masks) > 0 && !s.done {
+		before := padded(s.best.code)
+		code := slices.Clone(before)
 		for i, mask := range s.masks[0] {
 			code[i] ^= (code[i] ^ s.goal[i]) & mask
 		}
 		if s.masks = s.masks[1:]; bytes.Equal(code, before) {
 			continue
 		}
-		switch p := s.probeOf(code); {
-		case p == nil || p.ops != s.best.ops || p.input() == s.best.input():
-		case p.flaw == s.best.flaw, p.flaw == "" && s.best.kind.fitsLegal(), s.best.got.failure != nil && s.best.flaw != "":
+		if p := s.best.variant(s.form, code); s.isWorthTrying(p) {
 			return p
 		}
 	}
 	return nil
 }
 
-// probeOf returns the input that is to code what the best is to its own bytes, or nil. code has the greatest size.
-func (s *shrinker) probeOf(code []byte) *probe {
+// isWorthTrying reports whether p is another input with the same flaw as the best, or with none. A crash may also lose
+// one flaw and show another.
+func (s *shrinker) isWorthTrying(p *probe) bool {
 	best := s.best
-	decoded, err := encoding.DecodeRaw(best.target(), code)
-	if _, before := encoding.DecodeRaw(best.target(), best.code); before != nil && best.direction == Disassembler {
-		return bytesProbe(s.form, code[:len(best.code)])
-	}
 	switch {
-	case best.field != "" && err == nil:
+	case p == nil || p.ops != best.ops || p.input() == best.input():
+		return false
+	case p.forcesLiteral() && !best.forcesLiteral() && best.err == nil:
+		return false // a tool that lacks lit() would fail on it for another reason
+	}
+	return p.flaw == best.flaw || p.flaw == "" && best.kind.fitsLegal() || best.got.failure != nil && best.flaw != ""
+}
+
+// variant returns the input that is to code, of a form, what p is to its own bytes, or nil. code has the greatest size.
+func (p *probe) variant(form *engine.Form, code []byte) *probe {
+	source, sourceErr := encoding.DecodeRaw(p.target(), p.code)
+	if p.direction == Disassembler && sourceErr != nil {
+		return bytesProbe(form, code[:len(p.code)])
+	}
+	switch decoded, err := encoding.DecodeRaw(p.target(), code); {
+	case err != nil:
+		if p.direction == Assembler && p.edit == "" && bytesProbe(form, code).flaw == p.flaw {
+			misplaced := encoding.Raw(form.Read(code))
+			return textProbe(form, misplaced.Append(nil), misplaced.String())
+		}
+	case p.direction == Disassembler:
+		return bytesProbe(form, code)
+	case p.edit == "":
+		return textProbe(form, decoded.Append(nil), decoded.String())
+	case p.edit == SecondLiteral:
+		if text := splitLiteral(decoded); text != "" {
+			return editedProbe(form, decoded, text, p.edit)
+		}
+	default:
 		const tries = 32
-		source, _ := encoding.DecodeRaw(best.target(), best.code)
-		place := changedOperand(source, best.text)
-		for dice := range random(tries) {
-			if text, field := outOfRange(decoded, &dice); text != "" && field == best.field && changedOperand(decoded, text) == place {
-				return textProbe(s.form, decoded.Append(nil), text, field)
+		place, name := changedOperand(source, p.text), numberName(form, source, p.text)
+		for dice := range engine.Dice(tries) {
+			if text, ok := outOfRange(decoded, &dice); ok && changedOperand(decoded, text) == place && numberName(form, decoded, text) == name {
+				return editedProbe(form, decoded, text, p.edit)
 			}
 		}
-	case err == nil && best.direction == Disassembler:
-		return bytesProbe(s.form, code)
-	case err == nil:
-		return textProbe(s.form, decoded.Append(nil), decoded.String(), "")
-	case best.direction == Assembler && best.field == "" && bytesProbe(s.form, code).flaw == best.flaw:
-		misplaced := encoding.Raw(s.form.Read(code))
-		return textProbe(s.form, misplaced.Append(nil), misplaced.String(), "")
 	}
 	return nil
+}
+
+// needsMinimizing reports whether only minimizing can tell the cause. Otherwise the flaw is the cause.
+func (h *hit) needsMinimizing() bool {
+	return h.flaw == "" || h.err == nil && h.kind.fitsLegal() && h.got.failure == nil
 }
 
 // fitsLegal reports whether a generated instruction can give a finding of this kind.
 func (k Kind) fitsLegal() bool { return k != AcceptsIllegal && k != DropsBits }
 
 // minimize returns for each hit the simplest that it finds of the same kind and effect.
-func (r *run) minimize(ctx context.Context, hits []*hit) ([]*hit, error) {
-	const perBatch = 1024
+func (r *run) minimize(ctx context.Context, hits []*hit) []*hit {
 	var (
 		shrinkers []*shrinker
 		batches   [][]*shrinker
@@ -108,15 +147,12 @@ func (r *run) minimize(ctx context.Context, hits []*hit) ([]*hit, error) {
 			together[h.direction] = append(together[h.direction], s)
 		}
 	}
-	for _, direction := range directions {
-		batches = slices.AppendSeq(batches, slices.Chunk(together[direction], perBatch))
-	}
-	err := inParallel(ctx, r.Jobs, batches, r.shrink)
+	r.attempt(func() error { return inParallel(ctx, r.Jobs, append(batches, inBatches(together)...), r.shrink) })
 	minimal := make([]*hit, len(hits))
 	for i, s := range shrinkers {
 		minimal[i] = s.best
 	}
-	return minimal, err
+	return minimal
 }
 
 // shrink takes the steps of several shrinkers together, since to start a tool costs more than its answers do.
@@ -137,7 +173,7 @@ func (r *run) shrink(ctx context.Context, active []*shrinker) error {
 		}
 		for i, h := range e.hits {
 			if s := asking[i]; h != nil && h.kind == s.best.kind && h.effect == s.best.effect {
-				s.best = h
+				s.best, s.done = h, h.form != s.form
 			}
 		}
 		active = asking

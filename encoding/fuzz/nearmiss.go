@@ -11,15 +11,16 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/amdgpu/amdgpu/encoding"
+	"github.com/amdgpu/amdgpu/encoding/asm"
 	"github.com/amdgpu/amdgpu/internal/engine"
 )
 
 // Mutation is the way in which a [NearMiss] differs from a legal instruction.
 type Mutation string
 
-// The mutations.
+// The mutations. [SpareBits] and [OddConstant] are always legal, a [BitFlip] can be, and the others never are.
 const (
-	// BrokenRule decodes, and breaks exactly one rule of [encoding.Validate].
+	// BrokenRule decodes, and breaks exactly one rule of [encoding.Validate]. No bytes hold two literals: that is [SecondLiteral].
 	BrokenRule Mutation = "broken rule"
 	// WrongOperand has a register or a constant that its field cannot take, such as a literal or an odd pair.
 	WrongOperand Mutation = "wrong operand"
@@ -27,7 +28,9 @@ const (
 	ReservedValue Mutation = "reserved value"
 	// OutOfRange is text in which one number is just too large or too small.
 	OutOfRange Mutation = "out of range"
-	// SpareBits is legal, and differs in bits that the hardware ignores.
+	// SecondLiteral is text with two different literals, where the instruction has room for one.
+	SecondLiteral Mutation = "second literal"
+	// SpareBits is legal, and differs in bits that the hardware ignores. Text can seldom say that.
 	SpareBits Mutation = "spare bits"
 	// OddConstant is legal, and has a constant that an assembler would not choose, such as a literal 1.
 	OddConstant Mutation = "odd constant"
@@ -39,7 +42,7 @@ const (
 
 // mutationShares lists each mutation as often as it is tried.
 var mutationShares = [...]Mutation{
-	BrokenRule, BrokenRule, BrokenRule, WrongOperand, WrongOperand, WrongOperand, ReservedValue, OutOfRange,
+	BrokenRule, BrokenRule, BrokenRule, WrongOperand, WrongOperand, WrongOperand, ReservedValue, OutOfRange, SecondLiteral,
 	SpareBits, SpareBits, OddConstant, OddConstant, Truncation, BitFlip, BitFlip, BitFlip,
 }
 
@@ -51,11 +54,15 @@ type NearMiss struct {
 	From encoding.Raw
 	// Code is its bytes, or nil if only text can say it.
 	Code []byte
-	// Text is its assembly text, or "" if only bytes can say it.
+	// Text is its assembly text, or "" if only bytes can say it, because their usual text hides what is odd about them.
 	Text string
+	// Legal says what a tool should make of it. If it is true, Code decodes and passes [encoding.Validate], and any Text
+	// assembles to Code. If it is false, any Code fails to decode or to validate, and any Text is refused.
+	Legal bool
 	// Rule is the [encoding.Error.Rule] that a [BrokenRule] breaks.
 	Rule string
-	// Field names the operand or the modifier that was changed, where one was.
+	// Field is the field of the family's struct that was changed, such as "Src1", as [encoding.Error.Field] names it.
+	// It is "" where the change is not to one field.
 	Field string
 }
 
@@ -65,20 +72,20 @@ func (m NearMiss) String() string {
 	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), ": ")
 }
 
-// NearMisses yields near misses of all sorts without end. The same seed gives the same ones, on any machine.
-func (g *Generator) NearMisses(seed uint64) iter.Seq[NearMiss] {
+// NearMissStream is [Generator.Stream] for near misses of all sorts.
+func (g *Generator) NearMissStream(seed uint64) iter.Seq[NearMiss] {
 	return func(yield func(NearMiss) bool) {
 		s := g.newStream(seed)
 		for {
-			if form, r := s.next(); !yield(g.anyMiss(form, r, s.random.next())) {
+			if form, r := s.next(); !yield(g.anyMiss(form, r, s.dice.Roll())) {
 				return
 			}
 		}
 	}
 }
 
-// RapidNearMiss returns a generator of near misses for property tests. They shrink as those of [Generator.Rapid] do.
-func (g *Generator) RapidNearMiss() *rapid.Generator[NearMiss] {
+// NearMissRapid is [Generator.Rapid] for near misses.
+func (g *Generator) NearMissRapid() *rapid.Generator[NearMiss] {
 	return rapid.Custom(func(t *rapid.T) NearMiss {
 		form, r := g.draw(t)
 		return g.anyMiss(form, r, rapid.Uint64().Draw(t, "mutation"))
@@ -104,15 +111,15 @@ func (g *Generator) Mutate(r encoding.Raw, how Mutation, seed uint64) (NearMiss,
 
 // anyMiss draws mutations until one applies, as most bit flips do.
 func (g *Generator) anyMiss(form *engine.Form, r engine.Raw, seed uint64) NearMiss {
-	for dice := random(seed); ; {
-		if m, ok := g.mutate(form, r, mutationShares[dice.below(len(mutationShares))], dice.next()); ok {
+	for dice := engine.Dice(seed); ; {
+		if m, ok := g.mutate(form, r, mutationShares[dice.Below(len(mutationShares))], dice.Roll()); ok {
 			return m
 		}
 	}
 }
 
 func (g *Generator) mutate(form *engine.Form, r engine.Raw, how Mutation, seed uint64) (NearMiss, bool) {
-	m, dice := NearMiss{Mutation: how, From: encoding.Raw(r)}, random(seed)
+	m, dice := NearMiss{Mutation: how, From: encoding.Raw(r)}, engine.Dice(seed)
 	var change func(engine.Raw, uint64) (engine.Mutant, bool)
 	switch how {
 	case BrokenRule:
@@ -126,7 +133,16 @@ func (g *Generator) mutate(form *engine.Form, r engine.Raw, how Mutation, seed u
 	case OddConstant:
 		change = form.OddConstant
 	case OutOfRange:
-		m.Text, m.Field = outOfRange(m.From, &dice)
+		if bad, ok := outOfRange(m.From, &dice); ok {
+			// Without a field, the number only contradicts another, as in the repeated registers of a compressed export.
+			if m.Field = changedField(form, m.From, bad); m.Field != "" {
+				m.Text = bad
+			}
+		}
+	case SecondLiteral:
+		if shared, ok := form.ShareLiteral(r, seed, firstLiteral); ok {
+			m.Text, m.Field = splitLiteral(encoding.Raw(shared.Bits)), shared.Field
+		}
 	case Truncation:
 		m.Code = truncate(m.From, &dice)
 	case BitFlip:
@@ -145,12 +161,21 @@ func (g *Generator) mutate(form *engine.Form, r engine.Raw, how Mutation, seed u
 		return NearMiss{}, false
 	}
 	if err == nil {
-		m.Code, m.Text = m.Code[:decoded.Len()], decoded.String()
-		if how == BrokenRule {
-			m.Rule = libraryError(decoded.Validate()).Rule
-		}
+		m.describe(decoded)
 	}
 	return m, true
+}
+
+// describe completes a near miss whose bytes decode.
+func (m *NearMiss) describe(decoded encoding.Raw) {
+	broken, text := decoded.Validate(), decoded.String()
+	m.Code, m.Legal = m.Code[:decoded.Len()], broken == nil
+	if again, err := asm.ParseRaw(decoded.Target(), text); m.Legal && again == decoded || !m.Legal && err != nil {
+		m.Text = text
+	}
+	if m.Mutation == BrokenRule {
+		m.Rule = libraryError(broken).Rule
+	}
 }
 
 // strays reports whether what was decoded from a near miss of a form is, or is meant for, an instruction that does not
@@ -171,10 +196,10 @@ func libraryError(err error) *encoding.Error {
 	return cause
 }
 
-func truncate(r encoding.Raw, dice *random) []byte {
+func truncate(r encoding.Raw, dice *engine.Dice) []byte {
 	const word = 4
-	n := 1 + dice.below(r.Len()-1)
-	if n >= word && dice.below(4) != 0 {
+	n := 1 + dice.Below(r.Len()-1)
+	if n >= word && dice.Below(4) != 0 {
 		n -= n % word
 	}
 	code := r.Append(nil)[:n]
@@ -184,8 +209,8 @@ func truncate(r encoding.Raw, dice *random) []byte {
 	return code
 }
 
-func flipBit(r encoding.Raw, dice *random) []byte {
-	code, bit := r.Append(nil), dice.below(8*r.Len())
+func flipBit(r encoding.Raw, dice *engine.Dice) []byte {
+	code, bit := r.Append(nil), dice.Below(8*r.Len())
 	code[bit/8] ^= 1 << (bit % 8)
 	for {
 		switch flipped, err := encoding.DecodeRaw(r.Target(), code); {
@@ -194,7 +219,7 @@ func flipBit(r encoding.Raw, dice *random) []byte {
 		case !errors.Is(err, encoding.ErrTruncated):
 			return code
 		}
-		word := dice.next()
+		word := dice.Roll()
 		code = binary.LittleEndian.AppendUint32(code, uint32(word&(word>>32))) // few bits, as in most fields
 	}
 }

@@ -1,6 +1,7 @@
 package fuzz
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"errors"
@@ -11,16 +12,6 @@ import (
 	"github.com/amdgpu/amdgpu/isa"
 )
 
-// Users' lists of accepted differences match these phrases, so they must not change.
-const (
-	flawRule       = "the rule "
-	flawOutOfRange = "an out-of-range "
-	flawNoEncoding = "text without an encoding"
-	flawSpareBits  = "ignored bits"
-	flawLostValue  = "a value that its text does not keep"
-	flawOtherForm  = "an encoding that its text does not select"
-)
-
 // probe is one input for a tool, with the library's opinion of it.
 type probe struct {
 	direction Direction
@@ -28,11 +19,11 @@ type probe struct {
 	code      []byte       // a disassembler's input, or the bytes behind an assembler's
 	text      string       // an assembler's input, or what a disassembler should print
 
-	raw   encoding.Raw // what the library reads, if anything
-	err   error        // why it is not legal
-	flaw  string       // what sets it apart from a generated instruction, in words that fit any operation
-	ops   opPair
-	field string // the number that is out of range in text, but not in code
+	raw  encoding.Raw // what the library reads, if anything
+	err  error        // why it is not legal
+	flaw string       // what sets it apart from a generated instruction, in words that fit any operation
+	ops  opPair
+	edit Mutation // OutOfRange or SecondLiteral, if the text is not what code prints as
 }
 
 // opPair is an instruction's operation and, for a VOPD, the second.
@@ -93,9 +84,9 @@ func bytesProbe(form *engine.Form, code []byte) *probe {
 	return p
 }
 
-// textProbe returns the probe of text that was printed from code. If field is not "", that number was then changed.
-func textProbe(form *engine.Form, code []byte, text, field string) *probe {
-	p := &probe{direction: Assembler, form: form, code: code, text: text, field: field}
+// textProbe returns the probe of text that was printed from code.
+func textProbe(form *engine.Form, code []byte, text string) *probe {
+	p := &probe{direction: Assembler, form: form, code: code, text: text}
 	if p.raw, p.err = asm.ParseRaw(p.target(), text); p.err == nil {
 		p.ops = opsOf(p.raw)
 		return p
@@ -107,36 +98,46 @@ func textProbe(form *engine.Form, code []byte, text, field string) *probe {
 	switch {
 	case errors.Is(p.err, encoding.ErrIllegal):
 		p.flaw = flawRule + libraryError(p.err).Rule
-	case field != "":
-		p.flaw = flawOutOfRange + field
 	case source.raw.Len() == 0:
 		p.flaw = source.flaw
+	case hasSecondLiteral(p.err):
+		p.flaw = flawTwoLiterals
 	default:
 		p.flaw = flawNoEncoding
 	}
 	return p
 }
 
-// sample is an instruction of a run: a legal one, or a near miss of it.
-type sample struct {
-	form   *engine.Form
-	legal  encoding.Raw
-	isMiss bool
-	seed   uint64
+// editedProbe returns the probe of text that was printed from r, and then changed.
+func editedProbe(form *engine.Form, r encoding.Raw, text string, edit Mutation) *probe {
+	p := textProbe(form, r.Append(nil), text)
+	if p.edit = edit; edit == OutOfRange && p.flaw == flawNoEncoding {
+		p.flaw = flawOutOfRange + numberName(form, r, text)
+	}
+	return p
 }
 
-// probes returns the sample as text and as bytes. Either can be nil.
-func (s sample) probes(g *Generator) (text, bytes *probe) {
-	if !s.isMiss {
-		bytes = bytesProbe(s.form, s.legal.Append(nil))
-		return textProbe(s.form, bytes.code, bytes.text, ""), bytes
-	}
-	m := g.anyMiss(s.form, engine.Raw(s.legal), s.seed)
+// probePair is one instruction or near miss as text and as bytes, in the order of the directions. Either can be nil.
+type probePair [2]*probe
+
+func rawProbes(form *engine.Form, r encoding.Raw) probePair {
+	bytes := bytesProbe(form, r.Append(nil))
+	return probePair{textProbe(form, bytes.code, bytes.text), bytes}
+}
+
+func missProbes(form *engine.Form, m NearMiss) probePair {
 	if m.Code == nil {
-		return textProbe(s.form, s.legal.Append(nil), m.Text, m.Field), nil
+		source := m.From
+		if m.Mutation == SecondLiteral {
+			source = cmp.Or(joinLiterals(source.Target(), m.Text), source)
+		}
+		return probePair{editedProbe(form, source, m.Text, m.Mutation), nil}
 	}
-	if bytes = bytesProbe(s.form, m.Code); m.Text == "" || m.Mutation == SpareBits {
-		return nil, bytes
+	// Text that stands for other bytes is still worth an assembler's answer: the probe has its own opinion of it.
+	bytes := bytesProbe(form, m.Code)
+	text := cmp.Or(m.Text, bytes.text)
+	if text == "" || m.Mutation == SpareBits && m.Text == "" {
+		return probePair{nil, bytes}
 	}
-	return textProbe(s.form, m.Code, m.Text, ""), bytes
+	return probePair{textProbe(form, m.Code, text), bytes}
 }

@@ -68,6 +68,7 @@ func TestCommandReadsAnswers(t *testing.T) {
 		`ok 00\nok 0\n`:                                        `answers "ok 0" to "asm gfx900 b": encoding/hex: odd length`,
 		`hello\n`:                                              `answers "hello" to "asm gfx900 a": an answer is`,
 		`error\nerror\nerror\n`:                                "more answers than the 2 requests",
+		`skip\nok 00\n`:                                        "[skipped 00]",
 		`unsupported\n`:                                        errors.ErrUnsupported.Error(),
 	} {
 		answers, err := fuzz.Command(script(t, `printf "$1"`), output).Assemble(t.Context(), isa.GFX900, []string{"a", "b"})
@@ -91,6 +92,13 @@ func TestServe(t *testing.T) {
 		if got := fmt.Sprint(answers.String(), err); !strings.HasPrefix(got, want) {
 			t.Errorf("%.80q: got %q, want %q", requests, got, want)
 		}
+	}
+}
+
+func TestServePassesOnASkip(t *testing.T) {
+	var answers strings.Builder
+	if err := fuzz.Serve(t.Context(), skipping("s_nop"), strings.NewReader("asm gfx900 s_nop 0"), &answers); err != nil || answers.String() != "skip\n" {
+		t.Errorf("got %q, %v", &answers, err)
 	}
 }
 

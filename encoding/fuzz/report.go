@@ -15,12 +15,12 @@ type Report struct {
 	Seed   uint64
 	// Instructions is how many were tried, near misses included.
 	Instructions int
-	// Assembled and Disassembled count the inputs that the tool was given. Zero means that it lacks the direction.
+	// Assembled and Disassembled count the inputs that the tool has answered. Zero means that it lacks the direction.
 	Assembled, Disassembled int
-	// Skipped counts the inputs that it was spared, because others like them had made it crash or hang.
+	// Skipped counts the inputs that it has skipped, or was spared because others like them had made it crash or hang.
 	Skipped int
-	// Accepted counts the inputs whose difference was silenced.
-	Accepted int
+	// Silenced counts the inputs whose difference is in [Options.Accepted], or is that of [Options.Baseline] too.
+	Silenced int
 	// Coverage says which operations and forms the legal instructions reached.
 	Coverage *Coverage
 	// Findings has first those of legal instructions, and then those of near misses, each with the gravest first.
@@ -28,7 +28,7 @@ type Report struct {
 }
 
 // String returns a summary: two lines for each finding, and the totals.
-func (r *Report) String() string {
+func (r Report) String() string {
 	const opsShown = 3
 	var text strings.Builder
 	for i, f := range r.Findings {
@@ -39,11 +39,24 @@ func (r *Report) String() string {
 		input, _, _ := strings.Cut(f.Input, "\n")
 		fmt.Fprintf(&text, "%3d. %s\n     %s  (%s)\n", i+1, f.Title(), input, strings.TrimSuffix(count(f.Hits, "hit")+" in "+names, " in "))
 	}
-	forms, allForms := r.Coverage.Forms()
-	fmt.Fprintf(&text, "%v, seed %d: %s in %s (%d of %d forms); %d inputs assembled, %d disassembled, %d skipped, %d accepted",
-		r.Target, r.Seed, count(len(r.Findings), "finding"), count(r.Instructions, "instruction"), forms, allForms,
-		r.Assembled, r.Disassembled, r.Skipped, r.Accepted)
+	_, forms := r.shares()
+	fmt.Fprintf(&text, "%v, seed %d: %s in %s (%d of %d forms); %d inputs assembled, %d disassembled, %d skipped, %d silenced",
+		r.Target, r.Seed, count(len(r.Findings), "finding"), count(r.Instructions, "instruction"), forms.Reached, forms.Total,
+		r.Assembled, r.Disassembled, r.Skipped, r.Silenced)
 	return text.String()
+}
+
+type share struct {
+	Reached int `json:"reached"`
+	Total   int `json:"total"`
+}
+
+func (r Report) shares() (ops, forms share) {
+	if r.Coverage != nil {
+		ops.Reached, ops.Total = r.Coverage.Ops()
+		forms.Reached, forms.Total = r.Coverage.Forms()
+	}
+	return ops, forms
 }
 
 func count(n int, noun string) string {
@@ -54,14 +67,8 @@ func count(n int, noun string) string {
 }
 
 // MarshalJSON returns an object with the fields' names in lower case.
-func (r *Report) MarshalJSON() ([]byte, error) {
-	type share struct {
-		Reached int `json:"reached"`
-		Total   int `json:"total"`
-	}
-	var ops, forms share
-	ops.Reached, ops.Total = r.Coverage.Ops()
-	forms.Reached, forms.Total = r.Coverage.Forms()
+func (r Report) MarshalJSON() ([]byte, error) {
+	ops, forms := r.shares()
 	return json.Marshal(struct {
 		Target       string           `json:"target"`
 		Seed         uint64           `json:"seed"`
@@ -69,11 +76,11 @@ func (r *Report) MarshalJSON() ([]byte, error) {
 		Assembled    int              `json:"assembled"`
 		Disassembled int              `json:"disassembled"`
 		Skipped      int              `json:"skipped"`
-		Accepted     int              `json:"accepted"`
+		Silenced     int              `json:"silenced"`
 		Coverage     map[string]share `json:"coverage"`
 		Findings     []Finding        `json:"findings"`
 	}{
-		r.Target.String(), r.Seed, r.Instructions, r.Assembled, r.Disassembled, r.Skipped, r.Accepted,
+		r.Target.String(), r.Seed, r.Instructions, r.Assembled, r.Disassembled, r.Skipped, r.Silenced,
 		map[string]share{"ops": ops, "forms": forms}, r.Findings,
 	})
 }

@@ -12,11 +12,13 @@ import (
 
 	"github.com/amdgpu/amdgpu/encoding"
 	"github.com/amdgpu/amdgpu/internal/batch"
+	"github.com/amdgpu/amdgpu/internal/engine"
 )
 
 // Options sizes a [Run]. The zero value is a run of 30,000 instructions, which has every form of any target.
 type Options struct {
-	// Seed chooses the instructions. The same seed and count give the same findings, whatever Jobs is.
+	// Seed chooses the instructions. The same seed and count give the same findings, whatever Jobs is,
+	// with one release of this library.
 	Seed uint64
 	// Count is how many instructions to try, each as text and as bytes. Every second one is a near miss.
 	Count int
@@ -44,6 +46,8 @@ type run struct {
 
 	acceptedByText, acceptedByCause Accepted
 
+	err error // what has ended the run early
+
 	mu      sync.Mutex
 	report  *Report
 	classes map[classKey]*class
@@ -51,8 +55,50 @@ type run struct {
 }
 
 // Run gives a tool the generator's instructions and near misses, and reports where it differs from this library.
-// An error means that the run did not finish: ctx is done, or the tool does not start or breaks its contract.
+//
+// An error means that the run did not finish: ctx is done, or the tool does not start, breaks its contract or skips
+// every input. The report then has what was found so far, and is nil only if an argument is bad. But to minimize takes
+// the tool: the inputs of such a report can be far from minimal, and their causes can name more than it takes, so that a
+// line of [Options.Accepted] misses them.
 func Run(ctx context.Context, g *Generator, tool Tool, options Options) (*Report, error) {
+	r, err := newRun(g, tool, options)
+	if err != nil {
+		return nil, err
+	}
+	r.complete(ctx, tool, r.explore)
+	if r.err == nil && r.report.Assembled+r.report.Disassembled == 0 {
+		r.err = fmt.Errorf("the tool skips every input: %w", errors.ErrUnsupported)
+	}
+	return r.report, r.err
+}
+
+// Check is [Run] for one input, from a property test or a native fuzz target: an instruction of the generator's target,
+// or a near miss of one. It gives the tool the text and the bytes, and returns the minimal findings that the list lacks.
+// There are none if the tool agrees, or skips the input.
+func Check[Input encoding.Raw | NearMiss](ctx context.Context, g *Generator, tool Tool, input Input, accepted Accepted) ([]Finding, error) {
+	r, err := newRun(g, tool, Options{Accepted: accepted, Jobs: 1})
+	if err != nil {
+		return nil, err
+	}
+	raw, isRaw := any(input).(encoding.Raw)
+	miss, _ := any(input).(NearMiss)
+	form := g.anyFormOf(cmp.Or(raw, miss.From))
+	var pair probePair
+	switch {
+	case form == nil:
+		return nil, fmt.Errorf("the input is no instruction of %v, and no near miss of one", g.target)
+	case isRaw:
+		pair = rawProbes(form, raw)
+	case len(miss.Code) > encoding.MaxSize, len(miss.Code) == 0 && (miss.Code != nil || miss.Text == ""):
+		return nil, errors.New("the near miss has nothing to give the tool, or more bytes than an instruction")
+	default:
+		pair = missProbes(form, miss)
+	}
+	r.complete(ctx, tool, func(ctx context.Context) error { return r.try(ctx, []probePair{pair}, nil) })
+	return r.report.Findings, r.err
+}
+
+func newRun(g *Generator, tool Tool, options Options) (*run, error) {
 	switch {
 	case g == nil || tool == nil:
 		return nil, errors.New("a run needs a generator and a tool")
@@ -65,22 +111,38 @@ func Run(ctx context.Context, g *Generator, tool Tool, options Options) (*Report
 	}
 	r.Count, r.Jobs, r.Timeout = cmp.Or(r.Count, batch.DefaultCount), cmp.Or(r.Jobs, runtime.GOMAXPROCS(0)), cmp.Or(r.Timeout, batch.DefaultTimeout)
 	r.acceptedByText, r.acceptedByCause = r.Accepted.about(g.target)
-	var err error
-	if r.tool, err = newSubject(ctx, tool, g, r.Timeout); err != nil {
-		return nil, err
-	}
-	if r.Baseline != nil {
-		if r.baseline, err = newSubject(ctx, r.Baseline, g, r.Timeout); err != nil {
-			return nil, fmt.Errorf("the baseline: %w", err)
+	return r, nil
+}
+
+// complete starts the tool, lets search record hits, and reports them.
+func (r *run) complete(ctx context.Context, tool Tool, search func(context.Context) error) {
+	r.attempt(func() (err error) {
+		if r.tool, err = newSubject(ctx, tool, r.generator, r.Timeout); err != nil {
+			return err
 		}
+		if r.Baseline != nil {
+			if r.baseline, err = newSubject(ctx, r.Baseline, r.generator, r.Timeout); err != nil {
+				return fmt.Errorf("the baseline: %w", err)
+			}
+		}
+		return search(ctx)
+	})
+	r.report.Findings = r.conclude(ctx)
+}
+
+// attempt takes a step that needs the tool, unless one has failed.
+func (r *run) attempt(step func() error) {
+	if r.err == nil {
+		r.err = step()
 	}
-	if err := r.explore(ctx); err != nil {
-		return nil, err
-	}
-	if r.report.Findings, err = r.conclude(ctx); err != nil {
-		return nil, err
-	}
-	return r.report, nil
+}
+
+// sample is an instruction of a run: a legal one, or a near miss of it.
+type sample struct {
+	form   *engine.Form
+	legal  engine.Raw
+	isMiss bool
+	seed   uint64
 }
 
 // explore tries the instructions in rounds of batches. What a round learns of crashes serves the next, but no batch of
@@ -88,23 +150,21 @@ func Run(ctx context.Context, g *Generator, tool Tool, options Options) (*Report
 func (r *run) explore(ctx context.Context) error {
 	const firstSize, lastSize, lastBatches = 2048, 8192, 64
 	s := r.generator.newStream(r.Seed)
-	misses := random(^r.Seed)
+	misses := engine.Dice(^r.Seed)
 	var last sample
 	for done, size, batches := 0, firstSize, 1; done < r.Count; {
 		samples := make([]sample, min(size*batches, r.Count-done))
 		for i := range samples {
 			if last.isMiss = (done+i)%2 == 1 && !r.LegalOnly; last.isMiss {
-				last.seed = misses.next()
+				last.seed = misses.Roll()
 			} else {
-				form, raw := s.next()
-				last.form, last.legal = form, encoding.Raw(raw)
-				r.report.Coverage.reached[form.Number()] = true
+				last.form, last.legal = s.next()
 			}
 			samples[i] = last
 		}
 		known := r.toll.clone()
 		err := inParallel(ctx, r.Jobs, slices.Collect(slices.Chunk(samples, size)), func(ctx context.Context, batch []sample) error {
-			return r.try(ctx, batch, known.clone())
+			return r.trySamples(ctx, batch, known.clone())
 		})
 		if err != nil {
 			return err
@@ -118,103 +178,56 @@ func (r *run) explore(ctx context.Context) error {
 	return nil
 }
 
-// try gives the tool a batch in each direction, and records the result.
-func (r *run) try(ctx context.Context, samples []sample, toll *toll) error {
-	probes := map[Direction][]*probe{}
-	for _, s := range samples {
-		text, bytes := s.probes(r.generator)
-		for _, p := range [...]*probe{text, bytes} {
-			if p != nil && r.tool.works[p.direction] {
-				probes[p.direction] = append(probes[p.direction], p)
-			}
+// trySamples tries a batch, and counts it as done.
+func (r *run) trySamples(ctx context.Context, samples []sample, toll *toll) error {
+	pairs := make([]probePair, len(samples))
+	for i, s := range samples {
+		if s.isMiss {
+			pairs[i] = missProbes(s.form, r.generator.anyMiss(s.form, s.legal, s.seed))
+		} else {
+			pairs[i] = rawProbes(s.form, encoding.Raw(s.legal))
 		}
 	}
-	for _, direction := range directions {
-		e, err := r.examine(ctx, probes[direction], toll)
-		if err != nil {
-			return err
-		}
-		r.record(direction, e)
+	if err := r.try(ctx, pairs, toll); err != nil {
+		return err
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.toll.merge(toll)
+	for _, s := range samples {
+		r.report.Coverage.reached[s.form.Number()] = true
+	}
 	if r.report.Instructions += len(samples); r.Progress != nil {
 		r.Progress(r.report.Instructions)
 	}
 	return nil
 }
 
-// examination is what came of some probes.
-type examination struct {
-	hits              []*hit // one for each probe; nil where there is no difference
-	pileUps           []pileUp
-	skipped, silenced int
-}
-
-// examine asks the tool about probes of one direction, and judges its replies.
-func (r *run) examine(ctx context.Context, probes []*probe, toll *toll) (e examination, err error) {
-	var replies []reply
-	if replies, e.pileUps, err = r.tool.ask(ctx, probes, toll); err != nil {
-		return e, err
-	}
-	e.hits = make([]*hit, len(probes))
-	for i, p := range probes {
-		if kind, effect := judge(p, replies[i]); kind != "" {
-			e.hits[i] = &hit{p, replies[i], kind, effect}
-		} else if replies[i].skipped {
-			e.skipped++
-		}
-	}
-	if r.baseline != nil {
-		err = followUp(ctx, r.baseline, e.hits, func(h *hit) *probe { return h.probe }, func(i int, theirs reply) {
-			if theirs.equal(e.hits[i].got) {
-				e.hits[i] = nil
-				e.silenced++
+// try gives the tool a batch in each direction, and records the result.
+func (r *run) try(ctx context.Context, pairs []probePair, toll *toll) error {
+	for i, direction := range directions {
+		var probes []*probe
+		for _, pair := range pairs {
+			if pair[i] != nil && r.tool.works[direction] {
+				probes = append(probes, pair[i])
 			}
-		})
+		}
+		e, err := r.examine(ctx, probes, toll)
 		if err != nil {
-			return e, fmt.Errorf("the baseline: %w", err)
+			return err
 		}
-	}
-	// Whether a tool can read its own text tells a lax disassembler from another opinion of what is legal.
-	err = followUp(ctx, r.tool, e.hits, func(h *hit) *probe {
-		if h.direction != Disassembler || h.kind != AcceptsIllegal || h.effect != "" {
-			return nil
-		}
-		return &probe{direction: Assembler, form: h.form, text: oneLine(h.got.Text)}
-	}, func(i int, again reply) { e.hits[i].effect = roundTrip(e.hits[i].code, again) })
-	for i, h := range e.hits {
-		if h != nil && len(r.acceptedByText.rules) > 0 && r.acceptedByText.lists(r.newClass(h)) {
-			e.hits[i] = nil
-			e.silenced++
-		}
-	}
-	return e, err
-}
-
-// followUp asks a tool the question that each hit raises, if any, and passes on the reply with the hit's index.
-func followUp(ctx context.Context, s *subject, hits []*hit, question func(*hit) *probe, answered func(int, reply)) error {
-	var (
-		probes  []*probe
-		indexes []int
-	)
-	for i, h := range hits {
-		if h == nil {
-			continue
-		}
-		if p := question(h); p != nil && s.works[p.direction] {
-			probes, indexes = append(probes, p), append(indexes, i)
-		}
-	}
-	replies, _, err := s.ask(ctx, probes, nil)
-	if err != nil {
-		return err
-	}
-	for n, i := range indexes {
-		answered(i, replies[n])
+		r.record(direction, e)
 	}
 	return nil
+}
+
+// inBatches divides tasks so that a call of the tool serves each batch.
+func inBatches[Task any](tasks map[Direction][]Task) (batches [][]Task) {
+	const perBatch = 1024
+	for _, direction := range directions {
+		batches = slices.AppendSeq(batches, slices.Chunk(tasks[direction], perBatch))
+	}
+	return batches
 }
 
 // inParallel does each task, at most jobs at once, until one fails.

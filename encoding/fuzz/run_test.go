@@ -2,6 +2,7 @@ package fuzz_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/amdgpu/amdgpu/encoding"
+	"github.com/amdgpu/amdgpu/encoding/asm"
 	"github.com/amdgpu/amdgpu/encoding/fuzz"
 	"github.com/amdgpu/amdgpu/internal/batch"
 	"github.com/amdgpu/amdgpu/isa"
@@ -126,7 +128,7 @@ func TestPlantedFaultIsOneMinimalFinding(t *testing.T) {
 		"assembler: other bytes: any operands: v_xor_b32_e32 v0, v0, v0":                    onLines(flipBit, "v_xor_b32"),
 		"assembler: refuses the legal: any operands: ds_max_u64 v0, v[0:1]":                 onLines(refuse, "ds_max_u64"),
 		"assembler: other bytes: glc: s_load_b64 s[0:1], s[0:1], 0x1 glc":                   onLines(flipBit, "s_load_b64", "glc"),
-		"assembler: other bytes: literal: s_sub_u32 s0, s0, 0x":                             onLines(flipBit, "s_sub_u32", ", 0x"),
+		"assembler: other bytes: literal: s_sub_u32 s0, 0x41, s0":                           onLines(flipBit, "s_sub_u32", ", 0x"),
 		"assembler: other bytes: clamp: v_":                                                 onLines(flipBit, "clamp"),
 		"assembler: crash: any operands: s_bitset0_b64 s[0:1], s0":                          onLines(func(context.Context, *fuzz.Answer) error { panic("no") }, "s_bitset0_b64"),
 		"disassembler: crash: any operands: 0001003a":                                       buffered,
@@ -182,65 +184,6 @@ func TestFindingsDependOnTheSeedAlone(t *testing.T) {
 	}
 }
 
-func TestEachFindingSaysHowToSilenceIt(t *testing.T) {
-	g, options := generator(t, isa.GFX900, someOps), fuzz.Options{Count: 1000}
-	all := mustRun(t, g, twoFaults(), options)
-	for i, f := range all.Findings {
-		var err error
-		if options.Accepted, err = fuzz.ParseAccepted(strings.Join(f.Accept, "\n")); err != nil {
-			t.Fatal(err)
-		}
-		rest := mustRun(t, g, twoFaults(), options)
-		if diff := cmp.Diff(slices.Delete(summaries(all), i, i+1), summaries(rest)); diff != "" || rest.Accepted != f.Hits {
-			t.Errorf("%q accepts %d of %d hits:\n%s", f.Accept, rest.Accepted, f.Hits, diff)
-		}
-	}
-}
-
-func TestAcceptedPatterns(t *testing.T) {
-	g := generator(t, isa.GFX803, only(isa.V_ADD_CO_U32))
-	for list, silences := range map[string]bool{
-		"assembler": true,
-		"\ufeff# mine\r\n\r\n\tAssembler :  Other   Bytes # why": true,
-		"*: other *: any operands | v_or_b32, v_add_co_*":        true,
-		"* | v_add_u32 | gfx8*":                                  true, // its mnemonic there
-		"":                                                       false,
-		"disassembler":                                           false,
-		"*: crash":                                               false,
-		"*: *: literal":                                          false,
-		"* | v_or_b32":                                           false,
-		"* | * | * | V_ADD_U32_*":                                true,
-		"* | * | * | *_sdwa *":                                   false, // the other forms are left
-		"disassembler | * | * | v_*":                             false,
-		"* | | gfx9*":                                            false,
-	} {
-		accepted, err := fuzz.ParseAccepted(list)
-		if err != nil {
-			t.Fatal(err)
-		}
-		report := mustRun(t, g, onLines(flipBit, "v_add"), fuzz.Options{Count: 50, Accepted: accepted})
-		if (len(report.Findings) == 0) != silences {
-			t.Errorf("%q: %v", list, report)
-		}
-	}
-}
-
-// A line with a text hides no other fault of the same operation, not even by being what that is minimized to.
-func TestAcceptedTextLeavesTheRest(t *testing.T) {
-	accepted, err := fuzz.ParseAccepted("assembler: other bytes | * | * | *, |lit(*\nassembler: other bytes | * | * | * v0, v0, v0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	g, options := generator(t, isa.GFX1030, only(isa.V_MUL_F32)), fuzz.Options{Count: 4000, Accepted: accepted}
-	if report := mustRun(t, g, onLines(flipBit, ", |lit("), options); len(report.Findings) > 0 || report.Accepted == 0 {
-		t.Error(report)
-	}
-	report := mustRun(t, g, onLines(flipBit, "_e32 "), options)
-	if len(report.Findings) != 1 || strings.HasSuffix(report.Findings[0].Input, " v0, v0, v0") {
-		t.Error(report)
-	}
-}
-
 // An assembler that is being written knows a few operations, and lacks whole sorts of operand.
 func TestPartialAssembler(t *testing.T) {
 	g := generator(t, isa.GFX900, only(isa.S_ADD_U32, isa.S_SUB_U32, isa.S_OR_B32))
@@ -255,25 +198,121 @@ func TestPartialAssembler(t *testing.T) {
 	}
 }
 
-func TestBadLists(t *testing.T) {
-	for list, want := range map[string]string{
-		"\nasembler":         `line 2: "asembler" is no direction`,
-		"assembler: crashes": `line 1: "crashes" is no kind`,
-		"* | v_[":            `line 1: "v_[": syntax error`,
-		"* | * | * | v[":     `line 1: "v[": syntax error`,
+func TestTwoLiteralsAreTheirOwnCause(t *testing.T) {
+	tool := planted{assemble: func(_ context.Context, _ string, a *fuzz.Answer) error {
+		if strings.Contains(a.Message, "second literal") {
+			a.Code, _ = myAssembler(isa.GFX900, "s_add_u32 s0, 0x1234, 0x1234")
+			a.Message = ""
+		}
+		return nil
+	}}
+	got := summaries(mustRun(t, generator(t, isa.GFX900, only(isa.S_ADD_U32)), tool, fuzz.Options{Count: 1000}))
+	if diff := cmp.Diff([]string{"assembler: accepts the illegal: two different literals, emits another instruction: s_add_u32 s0, 0x1234, 0x4321"}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestOneMessageDoesNotJoinTwoFaults(t *testing.T) {
+	tool := planted{assemble: func(ctx context.Context, line string, a *fuzz.Answer) error {
+		if strings.HasPrefix(line, "s_atomic_add") || strings.HasPrefix(line, "ds_") || strings.Contains(line, " lds") {
+			return refuse(ctx, a)
+		}
+		return nil
+	}}
+	g := generator(t, isa.GFX900, only(isa.BUFFER_LOAD_UBYTE, isa.S_ATOMIC_ADD, isa.DS_ADD_U32))
+	report := mustRun(t, g, tool, fuzz.Options{Count: 1000, LegalOnly: true})
+	got := suggestions(report)
+	slices.Sort(got)
+	want := []string{
+		"assembler: refuses the legal: any operands | ds_add_u32 | gfx900",
+		"assembler: refuses the legal: any operands | s_atomic_add | gfx900",
+		"assembler: refuses the legal: lds | buffer_load_ubyte | gfx900",
+	}
+	if diff := cmp.Diff(want, got); diff != "" || len(report.Findings) != len(want) {
+		t.Error(report, diff)
+	}
+}
+
+// skipping is an assembler without an opinion of lines that have a word.
+func skipping(word string) fuzz.Tool {
+	return fuzz.Funcs(func(t isa.Target, line string) ([]byte, error) {
+		if strings.Contains(line, word) {
+			return nil, fmt.Errorf("%s: %w", word, errors.ErrUnsupported)
+		}
+		return myAssembler(t, line)
+	}, nil)
+}
+
+func TestUnsupportedInputIsSkipped(t *testing.T) {
+	g, options := generator(t, isa.GFX900, someOps), fuzz.Options{Count: 500}
+	if report := mustRun(t, g, skipping("v_xor"), options); len(report.Findings) > 0 || report.Skipped == 0 || report.Assembled == 0 {
+		t.Error(report)
+	}
+	options.Baseline = skipping("v_xor")
+	if report := mustRun(t, g, onLines(refuse, "v_xor"), options); len(report.Findings) != 1 {
+		t.Errorf("a baseline's skip passes for a refusal: %v", report)
+	}
+}
+
+func TestRunThatIsCutShortHasAReport(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	options := fuzz.Options{Count: 1 << 30, Progress: func(int) { cancel() }}
+	report, err := fuzz.Run(ctx, generator(t, isa.GFX900, someOps), onLines(flipBit, "v_xor_b32"), options)
+	if !errors.Is(err, context.Canceled) || report.Instructions == 0 || len(report.Findings) != 1 || report.Findings[0].Ops[0] != isa.V_XOR_B32 {
+		t.Errorf("%v: %v", err, report)
+	}
+}
+
+func TestReportMarshalsByValue(t *testing.T) {
+	if got, err := json.Marshal(fuzz.Report{Target: isa.GFX900}); err != nil || !strings.HasPrefix(string(got), `{"target":"gfx900",`) {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
+func TestCheck(t *testing.T) {
+	g := generator(t, isa.GFX900, only(isa.S_ADD_U32))
+	r, err := asm.ParseRaw(isa.GFX900, "s_add_u32 s7, ttmp3, 0x777")
+	if err != nil {
+		t.Fatal(err)
+	}
+	miss, _ := g.Mutate(r, fuzz.SecondLiteral, 1)
+	elsewhere, _ := r.Retarget(isa.GFX1030)
+	describe := func(findings []fuzz.Finding, err error) string {
+		return fmt.Sprint(summaries(&fuzz.Report{Findings: findings}), err)
+	}
+	ctx, none, faulty := t.Context(), fuzz.Accepted{}, onLines(flipBit, "ttmp")
+	for _, c := range []struct{ got, want string }{
+		{describe(fuzz.Check(ctx, g, fuzz.Library(), r, none)), "[] <nil>"},
+		{describe(fuzz.Check(ctx, g, fuzz.Library(), miss, none)), "[] <nil>"},
+		{describe(fuzz.Check(ctx, g, skipping("ttmp"), r, none)), "[] <nil>"},
+		{describe(fuzz.Check(ctx, g, faulty, r, mustParse(t, "*: *: *ttmp"))), "[] <nil>"},
+		{describe(fuzz.Check(ctx, g, faulty, r, none)), "[assembler: other bytes: ttmp: s_add_u32 s0, ttmp0, s0] <nil>"},
+		{describe(fuzz.Check(ctx, g, onLines(crash, "0x4321"), miss, none)), "[assembler: crash: two different literals: s_add_u32 s0, 0x1234, 0x4321] <nil>"},
+		{describe(fuzz.Check(ctx, g, faulty, elsewhere, none)), "[] the input is no instruction of gfx900"},
+		{describe(fuzz.Check(ctx, g, faulty, fuzz.NearMiss{}, none)), "[] the input is no instruction of gfx900"},
+		{describe(fuzz.Check(ctx, g, faulty, fuzz.NearMiss{From: r}, none)), "[] the near miss has nothing"},
+		{describe(fuzz.Check(ctx, g, fuzz.Funcs(nil, nil), r, none)), "[] the tool neither"},
 	} {
-		if _, err := fuzz.ParseAccepted(list); err == nil || !strings.HasPrefix(err.Error(), want) {
-			t.Errorf("%q: got %v, want %q", list, err, want)
+		if !strings.HasPrefix(c.got, c.want) {
+			t.Errorf("got %q, want %q", c.got, c.want)
 		}
 	}
 }
 
-func FuzzParseAccepted(f *testing.F) {
-	f.Add("*: crash: a misplaced literal | v_* | gfx9* # why\r\n")
-	f.Fuzz(func(t *testing.T, list string) {
-		if _, err := fuzz.ParseAccepted(list); err != nil && !strings.HasPrefix(err.Error(), "line ") {
-			t.Errorf("the error has no place: %v", err)
+// A user can change a near miss, or write one.
+func FuzzCheck(f *testing.F) {
+	g := generator(f, isa.GFX1250, fuzz.Filter{Families: []isa.Family{"SOP2", "VOP3P", "VOPD"}})
+	tool := fuzz.Funcs(func(isa.Target, string) ([]byte, error) { return []byte{1}, nil }, func(isa.Target, []byte) (string, error) { return "x", nil })
+	f.Add([]byte{}, "", []byte{})
+	f.Add([]byte{1, 2, 3, 4, 5}, "s", []byte{})
+	f.Add([]byte{9}, "s_add_u32 s0, 1, 99999999999", []byte{0xff})
+	f.Fuzz(func(t *testing.T, data []byte, text string, code []byte) {
+		m := g.NearMissFromBytes(data)
+		if text != "" {
+			m.Text, m.Code = text, append([]byte(nil), code...)
 		}
+		findings, _ := fuzz.Check(t.Context(), g, tool, m, fuzz.Accepted{})
+		mustParse(t, suggestions(&fuzz.Report{Findings: findings})...)
 	})
 }
 
@@ -332,6 +371,7 @@ func TestRunsThatCannotFinish(t *testing.T) {
 		"the assembler answers nothing for gfx9": batchTool(func([]string) ([]fuzz.Answer, error) { return nil, fuzz.ErrCrashed }),
 		"neither assembles nor disassembles":     batchTool(func([]string) ([]fuzz.Answer, error) { return nil, errors.ErrUnsupported }),
 		"gives 2 answers to 1 inputs":            batchTool(func([]string) ([]fuzz.Answer, error) { return make([]fuzz.Answer, 2), nil }),
+		"skips every input":                      skipping(""),
 		"the disk is full":                       onLines(func(context.Context, *fuzz.Answer) error { return errors.New("the disk is full") }, "v_xor_b32"),
 	} {
 		if _, err := fuzz.Run(t.Context(), g, tool, fuzz.Options{Count: 100}); err == nil || !strings.Contains(err.Error(), want) {

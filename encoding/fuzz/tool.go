@@ -34,7 +34,7 @@ type Reproducer interface {
 // ErrCrashed says that a [Tool] has died before it answered all of its inputs.
 var ErrCrashed = batch.ErrCrashed
 
-// Answer is what a [Tool] makes of one input. With neither Code nor Text, it is a refusal.
+// Answer is what a [Tool] makes of one input. With neither Code nor Text, it is a refusal, unless it is Skipped.
 type Answer struct {
 	// Code is what an assembler emits.
 	Code []byte
@@ -42,12 +42,16 @@ type Answer struct {
 	Text string
 	// Message is the reason for a refusal, or else a warning.
 	Message string
+	// Skipped says that the tool has no opinion of this input, so that nothing is compared.
+	Skipped bool
 }
 
 // String returns the bytes in hexadecimal or the text, with any warning, or the reason for a refusal.
 func (a Answer) String() string {
 	result := cmp.Or(hex.EncodeToString(a.Code), a.Text)
 	switch {
+	case a.Skipped:
+		return "skipped"
 	case result == "":
 		return strings.TrimSuffix("refused: "+a.Message, ": ")
 	case a.Message != "":

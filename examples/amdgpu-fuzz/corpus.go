@@ -78,15 +78,18 @@ func legalEntries(opts options) iter.Seq2[encoding.Raw, []byte] {
 func nearMissEntries(opts options) iter.Seq2[encoding.Raw, []byte] {
 	return func(yield func(encoding.Raw, []byte) bool) {
 		var entry []byte
-		for m := range opts.generator.NearMisses(opts.Seed) {
+		for m := range opts.generator.NearMissStream(opts.Seed) {
 			label := string(m.Mutation)
 			if detail := cmp.Or(m.Rule, m.Field); detail != "" {
 				label += ": " + detail
 			}
+			if m.Legal {
+				label += " (legal)"
+			}
 			switch {
 			case opts.corpus == "hex" && m.Code != nil:
 				entry = fmt.Appendf(entry[:0], "%s # %s\n", llvmmc.ByteList(m.Code), label)
-			case opts.corpus == "text" && m.Text != "" && m.Text != m.From.String():
+			case opts.corpus == "text" && m.Text != "":
 				entry = fmt.Appendf(entry[:0], "%s ; %s\n", m.Text, label)
 			default:
 				continue

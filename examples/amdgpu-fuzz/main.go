@@ -62,6 +62,9 @@ func test(opts options, stdout, stderr io.Writer) error {
 	}
 	report, err := runInterruptibly(opts, stderr)
 	if err != nil {
+		if report != nil && report.Instructions > 0 {
+			fmt.Fprintf(stderr, "%v\nThe run did not finish, so its findings may not be minimal, and are not saved.\n", report)
+		}
 		return err
 	}
 	if err := save(opts, report, stdout); err != nil {
@@ -88,7 +91,7 @@ func runInterruptibly(opts options, stderr io.Writer) (*fuzz.Report, error) {
 	opts.Progress = func(done int) { progress.Update(int64(done), int64(opts.Count)) }
 	report, err := fuzz.Run(ctx, opts.generator, opts.tool, opts.Options)
 	if ctx.Err() != nil {
-		return nil, context.Canceled
+		return report, context.Canceled
 	}
 	return report, err
 }

@@ -116,9 +116,10 @@ func TestJSONAndAcceptedList(t *testing.T) {
 	var report struct {
 		Target   string
 		Findings []struct {
-			Kind        string
-			Ops, Accept []string
-			Got         struct{ Code string }
+			Kind       string
+			Ops        []string
+			SilencedBy []string `json:"silenced_by"`
+			Got        struct{ Code string }
 		}
 	}
 	if err := json.Unmarshal([]byte(got.stdout), &report); err != nil || len(report.Findings) != 1 {
@@ -129,7 +130,7 @@ func TestJSONAndAcceptedList(t *testing.T) {
 		t.Error(diff)
 	}
 	list := filepath.Join(t.TempDir(), "accepted.txt")
-	if err := os.WriteFile(list, []byte("\ufeff"+strings.Join(f.Accept, "\r\n")), 0o600); err != nil {
+	if err := os.WriteFile(list, []byte("\ufeff"+strings.Join(f.SilencedBy, "\r\n")), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	if got := command(t, faulty, "-accept", list); got.status != 0 {

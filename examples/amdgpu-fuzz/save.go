@@ -30,12 +30,11 @@ func checkPlaces(opts options) error {
 }
 
 func save(opts options, report *fuzz.Report, stdout io.Writer) error {
-	for _, f := range report.Findings {
-		if opts.out == "" {
-			break
-		}
-		if err := cli.WriteBytes(filepath.Join(opts.out, fileName(f)), nil, []byte(f.String())); err != nil {
-			return err
+	if opts.out != "" {
+		for _, f := range report.Findings {
+			if err := cli.WriteBytes(filepath.Join(opts.out, fileName(f)), nil, []byte(f.String())); err != nil {
+				return err
+			}
 		}
 	}
 	if opts.json == "" {

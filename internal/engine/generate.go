@@ -90,16 +90,6 @@ func (f *Form) Plainest() Raw { return f.plainest }
 // NumPicks returns how many of the Picks the form reads.
 func (f *Form) NumPicks() int { return 1 + len(f.fields) }
 
-// Mix scrambles a number: SplitMix64's finalizer.
-func Mix(n uint64) uint64 {
-	n = (n ^ n>>30) * 0xbf58476d1ce4e5b9
-	n = (n ^ n>>27) * 0x94d049bb133111eb
-	return n ^ n>>31
-}
-
-// Golden is the step between the numbers that go into Mix.
-const Golden = 0x9e3779b97f4a7c15
-
 // findPlainest looks for a legal instruction near the defaults, and then puts back as many of them as it can.
 func (f *Form) findPlainest() {
 	x := inst{target: f.target, cpu: f.target.CPU()}
@@ -146,9 +136,9 @@ func (f *Form) search(x *inst, defaults layout.Bits) Raw {
 			if r := f.settle(x, 0); r.head != 0 || len(f.fields) == 0 {
 				return r
 			}
-			state += Golden
-			pick, i := Mix(state), f.blamed(x)
-			if other := Mix(^state); i < 0 || other&1 == 0 {
+			state += golden
+			pick, i := mix(state), f.blamed(x)
+			if other := mix(^state); i < 0 || other&1 == 0 {
 				i = int(other >> 32 % uint64(len(f.fields)))
 			}
 			if f.fields[i].operand != nil {
@@ -178,7 +168,7 @@ func (f *Form) Build(picks *Picks) Raw {
 		if i < 0 || picks[1+i] == 0 {
 			break
 		}
-		pick := Mix(picks[1+i] + repair)
+		pick := mix(picks[1+i] + repair)
 		if f.fields[i].operand != nil {
 			pick &^= classMask // the vector registers, which most rules leave alone
 		}
@@ -286,6 +276,7 @@ func (x *inst) fitTuples() {
 
 // literalEdges are the 32-bit numbers at which tools tend to go wrong: the limits of the inline
 // constants and of each width, special floats, and numbers that are also the codes of constants.
+// The first two, 65 and -17, have a greater share.
 var literalEdges = [...]uint32{
 	0x41, 0xffffffef, 0x7f, 0x80, 0xc1, 0xf2, 0xf8, 0xff, 0x100, 0x7fff, 0x8000, 0xffff, 0x10000, 0x7fffffff, 0x80000000, 0xffffffff,
 	0, 1, 0x3c00, 0x3f80, 0x7c00, 0x7e00, 0x3c003c00, 0x3f800000, 0x3fc00000, 0x3ff00000, 0x3e22f983, 0x7f800000, 0x7fc00000, 0x7ff00000, 0xffff0000, 0xffffff,
@@ -293,8 +284,11 @@ var literalEdges = [...]uint32{
 
 // chooseLiteral puts a literal after x that the text shows in full to each operand that reads it.
 func (x *inst) chooseLiteral(pick uint64) {
-	literal := Mix(pick)
-	if pick&3 != 3 {
+	literal := mix(pick)
+	switch {
+	case pick&7 == 1:
+		literal = uint64(literalEdges[pick>>3&1])
+	case pick&3 != 3:
 		literal = uint64(literalEdges[pick>>2%uint64(len(literalEdges))])
 	}
 	var readers [maxOperands]*layout.Operand

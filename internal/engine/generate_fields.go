@@ -18,6 +18,7 @@ const (
 	edgeFirst = 0
 	edgeLow   = 1 // one of the first few, so that operands meet
 	edgeLast  = 2
+	edgeNone  = 3 // and all above: the index decides
 
 	indexShift = 7
 
@@ -26,6 +27,18 @@ const (
 
 	numberShift = 32
 )
+
+// LastPlace is the greatest index in a pick.
+const LastPlace = 1<<(modsShift-indexShift) - 1
+
+// Placed returns a pick whose place in its sort of value is the given one, up to LastPlace, whatever edge it asked for.
+// A shrinker can then search the places in order.
+func Placed(pick uint64, place int) uint64 {
+	if pick &^= edgeMask | LastPlace<<indexShift; place == 0 {
+		return pick
+	}
+	return pick | edgeNone<<edgeShift | uint64(place)<<indexShift
+}
 
 // codeClass is a sort of source code.
 type codeClass uint8
@@ -90,6 +103,18 @@ func (f *field) name() string {
 	return f.modifier.Name
 }
 
+// member returns the field's name in its family's struct, as Error.Field has it.
+func (f *field) member(s *layout.Shape) string {
+	family := &table.Families[s.Family]
+	switch {
+	case f.operand == nil:
+		return family.Modifiers[f.modifier.Slot]
+	case f.operand.Slot == layout.NoSlot:
+		return ""
+	}
+	return family.Operands[f.operand.Slot]
+}
+
 func (f *field) differs(a, b layout.Bits) bool { return blend(a, b, f.mask) != a }
 
 // fieldCache lets the shapes of a target share their fields, as they share operands and modifiers.
@@ -141,7 +166,9 @@ func operandField(cpu *arch.CPU, o *layout.Operand) *field {
 	for code := range uint32(layout.NumCodes) {
 		class := classOf(cpu, code)
 		if o.Allowed().Has(code) && (!o.Is(layout.HasOff) || code != uint32(o.Off)) && (class != classInlineFloat || floatsHaveText) {
-			byClass[class] = append(byClass[class], uint16(code))
+			for range weight(code) {
+				byClass[class] = append(byClass[class], uint16(code))
+			}
 		}
 	}
 	if o.Is(layout.HasOff) || o.Enable != 0 {
@@ -159,6 +186,17 @@ func operandField(cpu *arch.CPU, o *layout.Operand) *field {
 		}
 	}
 	return f
+}
+
+// weight favours the edges that lie inside the list of inline integers, where no pick asks for one.
+func weight(code uint32) int {
+	switch code {
+	case layout.CodeZero + 64:
+		return 24
+	case layout.CodeZero + 65: // -1
+		return 8
+	}
+	return 1
 }
 
 func modifierField(cpu *arch.CPU, m *layout.Modifier) *field {
@@ -199,7 +237,7 @@ func (f *field) put(x *inst, pick uint64) {
 // among returns the element that a pick stands for.
 func among(list []uint16, pick uint64) uint32 {
 	const few, indexBits = 8, modsShift - indexShift
-	index := int(pick >> indexShift & (1<<indexBits - 1))
+	index := int(pick >> indexShift & LastPlace)
 	switch pick & edgeMask >> edgeShift {
 	case edgeFirst:
 		return uint32(list[0])

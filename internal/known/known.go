@@ -18,9 +18,16 @@ var Differences = []*Difference{
 
 const (
 	withConstant    = " | *madak_* *madmk_* *fmaak_* *fmamk_*"
-	withDPPAsSource = " | v_fma_mix* v_cvt_pk_?[pf]8_* v_cvt_sr_?[pf]8_*"
-	dualDot         = " | v_dual_dot2acc_* | gfx125*"
+	withDPPAsSource = " | v_fma_mix* v_cvt_pk_fp8_* v_cvt_pk_bf8_* v_cvt_sr_fp8_* v_cvt_sr_bf8_*"
 )
+
+// withEachNumber returns the lines whose text goes on with a number, which no one pattern can say.
+func withEachNumber(line string) (lines []string) {
+	for _, first := range "-0123456789" {
+		lines = append(lines, line+string(first)+"*")
+	}
+	return lines
+}
 
 // The differences of the disassembler.
 var (
@@ -42,10 +49,12 @@ var (
 	MisreadFields = &Difference{"It reads a field as another sort of operand", []string{
 		"disassembler: other text: some values of *" + withConstant,
 		"disassembler: crash: some values of *" + withConstant,
-		"disassembler: other text: dpp8",
+		// The selectors are a source code only if the last five are 0, and the third makes it 128 or more.
+		"disassembler: other text: *dpp8* | * | * | * dpp8:[?,?,2,0,0,0,0,0]*",
+		"disassembler: other text: *dpp8* | * | * | * dpp8:[?,?,3,0,0,0,0,0]*",
 		"disassembler: crash: dpp8",
 		"disassembler: other text: some values of dpp_ctrl" + withDPPAsSource,
-		"disassembler: crash" + withDPPAsSource + " | * | *quad_perm:?3,3,3,3*",
+		"disassembler: crash" + withDPPAsSource + " | * | *quad_perm:[3,3,3,3*",
 		"disassembler: other text: inline constant | v_fmac_*",
 	}}
 	UnusedOpSel = &Difference{"An unused bit of op_sel confuses it", []string{
@@ -89,11 +98,11 @@ var (
 		"assembler: refuses the legal | v_dual_* | gfx125* | *neg(*",
 		"assembler: accepts the illegal: a misplaced literal, emits another instruction | v_dual_* | gfx125* | *neg(*",
 	}}
-	OwnText = &Difference{"It refuses the disassembler's text", []string{
+	OwnText = &Difference{"It refuses the disassembler's text", append(
+		withEachNumber("assembler: refuses the legal | v_ldexp_f16 | * | *_sdwa *sext("),
 		"assembler: refuses the legal | v_fmac_f16 | gfx11* gfx12* | * op_sel:*",
-		"assembler: refuses the legal | v_ldexp_f16 | * | *_sdwa *sext([\\-0-9]*",
 		"assembler: refuses the legal | v_wmma_bf16_* v_ldexp_f16 | * | *0.15915494*",
-	}}
+	)}
 )
 
 // The differences of both.
@@ -102,8 +111,8 @@ var (
 		"disassembler: accepts the illegal: a reserved operand code, its assembler gives the bytes back | v_dual_* v_wmma_scale*",
 	}}
 	DualDot = &Difference{"The operands of v_dual_dot2acc are mixed up in a VOPD3", []string{
-		"assembler: refuses the legal" + dualDot,
-		"*: accepts the illegal: the rule DualBanks, *" + dualDot,
+		"assembler: refuses the legal | VOPD3 | gfx125* | *v_dual_dot2acc_*",
+		"*: accepts the illegal: the rule DualBanks, * | v_dual_dot2acc_* | gfx125*",
 	}}
 	NarrowMatrices = &Difference{"The f8f6f4 matrix operations are checked wrongly", []string{
 		"disassembler: refuses the legal: *cbsz | *_f8f6f4",

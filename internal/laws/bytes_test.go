@@ -102,7 +102,7 @@ func lawsOfText(target isa.Target, line string) error {
 
 func TestNearMissesKeepTheLaws(t *testing.T) {
 	onEachTarget(t, func(t *testing.T, g *fuzz.Generator) {
-		misses := g.RapidNearMiss()
+		misses := g.NearMissRapid()
 		rapid.Check(t, func(t *rapid.T) {
 			m := misses.Draw(t, "near miss")
 			if err := errors.Join(lawsOfBytes(g.Target(), m.Code), lawsOfText(g.Target(), m.Text)); err != nil {
@@ -114,10 +114,7 @@ func TestNearMissesKeepTheLaws(t *testing.T) {
 
 func TestSplicedText(t *testing.T) {
 	onEachTarget(t, func(t *testing.T, g *fuzz.Generator) {
-		lines := rapid.Map(g.Rapid(), func(x encoding.Instruction) string {
-			line, _ := asm.Format(g.Target(), x)
-			return line
-		})
+		lines := rapid.Map(g.Rapid(), encoding.Raw.String)
 		filling := rapid.StringOfN(rapid.RuneFrom([]rune("-|()[]:,. \t019xvsa_;/*'\"\x00é")), 0, 3, -1)
 		rapid.Check(t, func(t *rapid.T) {
 			head, tail := lines.Draw(t, "head"), lines.Draw(t, "tail")

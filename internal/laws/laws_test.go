@@ -193,7 +193,7 @@ func TestLawsAsProperties(t *testing.T) {
 	onEachTarget(t, func(t *testing.T, g *fuzz.Generator) {
 		instructions := g.Rapid()
 		rapid.Check(t, func(t *rapid.T) {
-			x := instructions.Draw(t, "x")
+			x := instructions.Draw(t, "x").Instruction()
 			r, err := encoding.EncodeRaw(g.Target(), x)
 			if err == nil {
 				err = errors.Join(structComesBack(g.Target(), x), lawsOfLegal(r))

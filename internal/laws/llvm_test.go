@@ -72,7 +72,7 @@ func TestTextIsLLVMs(t *testing.T) {
 
 // decodable returns n legal instructions, and those of n near misses that decode.
 func decodable(g *fuzz.Generator, seed uint64, n int) (all []encoding.Raw) {
-	for m := range g.NearMisses(seed) {
+	for m := range g.NearMissStream(seed) {
 		all = append(all, m.From)
 		if r, err := encoding.DecodeRaw(g.Target(), m.Code); err == nil {
 			all = append(all, r)

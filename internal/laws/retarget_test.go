@@ -61,7 +61,7 @@ func TestRetarget(t *testing.T) {
 	onEachTarget(t, func(t *testing.T, g *fuzz.Generator) {
 		instructions := g.Rapid()
 		rapid.Check(t, func(t *rapid.T) {
-			r, err := encoding.EncodeRaw(g.Target(), instructions.Draw(t, "x"))
+			r, err := encoding.EncodeRaw(g.Target(), instructions.Draw(t, "x").Instruction())
 			if err != nil {
 				t.Fatal(err)
 			}
