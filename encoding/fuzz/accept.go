@@ -102,7 +102,7 @@ func (r rule) check() error {
 		return errors.New("no instruction has a backslash (a bracket needs none)")
 	}
 	for _, op := range r.ops {
-		if _, isName := slices.BinarySearch(allOpNames(), string(op)); !isName && !op.matches(allOpNames()...) {
+		if !op.matches(allOpNames()...) {
 			return fmt.Errorf("%.80q is no operation, and not the full name of a family", op)
 		}
 	}

@@ -84,7 +84,7 @@ type Finding struct {
 	// Source is Go statements that give the library the input, as a struct wherever one can hold it.
 	Source string
 	// SilencedBy holds lines for [ParseAccepted] that silence the finding. They name the other operations of a family in
-	// which the same input shows the same difference too, or the family if most do, so that they hold for other seeds.
+	// which the same input shows the same difference too, or the family if many do, so that they hold for other seeds.
 	SilencedBy []string
 }
 

@@ -19,6 +19,9 @@ func newPattern(text string) pattern {
 
 // matches reports whether the pattern matches any of the texts, in any letter case.
 func (p pattern) matches(texts ...string) bool {
+	if !strings.ContainsAny(string(p), "*?") {
+		return slices.ContainsFunc(texts, func(text string) bool { return strings.EqualFold(text, string(p)) })
+	}
 	return p == "*" || p.start().after(texts...).isMatch()
 }
 

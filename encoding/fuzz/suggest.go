@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/amdgpu/amdgpu/internal/engine"
 	"github.com/amdgpu/amdgpu/isa"
 )
 
@@ -121,7 +122,7 @@ func (r *run) siblingsOf(in *reach) (probes []*probe) {
 	return probes
 }
 
-// few is the number of names from which on a line says more with a wider word.
+// few is the most names that a line has where a wider word would do.
 const few = 8
 
 // acceptedLine returns the line that silences one title.
@@ -134,7 +135,7 @@ func (g *Generator) acceptedLine(reaches []*reach) string {
 		in.affected = sortOps(in.affected)
 		if common := commonOps(in.classes); len(common) == 1 && in.classes[0].ops[1] != 0 {
 			ops = append(ops, common[0]) // the others are its partners in a VOPD
-		} else if g.isFamilys(in) {
+		} else if g.isFamilyFault(in) {
 			families = append(families, string(in.classes[0].family))
 		} else {
 			ops = append(ops, in.affected...)
@@ -152,21 +153,14 @@ func (g *Generator) acceptedLine(reaches []*reach) string {
 	return c.title() + " | " + strings.Join(names, " ") + " | " + g.target.Processor().String()
 }
 
-// isFamilys reports whether a fault is that of the family, rather than of some operations.
-func (g *Generator) isFamilys(in *reach) bool {
-	const several = 3
-	switch c := in.classes[0]; {
-	case len(in.affected) < several:
-		return false
-	case c.isUnconditional(): // the name of the family would hide any operation that breaks later
-		for i := range g.all {
-			if op, _ := g.all[i].Ops(); g.all[i].Family() == c.family && !slices.Contains(in.affected, op) {
-				return false
-			}
-		}
+// isFamilyFault reports whether a fault is in each operation of the family, or in many and most that could have it.
+func (g *Generator) isFamilyFault(in *reach) bool {
+	c := in.classes[0]
+	if len(in.affected) > max(few, in.spared) && !c.isUnconditional() { // "any operands" would hide whatever breaks later
 		return true
-	case c.simplest.got.failure != nil:
-		return len(in.affected) >= few // the toll hides the rest
 	}
-	return len(in.affected) > in.spared
+	return len(in.affected) > 1 && !slices.ContainsFunc(g.all, func(form engine.Form) bool {
+		op, _ := form.Ops()
+		return form.Family() == c.family && !slices.Contains(in.affected, op)
+	})
 }

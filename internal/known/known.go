@@ -82,7 +82,7 @@ var (
 	Dropping = &Difference{"It drops what the encoding cannot hold", []string{
 		"assembler: other bytes | v_* | * | *|lit*",
 		"assembler: accepts the illegal: the rule CompressedPairs, emits another instruction",
-		"assembler: accepts the illegal: text without an encoding, emits another instruction | *16*",
+		"assembler: accepts the illegal: two different literals, emits another instruction | *16* | * | *lit*(*",
 	}}
 	LaxAssembler = &Difference{"It emits what its disassembler refuses", []string{
 		"assembler: accepts the illegal: *, emits no instruction",
