@@ -41,6 +41,7 @@ const (
 
 var (
 	vocabulary = sync.OnceValue(engine.NewVocabulary)
+	plainFlaws = []string{flawTwoLiterals, flawNoEncoding, flawSpareBits, flawLostValue, flawOtherForm}
 	effects    = []string{effectSpelling, effectWarns, effectInvalid, effectChanged, effectAsWritten, effectRefused, effectLossy, effectComesBack}
 )
 
@@ -94,7 +95,7 @@ func (g *Generator) departure(h *hit) string {
 func canBeCause(p pattern) bool {
 	v, start := vocabulary(), p.start()
 	flawed := start.after(v.Flaws...).
-		or(start.after(flawTwoLiterals, flawNoEncoding, flawSpareBits, flawLostValue, flawOtherForm)).
+		or(start.after(plainFlaws...)).
 		or(start.after(flawRule).after(v.Rules...)).
 		or(start.after(flawOutOfRange).after(append([]string{numberRegister, numberConstant}, v.Fields...)...))
 	beforeTraits, traits := start.or(flawed.after(betweenParts)), progress{pattern: p}

@@ -37,7 +37,8 @@ func (f Filter) passes(family isa.Family, x, y isa.Op) bool {
 //
 // Its legal instructions pass [encoding.Validate], and set no bit that the hardware ignores. They favour
 // edges: the first and the last register, the widest offset, the last inline constants and the first literals, each
-// modifier. Their text assembles to the same bytes, but where two encodings share one text, as v_nop does in VOP1 and VOP3.
+// modifier. Their text assembles to the same bytes, but where two encodings share one text,
+// as v_nop does in VOP1 and VOP3.
 //
 // What a seed, rapid's choices or some bytes stand for can change between releases. To keep a case, save the instruction.
 type Generator struct {

@@ -77,6 +77,33 @@ func answer(t *testing.T, tool fuzz.Tool, r row) string {
 	return cmp.Or(hex.EncodeToString(answers[0].Code), answers[0].Text, "refused")
 }
 
+// A list cannot match the tool's message, so this holds the line for v_dual_dot2acc to the refusals that are its fault.
+func TestDualDotIsRefusedForItsBanksAlone(t *testing.T) {
+	g, err := fuzz.New(isa.GFX1250, fuzz.Filter{Ops: []isa.Op{isa.V_DUAL_DOT2ACC_F32_F16, isa.V_DUAL_DOT2ACC_F32_BF16}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var lines []string
+	for r := range g.Stream(1) {
+		if line := r.String(); !strings.Contains(line, "neg(") { // that is another difference
+			lines = append(lines, line)
+		}
+		if len(lines) == 3000 {
+			break
+		}
+	}
+	answers, err := fuzz.LLVMMC(llvmtest.Tool(t, "llvm-mc-22")).Assemble(t.Context(), g.Target(), lines)
+	if err != nil {
+		t.Fatal(err)
+	}
+	evenOrOddResults := regexp.MustCompile(`^\w+ v\d*[02468],.* :: \w+ v\d*[02468],|^\w+ v\d*[13579],.* :: \w+ v\d*[13579],`)
+	for i, a := range answers {
+		if a.Code == nil && !strings.Contains(a.Message, "different VGPR banks") && !evenOrOddResults.MatchString(lines[i]) {
+			t.Errorf("%s: %v", lines[i], a)
+		}
+	}
+}
+
 func TestReproducers(t *testing.T) {
 	_, sections := readDocument(t)
 	check := func(t *testing.T, tool fuzz.Tool, want func(row) string) {
