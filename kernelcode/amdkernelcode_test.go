@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"github.com/amdgpu/amdgpu/internal/must"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode"
 )
@@ -25,13 +26,6 @@ var _ interface {
 
 var headerBytes = rapid.SliceOfN(rapid.Byte(), kernelcode.AMDKernelCodeSize, kernelcode.AMDKernelCodeSize)
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 func unmarshal(data []byte) (k kernelcode.AMDKernelCode, err error) {
 	err = k.UnmarshalBinary(data)
 	return k, err
@@ -40,13 +34,13 @@ func unmarshal(data []byte) (k kernelcode.AMDKernelCode, err error) {
 func TestBinaryKeepsEveryBit(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		data := headerBytes.Draw(t, "data")
-		got := must(unmarshal(data))
+		got := must.Get(unmarshal(data))
 		var want kernelcode.AMDKernelCode
-		must(binary.Decode(data, binary.LittleEndian, &want))
+		must.Get(binary.Decode(data, binary.LittleEndian, &want))
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Fatalf("the fields are not in the order of their bytes (-want +got):\n%s", diff)
 		}
-		if diff := cmp.Diff(append([]byte{7}, data...), must(got.AppendBinary([]byte{7}))); diff != "" {
+		if diff := cmp.Diff(append([]byte{7}, data...), must.Get(got.AppendBinary([]byte{7}))); diff != "" {
 			t.Fatalf("AppendBinary (-want +got):\n%s", diff)
 		}
 	})
@@ -108,9 +102,9 @@ func callSetter(k *kernelcode.AMDKernelCode, name string, value int) (reflect.Va
 
 func checkBitfield(t *rapid.T, name string, offset, shift, width int) {
 	data := bytes.Repeat(rapid.SliceOfN(rapid.Byte(), 8, 8).Draw(t, "pattern"), kernelcode.AMDKernelCodeSize/8)
-	k := must(unmarshal(data))
+	k := must.Get(unmarshal(data))
 	value := rapid.IntRange(0, 1<<width-1).Draw(t, "value")
-	arg := must(callSetter(&k, name, value))
+	arg := must.Get(callSetter(&k, name, value))
 	if got := reflect.ValueOf(k).MethodByName(name).Call(nil)[0]; !got.Equal(arg) {
 		t.Fatalf("got %v after setting %v", got, arg)
 	}
@@ -123,7 +117,7 @@ func checkBitfield(t *rapid.T, name string, offset, shift, width int) {
 	}
 	word := binary.LittleEndian.Uint32(data[offset:])
 	binary.LittleEndian.PutUint32(data[offset:], word&^((1<<width-1)<<shift)|uint32(value)<<shift)
-	if got := must(k.MarshalBinary()); !bytes.Equal(data, got) {
+	if got := must.Get(k.MarshalBinary()); !bytes.Equal(data, got) {
 		t.Fatalf("(-want +got):\n%s", cmp.Diff(data, got))
 	}
 }
@@ -156,9 +150,9 @@ func TestInvalidTarget(t *testing.T) {
 func TestSuccessDoesNotAllocate(t *testing.T) {
 	text, buffer := block("priority = 1 + 1", "wavefront_size = 6"), make([]byte, 0, 4096)
 	allocations := testing.AllocsPerRun(10, func() {
-		k := must(kernelcode.ParseAMDKernelCode(isa.GFX900, text, nil))
-		k = must(unmarshal(must(k.AppendBinary(buffer))))
-		must(k.AppendBlock(buffer))
+		k := must.Get(kernelcode.ParseAMDKernelCode(isa.GFX900, text, nil))
+		k = must.Get(unmarshal(must.Get(k.AppendBinary(buffer))))
+		must.Get(k.AppendBlock(buffer))
 	})
 	if allocations != 0 {
 		t.Errorf("%v allocations", allocations)
@@ -174,14 +168,14 @@ func TestLinksOnlyTheStandardLibrary(t *testing.T) {
 }
 
 func FuzzUnmarshalBinary(f *testing.F) {
-	f.Add(must(must(kernelcode.NewAMDKernelCode(isa.GFX1030)).MarshalBinary()))
+	f.Add(must.Get(must.Get(kernelcode.NewAMDKernelCode(isa.GFX1030)).MarshalBinary()))
 	f.Add(bytes.Repeat([]byte{0xff}, kernelcode.AMDKernelCodeSize))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		k, err := unmarshal(data)
 		if err != nil {
 			return
 		}
-		if got := must(k.MarshalBinary()); !bytes.Equal(got, data) {
+		if got := must.Get(k.MarshalBinary()); !bytes.Equal(got, data) {
 			t.Fatalf("came back as %x", got)
 		}
 		if text, err := k.AppendBlock(nil); (err == nil) != (string(text) == k.String()) {

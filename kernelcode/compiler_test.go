@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/amdgpu/amdgpu/internal/llvmtest"
+	"github.com/amdgpu/amdgpu/internal/must"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode"
 )
@@ -52,7 +53,7 @@ func TestArithmeticAgreesWithLLVMsCompiler(t *testing.T) {
 	}
 	comment := regexp.MustCompile(`(?m)^; (\w+): (\d+)`)
 	for _, name := range names {
-		target := must(isa.ParseTarget(name))
+		target := must.Get(isa.ParseTarget(name))
 		all, source := demands(target), ""
 		for i, d := range all {
 			source += d.kernel(i)
@@ -63,10 +64,10 @@ func TestArithmeticAgreesWithLLVMsCompiler(t *testing.T) {
 		for i, want := range all {
 			stated := map[string]int{}
 			for _, m := range comment.FindAllStringSubmatch(infos[i], -1) {
-				stated[m[1]] = must(strconv.Atoi(m[2]))
+				stated[m[1]] = must.Get(strconv.Atoi(m[2]))
 			}
-			d := must(kernelcode.NewDescriptor(target))
-			must(0, d.SetVectorRegisters(target, stated["NumVgprs"], stated["NumAgprs"]))
+			d := must.Get(kernelcode.NewDescriptor(target))
+			must.Get(0, d.SetVectorRegisters(target, stated["NumVgprs"], stated["NumAgprs"]))
 			usage := kernelcode.Usage{
 				VGPRs: kernelcode.TotalVGPRs(target, stated["NumVgprs"], stated["NumAgprs"]), SGPRs: stated["NumSGPRsForWavesPerEU"],
 				LDS: stated["LDSByteSize"], WorkgroupSize: want.workgroup,

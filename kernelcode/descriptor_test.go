@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/amdgpu/amdgpu/internal/must"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode"
 )
@@ -17,7 +18,7 @@ func TestDescriptorKeepsEveryBit(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		data := rapid.SliceOfN(rapid.Byte(), kernelcode.DescriptorSize, kernelcode.DescriptorSize).Draw(t, "bytes")
 		var d kernelcode.Descriptor
-		if err := d.UnmarshalBinary(data); err != nil || !bytes.Equal(must(d.MarshalBinary()), data) {
+		if err := d.UnmarshalBinary(data); err != nil || !bytes.Equal(must.Get(d.MarshalBinary()), data) {
 			t.Fatalf("%v, %+v", err, d)
 		}
 		target := rapid.SampledFrom(isa.Targets()).Draw(t, "target")
@@ -43,14 +44,14 @@ func TestDescriptorFlags(t *testing.T) {
 		reflect.ValueOf(&d).MethodByName("Set" + name).Call([]reflect.Value{reflect.ValueOf(true)})
 		want := make([]byte, kernelcode.DescriptorSize)
 		want[bit/8] = 1 << (bit % 8)
-		if got := must(d.MarshalBinary()); !bytes.Equal(got, want) || !reflect.ValueOf(d).MethodByName(name).Call(nil)[0].Bool() {
+		if got := must.Get(d.MarshalBinary()); !bytes.Equal(got, want) || !reflect.ValueOf(d).MethodByName(name).Call(nil)[0].Bool() {
 			t.Errorf("%s gives %x", name, got)
 		}
 	}
 }
 
 func TestSGPRLayout(t *testing.T) {
-	d := must(kernelcode.NewDescriptor(isa.GFX90A))
+	d := must.Get(kernelcode.NewDescriptor(isa.GFX90A))
 	d.SetEnableSGPRPrivateSegmentBuffer(true)
 	d.SetEnableSGPRKernargSegmentPtr(true)
 	d.SetEnableSGPRFlatScratchInit(true)
@@ -74,7 +75,7 @@ func TestSGPRLayout(t *testing.T) {
 
 func TestDescriptorValidate(t *testing.T) {
 	for _, target := range isa.Targets() {
-		if err := must(kernelcode.NewDescriptor(target)).Validate(target); err != nil {
+		if err := must.Get(kernelcode.NewDescriptor(target)).Validate(target); err != nil {
 			t.Error(err)
 		}
 	}
@@ -95,7 +96,7 @@ func TestDescriptorValidate(t *testing.T) {
 		{isa.GFX900, func(d *kernelcode.Descriptor) { d.SetEnableSGPRQueuePtr(true) }, "counts 0"},
 		{isa.GFX600, func(d *kernelcode.Descriptor) { d.GroupSegmentFixedSize = 40000 }, "LDS"},
 	} {
-		d := must(kernelcode.NewDescriptor(c.target))
+		d := must.Get(kernelcode.NewDescriptor(c.target))
 		c.change(&d)
 		if err := d.Validate(c.target); !errors.Is(err, kernelcode.ErrDescriptor) || !strings.Contains(err.Error(), c.words) {
 			t.Errorf("%v: %v; want %q", c.target, err, c.words)
@@ -118,12 +119,12 @@ func TestCountsOutOfRangeChangeNothing(t *testing.T) {
 
 func TestConversion(t *testing.T) {
 	for _, target := range []isa.Target{isa.GFX700, isa.GFX900, isa.GFX1030} {
-		d := must(kernelcode.NewDescriptor(target))
+		d := must.Get(kernelcode.NewDescriptor(target))
 		d.GroupSegmentFixedSize, d.PrivateSegmentFixedSize, d.KernargSize, d.KernelCodeEntryByteOffset = 1, 2, 3, 256
 		d.SetEnableSGPRDispatchID(true)
 		d.SetUsesDynamicStack(true)
-		k := must(d.AMDKernelCode(target))
-		if back := must(k.Descriptor()); back != d || !k.IsDynamicCallstack() || 1<<k.WavefrontSize != target.WaveSize() || k.SGPRLayout(target) != d.SGPRLayout(target) {
+		k := must.Get(d.AMDKernelCode(target))
+		if back := must.Get(k.Descriptor()); back != d || !k.IsDynamicCallstack() || 1<<k.WavefrontSize != target.WaveSize() || k.SGPRLayout(target) != d.SGPRLayout(target) {
 			t.Errorf("%v: %+v comes back as %+v from\n%v", target, d, back, k)
 		}
 		k.SetEnableSGPRGridWorkgroupCountX(true)
@@ -131,7 +132,7 @@ func TestConversion(t *testing.T) {
 			t.Errorf("%v: %v", target, err)
 		}
 	}
-	if _, err := must(kernelcode.NewDescriptor(isa.GFX90A)).AMDKernelCode(isa.GFX90A); !errors.Is(err, kernelcode.ErrNoCounterpart) {
+	if _, err := must.Get(kernelcode.NewDescriptor(isa.GFX90A)).AMDKernelCode(isa.GFX90A); !errors.Is(err, kernelcode.ErrNoCounterpart) {
 		t.Error(err)
 	}
 }

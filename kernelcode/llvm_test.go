@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/amdgpu/amdgpu/internal/llvmtest"
+	"github.com/amdgpu/amdgpu/internal/must"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode"
 )
@@ -47,8 +48,8 @@ func llvmHeaders(t *testing.T, version int, target isa.Target, blocks ...string)
 		t.Fatal(err)
 	}
 	var headers []kernelcode.AMDKernelCode
-	for data := range slices.Chunk(must(llvmtest.CodeObject{ELF: object}.Text()), kernelcode.AMDKernelCodeSize) {
-		headers = append(headers, must(unmarshal(data)))
+	for data := range slices.Chunk(must.Get(llvmtest.CodeObject{ELF: object}.Text()), kernelcode.AMDKernelCodeSize) {
+		headers = append(headers, must.Get(unmarshal(data)))
 	}
 	if len(headers) != len(blocks) {
 		t.Fatalf("%d headers for %d blocks", len(headers), len(blocks))
@@ -68,7 +69,7 @@ func compareHeaders(t *testing.T, version int, target isa.Target, blocks []strin
 
 func TestGoldensAreLLVM14s(t *testing.T) {
 	for _, g := range goldens {
-		compareHeaders(t, 14, must(isa.ParseTarget(g.target)), []string{g.text})
+		compareHeaders(t, 14, must.Get(isa.ParseTarget(g.target)), []string{g.text})
 	}
 }
 
@@ -77,7 +78,7 @@ func TestEveryBitOfEveryKeyAgreesWithLLVM(t *testing.T) {
 		version int
 		target  string
 	}{{14, "gfx803"}, {14, "gfx1030"}, {14, "gfx1010:wave64"}, {22, "gfx942"}} {
-		target := must(isa.ParseTarget(c.target))
+		target := must.Get(isa.ParseTarget(c.target))
 		var blocks []string
 		for _, name := range kernelcode.KeyNames() {
 			taken := len(blocks)
@@ -118,7 +119,7 @@ func TestDefaultsAgreeWithLLVM22(t *testing.T) {
 			want.SetEnableFwdProgress(false)
 			want.ComputePgmRsrc2 = 0
 		}
-		if diff := cmp.Diff(want, must(kernelcode.NewAMDKernelCode(target))); diff != "" {
+		if diff := cmp.Diff(want, must.Get(kernelcode.NewAMDKernelCode(target))); diff != "" {
 			t.Errorf("%v (-llvm +ours):\n%s", target, diff)
 		}
 	}
@@ -128,7 +129,7 @@ func TestBlockPrintsAsInLLVM(t *testing.T) {
 	for _, version := range []int{14, 22} {
 		text := block("kernel_code_entry_byte_offset = -256", "float_mode = 0xc0", "debug_private_segment_buffer_sgpr = -1")
 		out, err := llvmMC(t, version, isa.GFX900, text)
-		ours := must(kernelcode.ParseAMDKernelCode(isa.GFX900, text, nil)).String()
+		ours := must.Get(kernelcode.ParseAMDKernelCode(isa.GFX900, text, nil)).String()
 		if err != nil || !strings.Contains(string(out), ours) {
 			t.Errorf("LLVM %d: %v (-llvm +ours):\n%s", version, err, cmp.Diff(string(out), ours))
 		}
@@ -137,7 +138,7 @@ func TestBlockPrintsAsInLLVM(t *testing.T) {
 
 func TestTargetRulesAgreeWithLLVM22(t *testing.T) {
 	for _, name := range []string{"gfx900", "gfx1100:wave64", "gfx1200"} {
-		target := must(isa.ParseTarget(name))
+		target := must.Get(isa.ParseTarget(name))
 		for _, line := range []string{
 			"wavefront_size = 4", "wavefront_size = 5", "wavefront_size = 6",
 			"enable_wavefront_size32 = 0", "enable_wavefront_size32 = 1",

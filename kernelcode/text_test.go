@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/amdgpu/amdgpu/internal/llvmtest"
+	"github.com/amdgpu/amdgpu/internal/must"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode"
 )
@@ -24,8 +25,8 @@ func block(lines ...string) string {
 // padded returns a header that starts with the given hexadecimal bytes.
 func padded(text string) kernelcode.AMDKernelCode {
 	data := make([]byte, kernelcode.AMDKernelCodeSize)
-	must(hex.Decode(data, []byte(strings.Join(strings.Fields(text), ""))))
-	return must(unmarshal(data))
+	must.Get(hex.Decode(data, []byte(strings.Join(strings.Fields(text), ""))))
+	return must.Get(unmarshal(data))
 }
 
 // goldens are blocks with the headers that llvm-mc 14 makes of them.
@@ -86,7 +87,7 @@ var goldens = []struct{ target, text, header string }{
 
 func TestGoldenHeaders(t *testing.T) {
 	for _, g := range goldens {
-		got, err := kernelcode.ParseAMDKernelCode(must(isa.ParseTarget(g.target)), g.text, nil)
+		got, err := kernelcode.ParseAMDKernelCode(must.Get(isa.ParseTarget(g.target)), g.text, nil)
 		if diff := cmp.Diff(padded(g.header), got); err != nil || diff != "" {
 			t.Errorf("%s: %v (-want +got):\n%s", g.target, err, diff)
 		}
@@ -94,8 +95,8 @@ func TestGoldenHeaders(t *testing.T) {
 }
 
 func TestReferencePrologue(t *testing.T) {
-	prologue := string(must(os.ReadFile(llvmtest.Shared(t, "reference", "sp3AsmConv3x3F_prologue.s"))))
-	readme := string(must(os.ReadFile(llvmtest.Shared(t, "reference", "README.md"))))
+	prologue := string(must.Get(os.ReadFile(llvmtest.Shared(t, "reference", "sp3AsmConv3x3F_prologue.s"))))
+	readme := string(must.Get(os.ReadFile(llvmtest.Shared(t, "reference", "README.md"))))
 	var dump []string
 	for line := range strings.Lines(readme) {
 		if row, ok := strings.CutPrefix(line, fmt.Sprintf("%02x: ", 16*len(dump))); ok {
@@ -111,7 +112,7 @@ func TestReferencePrologue(t *testing.T) {
 
 func TestSpellingsOfOneBlock(t *testing.T) {
 	plain := block("priority = 2", "is_ptr64 = 1")
-	want := must(kernelcode.ParseAMDKernelCode(isa.GFX900, plain, nil))
+	want := must.Get(kernelcode.ParseAMDKernelCode(isa.GFX900, plain, nil))
 	symbols := func(name string) (int64, bool) { return 8, name == ".Lsize" }
 	for name, text := range map[string]string{
 		"CRLF":             strings.ReplaceAll(plain, "\n", "\r\n"),
@@ -177,8 +178,8 @@ func TestParseErrors(t *testing.T) {
 
 // keyedHeader draws a header for target that has random values under the keys that the target leaves free.
 func keyedHeader(t *rapid.T, target isa.Target) kernelcode.AMDKernelCode {
-	k := must(kernelcode.NewAMDKernelCode(target))
-	for name, value := range must(unmarshal(headerBytes.Draw(t, "values"))).Keys() {
+	k := must.Get(kernelcode.NewAMDKernelCode(target))
+	for name, value := range must.Get(unmarshal(headerBytes.Draw(t, "values"))).Keys() {
 		_, err := kernelcode.ParseAMDKernelCode(target, block(fmt.Sprint(name, " = ", value)), nil)
 		if errors.Is(err, kernelcode.ErrUnsupported) {
 			continue
@@ -194,7 +195,7 @@ func TestBlockRoundTrip(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		target := rapid.SampledFrom(isa.Targets()).Draw(t, "target")
 		want := keyedHeader(t, target)
-		got, err := kernelcode.ParseAMDKernelCode(target, string(must(want.AppendBlock(nil))), nil)
+		got, err := kernelcode.ParseAMDKernelCode(target, string(must.Get(want.AppendBlock(nil))), nil)
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Fatalf("%v (-want +got):\n%s", err, diff)
 		}
@@ -205,7 +206,7 @@ func TestEveryBitHasAKeyOrIsReported(t *testing.T) {
 	for bit := range 8 * kernelcode.AMDKernelCodeSize {
 		data := make([]byte, kernelcode.AMDKernelCodeSize)
 		data[bit/8] = 1 << (bit % 8)
-		k, keys := must(unmarshal(data)), 0
+		k, keys := must.Get(unmarshal(data)), 0
 		for _, value := range k.Keys() {
 			if value != 0 {
 				keys++
@@ -221,7 +222,7 @@ func TestEveryBitHasAKeyOrIsReported(t *testing.T) {
 }
 
 func TestSetKeyLeavesTheHeaderOnError(t *testing.T) {
-	k := must(kernelcode.NewAMDKernelCode(isa.GFX900))
+	k := must.Get(kernelcode.NewAMDKernelCode(isa.GFX900))
 	want := maps.Collect(k.Keys())
 	for name, cause := range map[string]error{"": kernelcode.ErrUnknownKey, "x": kernelcode.ErrUnknownKey, "priority": kernelcode.ErrRange} {
 		if err := k.SetKey(name, 5); !errors.Is(err, cause) {
@@ -235,7 +236,7 @@ func TestSetKeyLeavesTheHeaderOnError(t *testing.T) {
 
 func FuzzParseAMDKernelCode(f *testing.F) {
 	for _, g := range goldens {
-		f.Add(uint16(must(isa.ParseTarget(g.target))), g.text)
+		f.Add(uint16(must.Get(isa.ParseTarget(g.target))), g.text)
 	}
 	f.Add(uint16(isa.GFX900), "\ufeff# a\r\n"+block("priv = x /*\n*/, priority = ';' & 3", "/*"))
 	f.Fuzz(func(t *testing.T, number uint16, text string) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/amdgpu/amdgpu/internal/listing"
 	"github.com/amdgpu/amdgpu/internal/llvmtest"
+	"github.com/amdgpu/amdgpu/internal/must"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
@@ -22,14 +23,14 @@ var benchArgs = flag.String("mc", "", "flags and a source for BenchmarkVersusLLV
 // BenchmarkVersusLLVMMC compares the processor time and the peak memory of whole processes.
 func BenchmarkVersusLLVMMC(b *testing.B) {
 	tools := []string{filepath.Join(b.TempDir(), "amdgpu-mc"), llvmtest.Tool(b, "llvm-mc-22")}
-	must(exec.Command("go", "build", "-o", tools[0], ".").Output())
+	must.Get(exec.Command("go", "build", "-o", tools[0], ".").Output())
 	args := strings.Fields(*benchArgs)
 	if len(args) == 0 {
 		code, err := llvmtest.RocRANDFor(isa.GFX90A)
 		llvmtest.Check(b, err)
 		var source bytes.Buffer
-		file := must(object.Parse(code.ELF))
-		llvmtest.Check(b, listing.Source(&source, file, must(file.Kernels()), false))
+		file := must.Get(object.Parse(code.ELF))
+		llvmtest.Check(b, listing.Source(&source, file, must.Get(file.Kernels()), false))
 		args = append(llvmtest.Flags(file.Target), llvmtest.TempFile(b, source.Bytes()))
 	}
 	args = append(args, "-filetype=obj", "-o", filepath.Join(b.TempDir(), "out.o"))
@@ -52,5 +53,5 @@ func peakMiB(b *testing.B, tool string, args []string) float64 {
 	b.Helper()
 	report := filepath.Join(b.TempDir(), "peak")
 	llvmtest.Check(b, exec.Command(llvmtest.Tool(b, "time"), append([]string{"-f", "%M", "-o", report, tool}, args...)...).Run())
-	return must(strconv.ParseFloat(strings.TrimSpace(string(must(os.ReadFile(report)))), 64)) / 1024
+	return must.Get(strconv.ParseFloat(strings.TrimSpace(string(must.Get(os.ReadFile(report)))), 64)) / 1024
 }

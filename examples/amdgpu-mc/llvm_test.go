@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/amdgpu/amdgpu/internal/llvmtest"
+	"github.com/amdgpu/amdgpu/internal/must"
 )
 
 func compareWithLLVM(t *testing.T, input, flags string) {
@@ -39,7 +40,7 @@ func TestReferenceFiles(t *testing.T) {
 	for _, name := range []string{"gfx900_aperture_registers.txt", "gfx90a_features.txt"} {
 		t.Run(name, func(t *testing.T) {
 			path := llvmtest.Shared(t, "reference", name)
-			text := string(must(os.ReadFile(path)))
+			text := string(must.Get(os.ReadFile(path)))
 			firstLine, _, _ := strings.Cut(text, "\n")
 			words := strings.Fields(strings.TrimPrefix(firstLine, "# RUN:"))
 			for i := range words {

@@ -11,15 +11,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/amdgpu/amdgpu/internal/must"
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 type result struct {
 	Stdout, Stderr string
@@ -166,9 +160,9 @@ func TestObjectFlags(t *testing.T) {
 		}
 	}
 	for _, output := range []string{source, included} {
-		before := must(os.ReadFile(output))
+		before := must.Get(os.ReadFile(output))
 		got := mc("", assembling+" -link -defsym N=3", source, "-I", dir, "-o", output)
-		if got.Status == 0 || !strings.Contains(got.Stderr, "would overwrite") || string(must(os.ReadFile(output))) != string(before) {
+		if got.Status == 0 || !strings.Contains(got.Stderr, "would overwrite") || string(must.Get(os.ReadFile(output))) != string(before) {
 			t.Errorf("writing to the input %s: got %#v", output, got)
 		}
 	}
@@ -272,14 +266,14 @@ func TestOutputFileChangesOnlyOnSuccess(t *testing.T) {
 	} {
 		stdout := mc(c.input, assembling, "-o", filepath.Join(dir, c.output)).Stdout
 		got := map[string]string{}
-		for _, entry := range must(os.ReadDir(dir)) {
-			got[entry.Name()] = string(must(os.ReadFile(filepath.Join(dir, entry.Name()))))
+		for _, entry := range must.Get(os.ReadDir(dir)) {
+			got[entry.Name()] = string(must.Get(os.ReadFile(filepath.Join(dir, entry.Name()))))
 		}
 		if diff := cmp.Diff(c.want, got); diff != "" || stdout != "" {
 			t.Errorf("%q to %s printed %q (-want +got):\n%s", c.input, c.output, stdout, diff)
 		}
 	}
-	if mode := must(os.Stat(path)).Mode(); mode != 0o600 {
+	if mode := must.Get(os.Stat(path)).Mode(); mode != 0o600 {
 		t.Errorf("the file's mode became %v", mode)
 	}
 }

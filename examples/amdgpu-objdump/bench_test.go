@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/amdgpu/amdgpu/internal/llvmtest"
+	"github.com/amdgpu/amdgpu/internal/must"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
@@ -28,19 +29,19 @@ func rocRANDTimes(b *testing.B, copies int) (path string) {
 	original, err := llvmtest.RocRANDFor(isa.GFX90A)
 	llvmtest.Check(b, err)
 	o := object.Object{Target: original.Target, Version: object.V5}
-	kernels := must(must(object.Parse(original.ELF)).Kernels())
+	kernels := must.Get(must.Get(object.Parse(original.ELF)).Kernels())
 	for i := range copies {
 		for _, k := range kernels {
-			must(o.AddKernel(fmt.Sprint(k.Name, i), k.Code, k.Descriptor))
+			must.Get(o.AddKernel(fmt.Sprint(k.Name, i), k.Code, k.Descriptor))
 		}
 	}
-	return llvmtest.TempFile(b, must(o.AppendLoadable(nil)))
+	return llvmtest.TempFile(b, must.Get(o.AppendLoadable(nil)))
 }
 
 func build(b *testing.B) (path string) {
 	b.Helper()
 	path = filepath.Join(b.TempDir(), command)
-	must(exec.Command("go", "build", "-o", path, ".").Output())
+	must.Get(exec.Command("go", "build", "-o", path, ".").Output())
 	return path
 }
 
@@ -60,7 +61,7 @@ func (c *cost) run(b *testing.B, args ...string) {
 		b.Fatal(err, stderr.String())
 	}
 	c.time += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
-	c.megabytes = max(c.megabytes, must(strconv.ParseFloat(strings.TrimSpace(stderr.String()), 64))*1024/1e6)
+	c.megabytes = max(c.megabytes, must.Get(strconv.ParseFloat(strings.TrimSpace(stderr.String()), 64))*1024/1e6)
 }
 
 // BenchmarkVersusLLVMObjdump compares the processor time and the memory of whole processes.

@@ -15,17 +15,11 @@ import (
 
 	"github.com/amdgpu/amdgpu/internal/cli"
 	"github.com/amdgpu/amdgpu/internal/llvmtest"
+	"github.com/amdgpu/amdgpu/internal/must"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode"
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 type result struct {
 	Status         int
@@ -40,13 +34,13 @@ func objdump(stdin []byte, args string) result {
 
 // codeObject has a kernel with 100 VGPRs and 1,024 bytes of LDS.
 func codeObject(target string, v object.Version, name string) []byte {
-	o := object.Object{Target: must(isa.ParseTarget(target)), Version: v}
-	d := must(kernelcode.NewDescriptor(o.Target))
+	o := object.Object{Target: must.Get(isa.ParseTarget(target)), Version: v}
+	d := must.Get(kernelcode.NewDescriptor(o.Target))
 	d.GroupSegmentFixedSize = 1024
-	must(0, d.SetVectorRegisters(o.Target, 100, 0))
-	must(o.AddKernel(name, []byte{1, 2, 2, 2, 0, 0, 0x81, 0xbf}, d)) // v_add_f32 or v_cndmask_b32, and s_endpgm
-	must(0, o.AddMetadata(object.Metadata{Kernels: []object.KernelMetadata{{Name: name, Symbol: name + ".kd", MaxFlatWorkgroupSize: 256}}}))
-	return must(o.AppendLoadable(nil))
+	must.Get(0, d.SetVectorRegisters(o.Target, 100, 0))
+	must.Get(o.AddKernel(name, []byte{1, 2, 2, 2, 0, 0, 0x81, 0xbf}, d)) // v_add_f32 or v_cndmask_b32, and s_endpgm
+	must.Get(0, o.AddMetadata(object.Metadata{Kernels: []object.KernelMetadata{{Name: name, Symbol: name + ".kd", MaxFlatWorkgroupSize: 256}}}))
+	return must.Get(o.AppendLoadable(nil))
 }
 
 // bundle has the kernels a and b on gfx900, and damaged code for gfx906.
@@ -74,9 +68,9 @@ VGPRS AGPRS SGPRS    LDS SCRATCH WAVE GROUP OCCUPANCY    CODE  KERNEL
 		t.Error(diff)
 	}
 	var got []objectRecord
-	must(0, json.Unmarshal([]byte(objdump(data, "- -json").Stdout), &got))
+	must.Get(0, json.Unmarshal([]byte(objdump(data, "- -json").Stdout), &got))
 	kernel := kernelRecord{
-		Name: "a\n\"b", Address: must(must(object.Parse(data)).Kernels())[0].Address, CodeSize: 8, WaveSize: 64,
+		Name: "a\n\"b", Address: must.Get(must.Get(object.Parse(data)).Kernels())[0].Address, CodeSize: 8, WaveSize: 64,
 		VGPRs: 104, SGPRs: 8, LDS: 1024, WorkgroupSize: 256, Occupancy: 4, MaxOccupancy: 8,
 	}
 	if diff := cmp.Diff([]objectRecord{{File: "<stdin>", Target: "gfx90a", Size: int64(len(data)), Version: 5, Kernels: []kernelRecord{kernel}}}, got); diff != "" {
@@ -135,13 +129,13 @@ func TestModes(t *testing.T) {
 
 func TestOutputIsWholeOrUntouched(t *testing.T) {
 	t.Chdir(t.TempDir())
-	must(0, os.WriteFile("out", []byte("old"), 0o600))
+	must.Get(0, os.WriteFile("out", []byte("old"), 0o600))
 	for _, args := range []string{"-d -o out -", "-o out out"} {
-		if got := objdump(bundle(), args); got.Status == 0 || string(must(os.ReadFile("out"))) != "old" || len(must(os.ReadDir("."))) != 1 {
+		if got := objdump(bundle(), args); got.Status == 0 || string(must.Get(os.ReadFile("out"))) != "old" || len(must.Get(os.ReadDir("."))) != 1 {
 			t.Errorf("%s: %+v, and the file has changed or another is left", args, got)
 		}
 	}
-	if got := objdump(bundle(), "-extract -mcpu=gfx900:xnack- -o out -"); !bytes.Equal(must(os.ReadFile("out")), codeObject("gfx900:xnack-", object.V4, "a")) {
+	if got := objdump(bundle(), "-extract -mcpu=gfx900:xnack- -o out -"); !bytes.Equal(must.Get(os.ReadFile("out")), codeObject("gfx900:xnack-", object.V4, "a")) {
 		t.Errorf("%+v, and another file", got)
 	}
 }
@@ -174,7 +168,7 @@ func TestLimitOfAPipe(t *testing.T) {
 		}
 	}
 	// A file has no limit, even as stdin.
-	file := must(os.Open(llvmtest.TempFile(t, append(bundle(), make([]byte, maxPiped)...))))
+	file := must.Get(os.Open(llvmtest.TempFile(t, append(bundle(), make([]byte, maxPiped)...))))
 	defer file.Close() //nolint:errcheck // nothing was written
 	if status := run([]string{"-list", "-"}, file, io.Discard, io.Discard); status != 0 {
 		t.Errorf("status %d", status)

@@ -8,35 +8,29 @@ import (
 
 	"github.com/amdgpu/amdgpu/encoding/asm"
 	"github.com/amdgpu/amdgpu/internal/llvmtest"
+	"github.com/amdgpu/amdgpu/internal/must"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode"
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 func assemble(lines ...string) (code []byte) {
 	for _, line := range lines {
-		code = must(asm.ParseRaw(isa.GFX900, line)).Append(code)
+		code = must.Get(asm.ParseRaw(isa.GFX900, line)).Append(code)
 	}
 	return code
 }
 
 func TestLoop(t *testing.T) {
 	o := object.Object{Target: isa.GFX900, Version: object.V5}
-	must(o.AddKernel(`a"\`, assemble(
+	must.Get(o.AddKernel(`a"\`, assemble(
 		"v_mov_b32 v1, 1.0", "v_mov_b32 v2, 0",
 		"v_add_f32 v2, v1, v2", "s_sub_u32 s4, s4, 1", "s_cbranch_scc0 -3",
 		"global_store_dword v0, v2, s[0:1]", "s_endpgm",
-	), must(kernelcode.NewDescriptor(isa.GFX900))))
-	path := llvmtest.TempFile(t, must(o.AppendRelocatable(nil)))
+	), must.Get(kernelcode.NewDescriptor(isa.GFX900))))
+	path := llvmtest.TempFile(t, must.Get(o.AppendRelocatable(nil)))
 	var out strings.Builder
-	must(0, run(&out, path, 0, ""))
+	must.Get(0, run(&out, path, 0, ""))
 	// v1 is live after its last use in the loop only because of the edge back.
 	want := `digraph kernel {
 	label="\"a\\\"\\\\\" on gfx900\llive at most: 3 VGPRs, 0 AGPRs, 3 SGPRs\lallocated: 4 vector registers, for 10 of 10 waves\l" labelloc=t fontname=monospace
@@ -67,7 +61,7 @@ func TestLoop(t *testing.T) {
 }
 
 func TestOddBranches(t *testing.T) {
-	blocks := must(buildGraph(isa.GFX900, assemble("s_swappc_b64 s[30:31], s[4:5]", "s_branch 100", "s_setpc_b64 s[0:1]"), 0))
+	blocks := must.Get(buildGraph(isa.GFX900, assemble("s_swappc_b64 s[30:31], s[4:5]", "s_branch 100", "s_setpc_b64 s[0:1]"), 0))
 	if len(blocks) != 2 || !blocks[0].leaves || !blocks[1].leaves || blocks[0].next != nil {
 		t.Errorf("the blocks are %+v", blocks)
 	}
@@ -79,7 +73,7 @@ func TestOddBranches(t *testing.T) {
 }
 
 func TestTupleRunsPastV255(t *testing.T) {
-	blocks := must(buildGraph(isa.GFX1250, must(asm.ParseRaw(isa.GFX1250, "global_load_b128 v[254:257], v[0:1], off")).Append(nil), 0))
+	blocks := must.Get(buildGraph(isa.GFX1250, must.Get(asm.ParseRaw(isa.GFX1250, "global_load_b128 v[254:257], v[0:1], off")).Append(nil), 0))
 	if findPressure(blocks); blocks[0].peak() != (pressure{4, 0, 0}) {
 		t.Errorf("the pressure is %v", blocks[0].peak())
 	}
@@ -90,8 +84,8 @@ func TestRocRAND(t *testing.T) {
 	o, err := llvmtest.RocRANDFor(isa.GFX90A)
 	llvmtest.Check(t, err)
 	live, counted := 0, 0
-	for _, k := range must(must(object.Parse(o.ELF)).Kernels()) {
-		blocks := must(buildGraph(k.Target, k.Code, k.Address))
+	for _, k := range must.Get(must.Get(object.Parse(o.ELF)).Kernels()) {
+		blocks := must.Get(buildGraph(k.Target, k.Code, k.Address))
 		findPressure(blocks)
 		var peak pressure
 		for _, b := range blocks {
@@ -106,7 +100,7 @@ func TestRocRAND(t *testing.T) {
 		t.Errorf("%d of %d VGPRs are live", live, counted)
 	}
 	var out strings.Builder
-	must(0, run(&out, llvmtest.RocRANDPath, isa.GFX1030, "xorwow"))
+	must.Get(0, run(&out, llvmtest.RocRANDPath, isa.GFX1030, "xorwow"))
 	if text := out.String(); !strings.Contains(text, "xorwow") || !strings.Contains(text, "on gfx1030") || !strings.Contains(text, "->") {
 		t.Errorf("the graph is\n%.500s", text)
 	}

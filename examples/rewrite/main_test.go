@@ -13,26 +13,20 @@ import (
 	"github.com/amdgpu/amdgpu/encoding"
 	"github.com/amdgpu/amdgpu/encoding/asm"
 	"github.com/amdgpu/amdgpu/internal/llvmtest"
+	"github.com/amdgpu/amdgpu/internal/must"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode"
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 func codeObject(t isa.Target, store string) []byte {
 	var code []byte
 	for _, line := range []string{"flat_load_dword v2, v[0:1]", "flat_atomic_add v[0:1], v2", store, "s_endpgm"} {
-		code = must(asm.ParseRaw(t, line)).Append(code)
+		code = must.Get(asm.ParseRaw(t, line)).Append(code)
 	}
 	o := object.Object{Target: t, Version: object.V6}
-	must(o.AddKernel("k", code, must(kernelcode.NewDescriptor(t))))
-	return must(o.AppendLoadable(nil))
+	must.Get(o.AddKernel("k", code, must.Get(kernelcode.NewDescriptor(t))))
+	return must.Get(o.AppendLoadable(nil))
 }
 
 func TestEveryTarget(t *testing.T) {
@@ -48,7 +42,7 @@ func TestEveryTarget(t *testing.T) {
 			}
 		}
 		data := codeObject(target, store)
-		if n := must(rewriteFile(data)); n != 1 || !bytes.Equal(data, want) || must(rewriteFile(data)) != 0 {
+		if n := must.Get(rewriteFile(data)); n != 1 || !bytes.Equal(data, want) || must.Get(rewriteFile(data)) != 0 {
 			t.Errorf("%v: %d stores are changed, or other bytes", target, n)
 		}
 	}
@@ -57,7 +51,7 @@ func TestEveryTarget(t *testing.T) {
 func TestFilesAreKept(t *testing.T) {
 	data := codeObject(isa.GFX900, "flat_store_dword v[0:1], v2")
 	input, output := llvmtest.TempFile(t, data), filepath.Join(t.TempDir(), "new")
-	if _, err := run(input, input); !errors.Is(err, fs.ErrExist) || !bytes.Equal(must(os.ReadFile(input)), data) {
+	if _, err := run(input, input); !errors.Is(err, fs.ErrExist) || !bytes.Equal(must.Get(os.ReadFile(input)), data) {
 		t.Errorf("onto the input: %v", err)
 	}
 	if _, err := run(llvmtest.TempFile(t, data[:500]), output); !errors.Is(err, object.ErrCorrupt) {
@@ -71,9 +65,9 @@ func TestFilesAreKept(t *testing.T) {
 func TestRocRAND(t *testing.T) {
 	o, err := llvmtest.RocRANDFor(isa.GFX803)
 	llvmtest.Check(t, err)
-	before := must(os.ReadFile(llvmtest.RocRANDPath))
+	before := must.Get(os.ReadFile(llvmtest.RocRANDPath))
 	after := bytes.Clone(before)
-	changed, flipped := must(rewriteFile(after)), 0
+	changed, flipped := must.Get(rewriteFile(after)), 0
 	for i := range before {
 		flipped += bits.OnesCount8(before[i] ^ after[i])
 	}

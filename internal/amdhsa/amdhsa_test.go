@@ -8,28 +8,22 @@ import (
 
 	"github.com/amdgpu/amdgpu/internal/amdhsa"
 	"github.com/amdgpu/amdgpu/internal/llvmtest"
+	"github.com/amdgpu/amdgpu/internal/must"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode"
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 // variations returns the valid ones of the descriptors with one bit changed, and of some with random counts of registers.
 func variations(t isa.Target) (all []kernelcode.Descriptor) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for bit := range 8 * kernelcode.DescriptorSize {
-		d := must(kernelcode.NewDescriptor(t))
-		must(0, d.SetVectorRegisters(t, 1+random.IntN(256), random.IntN(t.AGPRs()+1)))
-		must(0, d.SetSGPRCount(t, random.IntN(90), kernelcode.ReservedSGPRs{VCC: true}))
-		data := must(d.MarshalBinary())
+		d := must.Get(kernelcode.NewDescriptor(t))
+		must.Get(0, d.SetVectorRegisters(t, 1+random.IntN(256), random.IntN(t.AGPRs()+1)))
+		must.Get(0, d.SetSGPRCount(t, random.IntN(90), kernelcode.ReservedSGPRs{VCC: true}))
+		data := must.Get(d.MarshalBinary())
 		data[bit/8] ^= 1 << (bit % 8)
-		must(0, d.UnmarshalBinary(data))
+		must.Get(0, d.UnmarshalBinary(data))
 		_ = d.SetUserSGPRs(t, max(d.UserSGPRs(t), d.ImpliedUserSGPRs())) // if it refuses, so does Validate
 		if d.KernelCodeEntryByteOffset == 0 && d.Validate(t) == nil {
 			all = append(all, d)
@@ -40,7 +34,7 @@ func variations(t isa.Target) (all []kernelcode.Descriptor) {
 
 func TestExactBlocksAssembleBackInLLVM(t *testing.T) {
 	for _, name := range []string{"gfx600", "gfx700", "gfx802", "gfx803", "gfx900", "gfx90a", "gfx950", "gfx1010:wave64", "gfx1030", "gfx1100:wave64", "gfx1201", "gfx1250"} {
-		target := must(isa.ParseTarget(name))
+		target := must.Get(isa.ParseTarget(name))
 		var source strings.Builder
 		var want []kernelcode.Descriptor
 		for _, d := range variations(target) {
@@ -55,16 +49,16 @@ func TestExactBlocksAssembleBackInLLVM(t *testing.T) {
 			}
 		}
 		data := llvmtest.Run(t, "llvm-mc-22", []byte(source.String()), append(llvmtest.Flags(target), "-filetype=obj", "-o", "-")...)
-		for i, k := range must(must(object.Parse(data)).Kernels()) {
+		for i, k := range must.Get(must.Get(object.Parse(data)).Kernels()) {
 			if k.Descriptor != want[i] {
-				t.Errorf("%s: LLVM assembles\n%x for\n%x", name, must(k.Descriptor.MarshalBinary()), must(want[i].MarshalBinary()))
+				t.Errorf("%s: LLVM assembles\n%x for\n%x", name, must.Get(k.Descriptor.MarshalBinary()), must.Get(want[i].MarshalBinary()))
 			}
 		}
 	}
 }
 
 func TestBitsWithoutADirectiveAreNotExact(t *testing.T) {
-	d := must(kernelcode.NewDescriptor(isa.GFX900))
+	d := must.Get(kernelcode.NewDescriptor(isa.GFX900))
 	_, before := amdhsa.AppendDirectives(nil, isa.GFX900, d, "")
 	d.SetPriv(true)
 	if _, after := amdhsa.AppendDirectives(nil, isa.GFX900, d, ""); !before || after {

@@ -86,13 +86,11 @@ func (g *graph) split(k Kernel) error {
 		marks[b.From] |= known
 		marks[b.To] |= start
 	}
-	g.blocks = slices.Grow(g.blocks, len(k.Branches)+1)
+	marks[0] |= start
+	blocks := 0
 	for i, r := range k.Code {
-		if i == 0 || marks[i]&start != 0 {
-			g.blocks = slices.Grow(g.blocks, 1)[:len(g.blocks)+1]
-			g.blocks[len(g.blocks)-1].reuse(i)
-		}
-		blockAt[i], g.blocks[len(g.blocks)-1].end = int32(len(g.blocks)-1), i+1
+		blocks += int(marks[i] & start)
+		blockAt[i] = int32(blocks - 1)
 		switch op := r.Op(); {
 		case !op.IsAny(isa.Branch | isa.End):
 			continue
@@ -102,6 +100,13 @@ func (g *graph) split(k Kernel) error {
 			return fmt.Errorf("instruction %d: nothing says where %v leads", i, r)
 		}
 		marks[i+1] |= start
+	}
+	g.blocks = slices.Grow(g.blocks, blocks)[:blocks]
+	for i, at := range blockAt {
+		if marks[i]&start != 0 {
+			g.blocks[at].reuse(i)
+		}
+		g.blocks[at].end = i + 1
 	}
 	for i := 1; i < len(g.blocks); i++ {
 		op := k.Code[g.blocks[i].first-1].Op()

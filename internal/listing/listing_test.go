@@ -15,6 +15,7 @@ import (
 	"github.com/amdgpu/amdgpu/encoding"
 	"github.com/amdgpu/amdgpu/internal/listing"
 	"github.com/amdgpu/amdgpu/internal/llvmtest"
+	"github.com/amdgpu/amdgpu/internal/must"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode"
 	"github.com/amdgpu/amdgpu/kernelcode/assembler"
@@ -33,22 +34,22 @@ var code = []byte{
 
 func oneKernel(t isa.Target, v object.Version, name string) *object.Object {
 	o := &object.Object{Target: t, Version: v}
-	must(o.AddKernel(name, code, must(kernelcode.NewDescriptor(t))))
-	must(0, o.AddMetadata(object.Metadata{Kernels: []object.KernelMetadata{{Name: name, Symbol: name + ".kd"}}}))
+	must.Get(o.AddKernel(name, code, must.Get(kernelcode.NewDescriptor(t))))
+	must.Get(0, o.AddMetadata(object.Metadata{Kernels: []object.KernelMetadata{{Name: name, Symbol: name + ".kd"}}}))
 	return o
 }
 
 func assemble(t *testing.T, f *object.File, text string) *object.File {
 	t.Helper()
 	target := f.Target
-	if kernels := must(f.Kernels()); len(kernels) > 0 {
+	if kernels := must.Get(f.Kernels()); len(kernels) > 0 {
 		target = kernels[0].Target
 	}
 	o, err := assembler.Assemble(target, "listing.s", text, assembler.Options{Version: f.Version, OS: f.OS})
 	if err != nil {
 		t.Fatalf("%.2000v", err)
 	}
-	return must(object.Parse(must(o.AppendRelocatable(nil))))
+	return must.Get(object.Parse(must.Get(o.AppendRelocatable(nil))))
 }
 
 // Whatever the bytes of the code and the descriptor are, they come back.
@@ -61,13 +62,13 @@ func TestAnyKernelAssemblesBack(t *testing.T) {
 			word := random.Uint32() & random.Uint32()
 			text.Data = le.AppendUint32(text.Data, word|random.Uint32()&0xffc00000)
 			if word%8 == 0 {
-				text.Data = must(encoding.Append(text.Data, target, encoding.SOPP{Op: isa.S_BRANCH, Offset: 4 * (random.IntN(40) - 20)}))
+				text.Data = must.Get(encoding.Append(text.Data, target, encoding.SOPP{Op: isa.S_BRANCH, Offset: 4 * (random.IntN(40) - 20)}))
 			}
 		}
 		text.Data = text.Data[:len(text.Data)-random.IntN(4)]
 		o.Section(".rodata").Data[44+random.IntN(16)] ^= 1 << random.IntN(8)
-		f := must(object.Parse(must(o.AppendLoadable(nil))))
-		if again := must(assemble(t, f, source(f, false)).AppendLoadable(nil)); !cmp.Equal(llvmtest.ImageOf(t, again), llvmtest.ImageOf(t, f.Bytes())) {
+		f := must.Get(object.Parse(must.Get(o.AppendLoadable(nil))))
+		if again := must.Get(assemble(t, f, source(f, false)).AppendLoadable(nil)); !cmp.Equal(llvmtest.ImageOf(t, again), llvmtest.ImageOf(t, f.Bytes())) {
 			t.Errorf("%v comes back with other bytes", target)
 		}
 	}
@@ -77,12 +78,12 @@ func TestAnyNameAssemblesBack(t *testing.T) {
 	changed := map[string]string{".": "_.", ".Lx": "_.Lx", "a\nb": "a_b"}
 	for _, v := range []object.Version{object.V2, object.V5} {
 		for _, name := range []string{".", ".Lx", "a\nb", ".5", ".5x", "1b", `a"b`, `a\`, "it's", "a: b", "#", "/*", "a;b", "[a", "null", "größe"} {
-			f := must(object.Parse(must(oneKernel(isa.GFX900, v, name).AppendLoadable(nil))))
+			f := must.Get(object.Parse(must.Get(oneKernel(isa.GFX900, v, name).AppendLoadable(nil))))
 			again, want := assemble(t, f, source(f, false)), name
 			if other, ok := changed[name]; ok {
 				want = other
 			}
-			if k, m := must(again.Kernels()), must(again.Metadata()); len(k) != 1 || k[0].Name != want || m.Kernels[0].Name != name {
+			if k, m := must.Get(again.Kernels()), must.Get(again.Metadata()); len(k) != 1 || k[0].Name != want || m.Kernels[0].Name != name {
 				t.Errorf("%q in version %d comes back as %+v", name, v, k)
 			}
 		}
@@ -90,7 +91,7 @@ func TestAnyNameAssemblesBack(t *testing.T) {
 }
 
 func TestDisassembly(t *testing.T) {
-	f := must(object.Parse(must(oneKernel(isa.GFX900, object.V5, "a\nb").AppendRelocatable(nil))))
+	f := must.Get(object.Parse(must.Get(oneKernel(isa.GFX900, object.V5, "a\nb").AppendRelocatable(nil))))
 	sameLines(t, `
 Disassembly of section .text:
 
@@ -101,8 +102,8 @@ Disassembly of section .text:
 	s_endpgm                                                   // 000000000010: BF810000
 `, disassembly(f, listing.Options{}))
 
-	f = must(object.Parse(must(oneKernel(isa.GFX803, object.V2, "k").AppendRelocatable(nil))))
-	if text := disassembly(f, listing.Options{}); !strings.Contains(text, "<k>:\n"+must(f.Kernel("k")).Header.String()+"\tv_mov_b32_e32") {
+	f = must.Get(object.Parse(must.Get(oneKernel(isa.GFX803, object.V2, "k").AppendRelocatable(nil))))
+	if text := disassembly(f, listing.Options{}); !strings.Contains(text, "<k>:\n"+must.Get(f.Kernel("k")).Header.String()+"\tv_mov_b32_e32") {
 		t.Errorf("the header is not before the code in\n%s", text)
 	}
 }
@@ -110,7 +111,7 @@ Disassembly of section .text:
 func TestMovableRefusesToGuess(t *testing.T) {
 	o := oneKernel(isa.GFX900, object.V5, "k")
 	le.PutUint32(o.Sections[0].Data[8:], 0xbe801c00) // s_getpc_b64 s[0:1]
-	err := listing.Source(io.Discard, must(object.Parse(must(o.AppendLoadable(nil)))), nil, true)
+	err := listing.Source(io.Discard, must.Get(object.Parse(must.Get(o.AppendLoadable(nil)))), nil, true)
 	if err == nil || !strings.Contains(err.Error(), "no literals are added") {
 		t.Errorf("the error is %v", err)
 	}
@@ -133,7 +134,7 @@ func TestALongNameIsHeldOnce(t *testing.T) {
 		text.Relocations = append(text.Relocations, object.Relocation{Offset: 4, Type: object.Abs32Lo, Symbol: len(o.Symbols) - 1})
 	}
 	o.Symbols[len(o.Symbols)-1].Value = uint64(len(o.Sections[0].Data))
-	f := must(object.Parse(must(o.AppendRelocatable(nil))))
+	f := must.Get(object.Parse(must.Get(o.AppendRelocatable(nil))))
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	for _, err := range []error{listing.Source(fullDisk{}, f, nil, false), listing.Disassemble(fullDisk{}, f, nil, listing.Options{Relocations: true})} {
@@ -151,7 +152,7 @@ func TestOwnLabelsAvoidTheSymbols(t *testing.T) {
 	for _, name := range []string{".L1_0", ".L0_1_0", ".L1_1_0"} {
 		o.Symbols = append(o.Symbols, object.Symbol{Name: name, Section: 1, Value: 8})
 	}
-	f := must(object.Parse(must(o.AppendRelocatable(nil))))
+	f := must.Get(object.Parse(must.Get(o.AppendRelocatable(nil))))
 	if text := source(f, false); !cmp.Equal(assemble(t, f, text).Section(".text").Data, f.Section(".text").Data) {
 		t.Errorf("other code comes from\n%s", text)
 	}
@@ -170,9 +171,9 @@ func (p printable) Write(text []byte) (int, error) {
 func FuzzListing(f *testing.F) {
 	for _, v := range []object.Version{object.V2, object.V5} {
 		o := oneKernel(isa.GFX900, v, "k")
-		f.Add(must(o.AppendRelocatable(nil)))
+		f.Add(must.Get(o.AppendRelocatable(nil)))
 		copy(o.Sections[0].Data[len(o.Sections[0].Data)-len(code):], "\x00\x1c\x80\xbe\x00\xff\x00\x80\x04\x00\x00\x00\x01\xff\x01\x82\x00\x00\x00\x00") // an address
-		f.Add(must(o.AppendLoadable(nil)))
+		f.Add(must.Get(o.AppendLoadable(nil)))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		file, err := object.Parse(data)

@@ -14,28 +14,22 @@ import (
 
 	"github.com/amdgpu/amdgpu/internal/listing"
 	"github.com/amdgpu/amdgpu/internal/llvmtest"
+	"github.com/amdgpu/amdgpu/internal/must"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
-func target(name string) isa.Target { return must(isa.ParseTarget(name)) }
+func target(name string) isa.Target { return must.Get(isa.ParseTarget(name)) }
 
 func disassembly(f *object.File, opts listing.Options) string {
 	var out strings.Builder
-	must(0, listing.Disassemble(&out, f, must(f.Kernels()), opts))
+	must.Get(0, listing.Disassemble(&out, f, must.Get(f.Kernels()), opts))
 	return out.String()
 }
 
 func source(f *object.File, movable bool) string {
 	var out strings.Builder
-	must(0, listing.Source(&out, f, must(f.Kernels()), movable))
+	must.Get(0, listing.Source(&out, f, must.Get(f.Kernels()), movable))
 	return out.String()
 }
 
@@ -58,7 +52,7 @@ func checkDisassembly(t *testing.T, target isa.Target, data []byte, opts listing
 		args = append(args, "-"+features)
 	}
 	_, want, _ := strings.Cut(string(llvmtest.Run(t, "llvm-objdump-22", data, args...)), "elf64-amdgpu\n")
-	sameLines(t, want, disassembly(must(object.Parse(data)), opts))
+	sameLines(t, want, disassembly(must.Get(object.Parse(data)), opts))
 }
 
 // reassemble runs the command in the first line of a listing.
@@ -69,7 +63,7 @@ func reassemble(t *testing.T, f *object.File, text string) *object.File {
 	if f.Version < object.V4 && f.OS == object.HSA {
 		tool = "llvm-mc-14"
 	}
-	return must(object.Parse(llvmtest.Run(t, tool, []byte(text), append(strings.Fields(command)[2:], "-o", "-")...)))
+	return must.Get(object.Parse(llvmtest.Run(t, tool, []byte(text), append(strings.Fields(command)[2:], "-o", "-")...)))
 }
 
 // contents is what a listing must keep of a file.
@@ -105,7 +99,7 @@ func contents(f *object.File) (facts []string) {
 // checkSource has the listing assembled and, for a loadable file, linked.
 func checkSource(t *testing.T, data []byte, movable bool) (text string) {
 	t.Helper()
-	f := must(object.Parse(data))
+	f := must.Get(object.Parse(data))
 	text = source(f, movable)
 	for name, again := range map[string]*object.File{"LLVM": reassemble(t, f, text), "our assembler": assemble(t, f, text)} {
 		if !movable && !bytes.Equal(again.Section(".text").Data, f.Section(".text").Data) {
@@ -119,9 +113,9 @@ func checkSource(t *testing.T, data []byte, movable bool) (text string) {
 			}
 			continue
 		case movesGOT: // wherever it goes, the code must follow
-			want, again = again, reassemble(t, f, source(must(again.Link()), true))
+			want, again = again, reassemble(t, f, source(must.Get(again.Link()), true))
 		case f.Loadable || movable:
-			want, again = must(f.Link()), must(again.Link())
+			want, again = must.Get(f.Link()), must.Get(again.Link())
 		}
 		if diff := cmp.Diff(contents(want), contents(again), cmpopts.SortSlices(strings.Compare)); diff != "" {
 			t.Errorf("with %s, movable %v (-original +reassembled):\n%.3000s", name, movable, diff)
@@ -163,7 +157,7 @@ func TestCompiledPrograms(t *testing.T) {
 				t.Skip("only with AMDGPU_REQUIRE_ORACLES=1")
 			}
 			relocatable := llvmtest.Program(t, target(name), strings.Fields(args)...)
-			linked := must(must(object.Parse(relocatable)).AppendLoadable(nil))
+			linked := must.Get(must.Get(object.Parse(relocatable)).AppendLoadable(nil))
 			checkDisassembly(t, target(name), relocatable, listing.Options{Relocations: true}, "-r")
 			checkDisassembly(t, target(name), linked, listing.Options{})
 			for _, data := range [][]byte{relocatable, linked} {
@@ -178,13 +172,13 @@ func TestCompiledPrograms(t *testing.T) {
 
 // After an edit, the code must still find its constants.
 func TestMovableListingCanBeEdited(t *testing.T) {
-	linked := must(must(object.Parse(llvmtest.Program(t, isa.GFX900))).Link())
-	edited := must(reassemble(t, linked, strings.Replace(source(linked, true), "\ntwice:\n", "\ntwice:\n.zero 4096\n", 1)).Link())
+	linked := must.Get(must.Get(object.Parse(llvmtest.Program(t, isa.GFX900))).Link())
+	edited := must.Get(reassemble(t, linked, strings.Replace(source(linked, true), "\ntwice:\n", "\ntwice:\n.zero 4096\n", 1)).Link())
 	text := edited.Section(".text")
 	const inserted = 4096
 	getpc := inserted + bytes.Index(text.Data[inserted:], []byte{0x00, 0x1c, 0x84, 0xbe}) // into s[4:5], in twice
 	address := text.Address + uint64(getpc+4) + uint64(int32(le.Uint32(text.Data[getpc+8:])))
-	if image := must(edited.Load(0)); !bytes.HasPrefix(image[address:], []byte{2, 0, 0, 0, 3, 0, 0, 0, 5}) {
+	if image := must.Get(edited.Load(0)); !bytes.HasPrefix(image[address:], []byte{2, 0, 0, 0, 3, 0, 0, 0, 5}) {
 		t.Errorf("the code at %#x points to %#x, where the primes are not", getpc, address)
 	}
 }
@@ -204,7 +198,7 @@ func TestOddCode(t *testing.T) {
 }
 
 func TestOldVersionsAndOtherSystems(t *testing.T) {
-	prologue := must(os.ReadFile(llvmtest.Shared(t, "reference", "sp3AsmConv3x3F_prologue.s")))
+	prologue := must.Get(os.ReadFile(llvmtest.Shared(t, "reference", "sp3AsmConv3x3F_prologue.s")))
 	for _, name := range []string{"gfx803", "gfx900:xnack-", "gfx900:xnack+"} {
 		data := llvmtest.Run(t, "llvm-mc-14", prologue, append(llvmtest.Flags(target(name)), "--amdhsa-code-object-version=2", "-filetype=obj", "-o", "-")...)
 		if text := checkSource(t, data, false); strings.Contains(text, ".long") {
@@ -213,13 +207,13 @@ func TestOldVersionsAndOtherSystems(t *testing.T) {
 	}
 	for _, v := range []object.Version{object.V2, object.V3} {
 		o := oneKernel(target("gfx906:sramecc-:xnack-"), v, "k")
-		checkSource(t, must(o.AppendRelocatable(nil)), false)
-		checkSource(t, must(o.AppendLoadable(nil)), false)
+		checkSource(t, must.Get(o.AppendRelocatable(nil)), false)
+		checkSource(t, must.Get(o.AppendLoadable(nil)), false)
 	}
 	for _, os := range []object.OS{object.NoOS, object.Mesa} {
 		o := oneKernel(isa.GFX803, object.V3, "k")
 		o.OS, o.Sections = os, slices.Delete(o.Sections, 2, 3) // LLVM adds a note of its own
-		f := must(object.Parse(must(o.AppendRelocatable(nil))))
+		f := must.Get(object.Parse(must.Get(o.AppendRelocatable(nil))))
 		if again := reassemble(t, f, source(f, false)); again.OS != os || !bytes.Equal(again.Section(".text").Data, f.Section(".text").Data) {
 			t.Errorf("OS %d comes back as %d, or with other code", os, again.OS)
 		}
@@ -228,10 +222,10 @@ func TestOldVersionsAndOtherSystems(t *testing.T) {
 
 func TestNamesStayTextInSource(t *testing.T) {
 	for _, name := range []string{`a "b" ; c`, "k // x", "a: b", "größe", `back\slash`, "*/", ".end_amdgpu_metadata", "it's"} {
-		checkSource(t, must(oneKernel(isa.GFX900, object.V5, name).AppendLoadable(nil)), false)
+		checkSource(t, must.Get(oneKernel(isa.GFX900, object.V5, name).AppendLoadable(nil)), false)
 	}
-	f := must(object.Parse(must(oneKernel(isa.GFX900, object.V5, "k\n.error").AppendRelocatable(nil))))
-	if k := must(reassemble(t, f, source(f, false)).Kernel("k_.error")); !bytes.Equal(k.Code, code) {
+	f := must.Get(object.Parse(must.Get(oneKernel(isa.GFX900, object.V5, "k\n.error").AppendRelocatable(nil))))
+	if k := must.Get(reassemble(t, f, source(f, false)).Kernel("k_.error")); !bytes.Equal(k.Code, code) {
 		t.Errorf("the code is % x", k.Code)
 	}
 }

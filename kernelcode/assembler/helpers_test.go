@@ -13,17 +13,11 @@ import (
 	"time"
 
 	"github.com/amdgpu/amdgpu/internal/llvmtest"
+	"github.com/amdgpu/amdgpu/internal/must"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode/assembler"
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 func files(namesAndTexts ...string) fstest.MapFS {
 	fsys := fstest.MapFS{}
@@ -76,7 +70,7 @@ func llvmObject(tb testing.TB, t isa.Target, source string) []byte {
 // It leaves out the tables that LLVM makes from .cfi_* and .addrsig.
 func describe(file []byte) []string {
 	const addrsig = 0x6fff4c03
-	f := must(elf.NewFile(bytes.NewReader(file)))
+	f := must.Get(elf.NewFile(bytes.NewReader(file)))
 	symbols, _ := f.Symbols()
 	sectionName := func(i elf.SectionIndex) string {
 		if int(i) < len(f.Sections) {
@@ -89,7 +83,7 @@ func describe(file []byte) []string {
 		switch {
 		case strings.HasSuffix(s.Name, "_frame") || s.Type == elf.SHT_STRTAB || s.Type == elf.SHT_SYMTAB || s.Type == elf.SHT_GROUP || s.Type == addrsig:
 		case s.Type == elf.SHT_RELA:
-			for r := range slices.Chunk(must(s.Data()), 24) {
+			for r := range slices.Chunk(must.Get(s.Data()), 24) {
 				target, le := "", f.ByteOrder
 				if i := le.Uint32(r[12:]); i > 0 {
 					if target = symbols[i-1].Name; elf.ST_TYPE(symbols[i-1].Info) == elf.STT_SECTION {
@@ -116,4 +110,4 @@ func describe(file []byte) []string {
 	return lines
 }
 
-func describeObject(o *object.Object) []string { return describe(must(o.AppendRelocatable(nil))) }
+func describeObject(o *object.Object) []string { return describe(must.Get(o.AppendRelocatable(nil))) }

@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/amdgpu/amdgpu/internal/llvmtest"
+	"github.com/amdgpu/amdgpu/internal/must"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode/assembler"
 	"github.com/amdgpu/amdgpu/kernelcode/object"
@@ -114,7 +115,7 @@ func TestSamples(t *testing.T) {
 }
 
 func allSources() []string {
-	sources := []string{string(must(os.ReadFile("testdata/linking.s"))), string(must(os.ReadFile("testdata/saxpy.s")))}
+	sources := []string{string(must.Get(os.ReadFile("testdata/linking.s"))), string(must.Get(os.ReadFile("testdata/saxpy.s")))}
 	for _, s := range agreed {
 		sources = append(sources, s.source())
 	}
@@ -173,10 +174,10 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestNamesStayText(t *testing.T) {
 	for _, name := range []string{`a"b`, `a\n`, "a; b // c /* d", "- {a: [b]} #c", "größe", "1", "v0", "true", ".end_amdhsa_kernel", ".endm"} {
 		quoted := `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(name)
-		source := strings.NewReplacer("saxpy.kd", quoted+`.kd"`, "\nkernel saxpy", "\n.globl "+quoted+"\"\n"+quoted+`":`, "saxpy", quoted+`"`).Replace(string(must(os.ReadFile("testdata/saxpy.s"))))
+		source := strings.NewReplacer("saxpy.kd", quoted+`.kd"`, "\nkernel saxpy", "\n.globl "+quoted+"\"\n"+quoted+`":`, "saxpy", quoted+`"`).Replace(string(must.Get(os.ReadFile("testdata/saxpy.s"))))
 		source = strings.Replace(source, ".name: "+quoted, ".name: !str "+quoted, 1)
 		for _, text := range []string{source, list(t, isa.GFX900, source, assembler.Options{})} {
-			kernel := must(must(object.Parse(must(assemble(t, isa.GFX900, text, assembler.Options{}).AppendLoadable(nil)))).Kernels())[0]
+			kernel := must.Get(must.Get(object.Parse(must.Get(assemble(t, isa.GFX900, text, assembler.Options{}).AppendLoadable(nil)))).Kernels())[0]
 			if kernel.Name != name || kernel.Metadata == nil || kernel.Metadata.Name != name {
 				t.Errorf("%q became %q, with the metadata %+v", name, kernel.Name, kernel.Metadata)
 			}
@@ -185,7 +186,7 @@ func TestNamesStayText(t *testing.T) {
 }
 
 func TestConcurrentUse(t *testing.T) {
-	source := string(must(os.ReadFile("testdata/saxpy.s")))
+	source := string(must.Get(os.ReadFile("testdata/saxpy.s")))
 	options := assembler.Options{FS: files("i", source), Symbols: map[string]int64{"N": 1}}
 	want := assemble(t, isa.GFX900, source, options)
 	var group sync.WaitGroup
@@ -249,7 +250,7 @@ func TestVersionAndTarget(t *testing.T) {
 		{isa.GFX900, assembler.Options{OS: object.NoOS}, ".amdgpu_hsa_kernel k", choice{"gfx900", 6, object.NoOS}},
 		{isa.GFX900, assembler.Options{OS: object.NoOS}, ".hsa_code_object_isa", choice{"gfx900", 2, object.HSA}},
 		{0, assembler.Options{}, `.amdgcn_target "amdgcn-amd-amdhsa--gfx90a:xnack-"`, choice{"gfx90a:xnack-", 6, object.HSA}},
-		{must(isa.ParseTarget("gfx1010:wave64")), assembler.Options{}, `.amdgcn_target "amdgcn-amd-amdhsa--gfx1010:xnack+"`, choice{"gfx1010:xnack+:wave64", 6, object.HSA}},
+		{must.Get(isa.ParseTarget("gfx1010:wave64")), assembler.Options{}, `.amdgcn_target "amdgcn-amd-amdhsa--gfx1010:xnack+"`, choice{"gfx1010:xnack+:wave64", 6, object.HSA}},
 	} {
 		o := assemble(t, c.target, c.source, c.options)
 		if got := (choice{o.Target.String(), o.Version, o.OS}); got != c.want {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/amdgpu/amdgpu/internal/amdhsa"
 	"github.com/amdgpu/amdgpu/internal/llvmtest"
+	"github.com/amdgpu/amdgpu/internal/must"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode"
 	"github.com/amdgpu/amdgpu/kernelcode/assembler"
@@ -65,7 +66,7 @@ func TestVersion2IsLLVM14s(t *testing.T) {
 		"prologue": func(t *testing.T) string { return llvmtest.Shared(t, "reference", "sp3AsmConv3x3F_prologue.s") },
 	} {
 		t.Run(name, func(t *testing.T) {
-			source := string(must(os.ReadFile(path(t))))
+			source := string(must.Get(os.ReadFile(path(t))))
 			for _, target := range []isa.Target{isa.GFX700, isa.GFX803, isa.GFX900, isa.GFX906} {
 				want, _ := tool(t, source, "llvm-mc-14", "-triple="+llvmtest.Triple, "-mcpu="+target.String(), "--amdhsa-code-object-version=2", "-filetype=obj")
 				if diff := cmp.Diff(describe(want), describeObject(assemble(t, target, source, assembler.Options{}))); diff != "" {
@@ -111,8 +112,8 @@ func TestPALMetadataIsLLVMs(t *testing.T) {
 
 func TestKernelsAreFoundAgain(t *testing.T) {
 	for path, want := range map[string]string{"testdata/v2.s": "v2 k 1", "testdata/saxpy.s": "v6 saxpy 3"} {
-		file := must(object.Parse(must(assemble(t, isa.GFX900, string(must(os.ReadFile(path))), assembler.Options{}).AppendLoadable(nil))))
-		kernel := must(file.Kernels())[0]
+		file := must.Get(object.Parse(must.Get(assemble(t, isa.GFX900, string(must.Get(os.ReadFile(path))), assembler.Options{}).AppendLoadable(nil))))
+		kernel := must.Get(file.Kernels())[0]
 		if got := fmt.Sprintf("v%d %s %d", file.Version, kernel.Name, len(kernel.Metadata.Args)); got != want {
 			t.Errorf("%s: got %s, want %s", path, got, want)
 		}
@@ -148,7 +149,7 @@ func randomDescriptor(t isa.Target, name string, r *rand.Rand) string {
 
 func TestDescriptorsAreLLVMs(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
-	for _, target := range append(some(isa.Targets(), 5), must(isa.ParseTarget("gfx900:xnack-")), must(isa.ParseTarget("gfx1100:wave64"))) {
+	for _, target := range append(some(isa.Targets(), 5), must.Get(isa.ParseTarget("gfx900:xnack-")), must.Get(isa.ParseTarget("gfx1100:wave64"))) {
 		source := ".rodata\n"
 		for i := range 30 {
 			source += randomDescriptor(target, fmt.Sprint("k", i), r)
@@ -160,9 +161,9 @@ func TestDescriptorsAreLLVMs(t *testing.T) {
 }
 
 func TestLLVMsToolsTakeOurObjects(t *testing.T) {
-	for _, source := range []string{string(must(os.ReadFile("testdata/saxpy.s"))), compile(t, isa.GFX900, "testdata/calls.c", "-O2", "-fPIC", "-fvisibility=default")} {
+	for _, source := range []string{string(must.Get(os.ReadFile("testdata/saxpy.s"))), compile(t, isa.GFX900, "testdata/calls.c", "-O2", "-fPIC", "-fvisibility=default")} {
 		path := filepath.Join(t.TempDir(), "k.o")
-		if err := os.WriteFile(path, must(assemble(t, isa.GFX900, source, assembler.Options{}).AppendRelocatable(nil)), 0o600); err != nil {
+		if err := os.WriteFile(path, must.Get(assemble(t, isa.GFX900, source, assembler.Options{}).AppendRelocatable(nil)), 0o600); err != nil {
 			t.Fatal(err)
 		}
 		_, readelf := tool(t, "", "llvm-readelf-22", "--all", path)
@@ -171,7 +172,7 @@ func TestLLVMsToolsTakeOurObjects(t *testing.T) {
 			t.Errorf("warnings:\n%s%s", readelf, lld)
 		}
 		want := llvmtest.ImageOf(t, llvmtest.Link(t, llvmObject(t, isa.GFX900, source)))
-		if diff := cmp.Diff(want, llvmtest.ImageOf(t, must(assemble(t, isa.GFX900, source, assembler.Options{}).AppendLoadable(nil)))); diff != "" {
+		if diff := cmp.Diff(want, llvmtest.ImageOf(t, must.Get(assemble(t, isa.GFX900, source, assembler.Options{}).AppendLoadable(nil)))); diff != "" {
 			t.Errorf("(-lld +ours):\n%.3000s", diff)
 		}
 	}

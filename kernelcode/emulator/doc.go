@@ -10,7 +10,8 @@
 //   - it waits at a barrier that can never be met, or runs past the step limit.
 //
 // The targets are gfx8, gfx9 with CDNA, gfx103x, gfx11 and gfx120x, at either wave size. There is no model of time
-// or of caches: every access takes effect at once. Buffers hold little-endian data on every host.
+// or of caches: every access takes effect at once, so a race between waves, as from a missing barrier, goes unseen.
+// Buffers hold little-endian data on every host.
 package emulator
 
 //go:generate go test -run TestDocsListWhatRuns -update .

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"testing"
 	"time"
 
@@ -86,6 +87,14 @@ var shapes = []struct {
 	}},
 }
 
+// forgetPooledMemory makes a small kernel pay for its memory as a large one does. A pool outlives one collection.
+func forgetPooledMemory(b *testing.B) {
+	b.StopTimer()
+	runtime.GC()
+	runtime.GC()
+	b.StartTimer()
+}
+
 // BenchmarkScale shows that time and memory grow in proportion to the kernel, which is all inside one loop.
 func BenchmarkScale(b *testing.B) {
 	for _, shape := range shapes {
@@ -94,6 +103,7 @@ func BenchmarkScale(b *testing.B) {
 				b.ReportAllocs()
 				var stats jit.Stats
 				for b.Loop() {
+					forgetPooledMemory(b)
 					kb := newBuilder(isa.GFX942)
 					data, values := kb.Buffer("data"), make([]operand.Any, 64)
 					for i := range values {

@@ -71,7 +71,7 @@ func (l *liveness) lifetimeOf(r *virtual, own []access) lifetime {
 		l.store = append(l.store, stretch{2 * floor, 2*l.cycles.around(last).last + 2})
 		return slices.Clip(l.store[start:])
 	}
-	slices.Sort(l.touched)
+	l.sortTouched()
 	for _, i := range l.touched {
 		block, n, end := &l.blocks[i], 0, moment(none)
 		for n < len(own) && own[n].index() <= block.last {
@@ -84,6 +84,22 @@ func (l *liveness) lifetimeOf(r *virtual, own []access) lifetime {
 		own = own[n:]
 	}
 	return slices.Clip(l.store[start:])
+}
+
+// sortTouched puts the unit's blocks in order. They mostly lie together, and then collecting them again is linear.
+func (l *liveness) sortTouched() {
+	const sparse = 8
+	first, last := slices.Min(l.touched), slices.Max(l.touched)
+	if int(last-first) > sparse*len(l.touched) {
+		slices.Sort(l.touched)
+		return
+	}
+	l.touched = l.touched[:0]
+	for i := first; i <= last; i++ {
+		if l.states[i].seen == l.stamp {
+			l.touched = append(l.touched, i)
+		}
+	}
 }
 
 // addBlock adds the stretches of one block to the lifetime that starts at l.store[start].

@@ -18,6 +18,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/amdgpu/amdgpu/internal/llvmtest"
+	"github.com/amdgpu/amdgpu/internal/must"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
@@ -44,9 +45,9 @@ func compress(bundle []byte, version, method uint16, options ...zstd.EOption) []
 	var packed bytes.Buffer
 	var w io.WriteCloser = zlib.NewWriter(&packed)
 	if method == methodZstd {
-		w = must(zstd.NewWriter(&packed, append(options, zstd.WithEncoderCRC(false), zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1))...))
+		w = must.Get(zstd.NewWriter(&packed, append(options, zstd.WithEncoderCRC(false), zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1))...))
 	}
-	must(w.Write(bundle))
+	must.Get(w.Write(bundle))
 	check(w.Close())
 	b := le.AppendUint16(le.AppendUint16([]byte("CCOB"), version), method)
 	switch version {
@@ -68,7 +69,7 @@ func hostLibrary(bundles ...[]byte) []byte {
 		data = append(append(data, b...), make([]byte, -len(b)&4095)...)
 	}
 	o := object.Object{Target: isa.GFX900, Version: object.V5, Sections: []object.Section{{Name: ".hip_fatbin", Type: elf.SHT_PROGBITS, Data: data}}}
-	host := must(o.AppendRelocatable(nil))
+	host := must.Get(o.AppendRelocatable(nil))
 	le.PutUint16(host[18:], uint16(elf.EM_X86_64))
 	return host
 }
@@ -92,7 +93,7 @@ func TestBundlesInALibraryAreReadConcurrently(t *testing.T) {
 	for version := range uint16(3) {
 		bundles = append(bundles, compress(plain, version+1, methodZlib), compress(plain, version+1, methodZstd))
 	}
-	all := must(entries(hostLibrary(append(bundles, plain)...)))
+	all := must.Get(entries(hostLibrary(append(bundles, plain)...)))
 	if len(all) != 2*len(bundles)+2 {
 		t.Fatalf("%d entries", len(all))
 	}
@@ -114,7 +115,7 @@ func TestFileEntries(t *testing.T) {
 	path := llvmtest.TempFile(t, hostLibrary(plainBundle(want, want)))
 	var last object.Entry
 	for entry, err := range object.FileEntries(path) {
-		if last = entry; err != nil || !bytes.Equal(must(entry.Bytes()), want) {
+		if last = entry; err != nil || !bytes.Equal(must.Get(entry.Bytes()), want) {
 			t.Errorf("%+v: %v", entry, err)
 		}
 	}
@@ -172,7 +173,7 @@ func TestBadBundles(t *testing.T) {
 	plain := plainBundle(code, code)
 	packed := compress(plain, 3, methodZstd)
 	noise := make([]byte, 100<<10)
-	must(rand.NewChaCha8([32]byte{}).Read(noise))
+	must.Get(rand.NewChaCha8([32]byte{}).Read(noise))
 	large := compress(plainBundle(noise), 3, methodZstd)
 	hugeWindow := slices.Concat(packed[:32], []byte{0x28, 0xb5, 0x2f, 0xfd, 0, 21 << 3}, make([]byte, len(packed)-38))
 	for name, c := range map[string]struct {
@@ -200,7 +201,7 @@ func TestBadBundles(t *testing.T) {
 		t.Run(name, func(t *testing.T) { wantError(t, readAll(c.data), c.cause, c.words) })
 	}
 	for _, data := range [][]byte{plain, packed, compress(plain, 2, methodZlib), hostLibrary(plain), windowsLibrary(plain)} {
-		if all := must(entries(data)); len(all) != 2 {
+		if all := must.Get(entries(data)); len(all) != 2 {
 			t.Errorf("%.4q has %d entries", data, len(all))
 		}
 		for size := 0; size < len(data); size += 1 + size/16 {
@@ -217,7 +218,7 @@ func TestASmallBundleTakesASmallWindow(t *testing.T) {
 	data[32+5] = 17 << 3 // 128 MiB
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	got := must(must(entries(data))[0].Bytes())
+	got := must.Get(must.Get(entries(data))[0].Bytes())
 	if runtime.ReadMemStats(&after); !bytes.Equal(got, want) || after.TotalAlloc-before.TotalAlloc > 8<<20 {
 		t.Errorf("read %d of %d bytes, and allocated %d", len(got), len(want), after.TotalAlloc-before.TotalAlloc)
 	}
@@ -226,15 +227,15 @@ func TestASmallBundleTakesASmallWindow(t *testing.T) {
 // BenchmarkScaleCompressedBundle reads one bundle with the window of clang, which the larger size overruns.
 func BenchmarkScaleCompressedBundle(b *testing.B) {
 	entry := make([]byte, 4<<20)
-	must(rand.NewChaCha8([32]byte{}).Read(entry))
+	must.Get(rand.NewChaCha8([32]byte{}).Read(entry))
 	for _, copies := range []int{12, 120} {
 		data := compress(plainBundle(slices.Repeat([][]byte{entry}, copies)...), 3, methodZstd, zstd.WithWindowSize(128<<20))
 		b.Run(fmt.Sprint(4*copies, "MiB"), func(b *testing.B) {
 			b.SetBytes(int64(copies * len(entry)))
 			b.ReportAllocs()
 			for b.Loop() {
-				for _, e := range must(entries(data)) {
-					if !bytes.Equal(must(e.Bytes()), entry) {
+				for _, e := range must.Get(entries(data)) {
+					if !bytes.Equal(must.Get(e.Bytes()), entry) {
 						b.Fatal("an entry has changed")
 					}
 				}

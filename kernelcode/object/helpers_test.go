@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/amdgpu/amdgpu/encoding"
+	"github.com/amdgpu/amdgpu/internal/must"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode"
 	"github.com/amdgpu/amdgpu/kernelcode/object"
@@ -26,12 +27,7 @@ func check(err error) {
 	}
 }
 
-func must[T any](v T, err error) T {
-	check(err)
-	return v
-}
-
-func target(name string) isa.Target { return must(isa.ParseTarget(name)) }
+func target(name string) isa.Target { return must.Get(isa.ParseTarget(name)) }
 
 // wantError checks that err is the cause, unless that is nil, and has the words.
 func wantError(t *testing.T, err, cause error, words string) {
@@ -43,9 +39,9 @@ func wantError(t *testing.T, err, cause error, words string) {
 
 // shortCode is a move without a literal, one with, and the end.
 func shortCode(t isa.Target) []byte {
-	code := must(encoding.AppendOp(nil, t, isa.V_MOV_B32, operand.V(0), operand.Int(0)))
-	code = must(encoding.AppendOp(code, t, isa.S_MOV_B32, operand.S(0), operand.Int(1000)))
-	return must(encoding.Append(code, t, encoding.SOPP{Op: isa.S_ENDPGM}))
+	code := must.Get(encoding.AppendOp(nil, t, isa.V_MOV_B32, operand.V(0), operand.Int(0)))
+	code = must.Get(encoding.AppendOp(code, t, isa.S_MOV_B32, operand.S(0), operand.Int(1000)))
+	return must.Get(encoding.Append(code, t, encoding.SOPP{Op: isa.S_ENDPGM}))
 }
 
 // withKernels returns an object with a kernel of each name, and their metadata.
@@ -53,9 +49,9 @@ func withKernels(t isa.Target, v object.Version, names ...string) *object.Object
 	o := &object.Object{Target: t, Version: v}
 	var m object.Metadata
 	for i, name := range names {
-		d := must(kernelcode.NewDescriptor(t))
+		d := must.Get(kernelcode.NewDescriptor(t))
 		d.GroupSegmentFixedSize = uint32(4 * i)
-		must(o.AddKernel(name, shortCode(t), d))
+		must.Get(o.AddKernel(name, shortCode(t), d))
 		m.Kernels = append(m.Kernels, object.KernelMetadata{
 			Name: name, Symbol: name + ".kd", KernargSegmentSize: 8, KernargSegmentAlign: 8, WavefrontSize: t.WaveSize(),
 			GroupSegmentFixedSize: 4 * i, MaxFlatWorkgroupSize: 256,
@@ -67,7 +63,7 @@ func withKernels(t isa.Target, v object.Version, names ...string) *object.Object
 }
 
 func loadable(t isa.Target, v object.Version, names ...string) []byte {
-	return must(withKernels(t, v, names...).AppendLoadable(nil))
+	return must.Get(withKernels(t, v, names...).AppendLoadable(nil))
 }
 
 // entries returns those of a file, up to the first error.

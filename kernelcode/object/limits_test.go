@@ -9,13 +9,14 @@ import (
 
 	"github.com/tinylib/msgp/msgp"
 
+	"github.com/amdgpu/amdgpu/internal/must"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
 
 // noteWithList returns metadata whose one key has so many copies of an item.
 func noteWithList(key, item string, copies int) object.Note {
-	note := must(new(object.Metadata).Note(object.V5))
+	note := must.Get(new(object.Metadata).Note(object.V5))
 	note.Data = msgp.AppendArrayHeader(msgp.AppendString([]byte{0x81}, key), uint32(copies))
 	note.Data = append(note.Data, strings.Repeat(item, copies)...)
 	return note
@@ -47,7 +48,7 @@ func TestTheNotesOfAFileShareTheLimits(t *testing.T) {
 	o := object.Object{Target: isa.GFX900, Version: object.V5}
 	for _, want := range []bool{true, false} {
 		o.AddNote(noteWithList("x", "\xc0", 1<<19))
-		if _, err := must(object.Parse(must(o.AppendRelocatable(nil)))).Metadata(); (err == nil) != want {
+		if _, err := must.Get(object.Parse(must.Get(o.AppendRelocatable(nil)))).Metadata(); (err == nil) != want {
 			t.Errorf("the error is %v", err)
 		}
 	}
@@ -78,9 +79,9 @@ func TestLimitsOfASection(t *testing.T) {
 }
 
 func TestASymbolPastTheLastSectionNumber(t *testing.T) {
-	data := must(withKernels(isa.GFX900, object.V5, "k").AppendRelocatable(nil))
+	data := must.Get(withKernels(isa.GFX900, object.V5, "k").AppendRelocatable(nil))
 	const firstSymbolsSection = 24 + 6
-	le.PutUint16(data[must(elf.NewFile(bytes.NewReader(data))).Section(".symtab").Offset+firstSymbolsSection:], uint16(elf.SHN_XINDEX))
+	le.PutUint16(data[must.Get(elf.NewFile(bytes.NewReader(data))).Section(".symtab").Offset+firstSymbolsSection:], uint16(elf.SHN_XINDEX))
 	_, err := object.Parse(data)
 	wantError(t, err, object.ErrLimit, "65279")
 }
@@ -92,9 +93,9 @@ func TestOverlappingNames(t *testing.T) {
 		o.Symbols[i].Section = object.Absolute
 	}
 	o.Symbols[0].Name = strings.Repeat("a", 1<<16)
-	data := must(o.AppendRelocatable(nil))
+	data := must.Get(o.AppendRelocatable(nil))
 	const symbolSize = 24
-	header := must(elf.NewFile(bytes.NewReader(data))).Section(".symtab")
+	header := must.Get(elf.NewFile(bytes.NewReader(data))).Section(".symtab")
 	table := data[header.Offset:][symbolSize:header.Size]
 	for at := 0; at < len(table); at += symbolSize {
 		copy(table[at:], table[:4])

@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/amdgpu/amdgpu/internal/llvmtest"
+	"github.com/amdgpu/amdgpu/internal/must"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
@@ -33,7 +34,7 @@ func assemble(t *testing.T, target isa.Target, v object.Version, source string) 
 func checkWriters(t *testing.T, o *object.Object, theirs []byte) {
 	t.Helper()
 	want := llvmtest.ImageOf(t, llvmtest.Link(t, theirs))
-	relocatable, loadable := must(o.AppendRelocatable(nil)), must(o.AppendLoadable(nil))
+	relocatable, loadable := must.Get(o.AppendRelocatable(nil)), must.Get(o.AppendLoadable(nil))
 	llvmtest.Run(t, "llvm-readelf-22", nil, "--all", "--hash-symbols", llvmtest.TempFile(t, relocatable), llvmtest.TempFile(t, loadable))
 	if diff := cmp.Diff(want, llvmtest.ImageOf(t, loadable)); diff != "" {
 		t.Errorf("the loadable object (-lld +ours):\n%s", diff)
@@ -60,10 +61,10 @@ func TestCompiledProgramsLinkAsWithLLD(t *testing.T) {
 				t.Skip("only with AMDGPU_REQUIRE_ORACLES=1")
 			}
 			theirs := llvmtest.Program(t, target(name), strings.Fields(args)...)
-			f := must(object.Parse(theirs))
+			f := must.Get(object.Parse(theirs))
 			checkWriters(t, &f.Object, theirs)
-			for _, f := range []*object.File{f, must(f.Link()), must(object.Parse(llvmtest.Link(t, theirs)))} {
-				k := must(f.Kernel("shares"))
+			for _, f := range []*object.File{f, must.Get(f.Link()), must.Get(object.Parse(llvmtest.Link(t, theirs)))} {
+				k := must.Get(f.Kernel("shares"))
 				if k.Target != target(name) || k.Metadata.GroupSegmentFixedSize != 6000 || k.Descriptor.GroupSegmentFixedSize != 6000 || len(k.Metadata.Args) < 2 {
 					t.Errorf("the kernel is read as %v, %+v, %+v", k.Target, k.Descriptor, k.Metadata)
 				}
@@ -87,7 +88,7 @@ func TestBuiltObjectsLinkAsWithLLD(t *testing.T) {
 	for v, name := range map[object.Version]string{2: "gfx803", 3: "gfx906", 4: "gfx90a:xnack+", 5: "gfx1100", 6: "gfx12-generic"} {
 		for _, names := range [][]string{{"k"}, many} {
 			o := withKernels(target(name), v, names...)
-			checkWriters(t, o, must(o.AppendRelocatable(nil)))
+			checkWriters(t, o, must.Get(o.AppendRelocatable(nil)))
 		}
 	}
 }
@@ -104,7 +105,7 @@ func TestOddSourcesLinkAsWithLLD(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			theirs := assemble(t, isa.GFX900, object.V5, source)
-			checkWriters(t, &must(object.Parse(theirs)).Object, theirs)
+			checkWriters(t, &must.Get(object.Parse(theirs)).Object, theirs)
 		})
 	}
 }
@@ -127,8 +128,8 @@ func TestEveryTargetHasLLVMsFlags(t *testing.T) {
 	}
 	for _, c := range variants {
 		theirs := assemble(t, c.target, c.version, "")
-		ours := must((&object.Object{Target: c.target, Version: c.version}).AppendRelocatable(nil))
-		if f := must(object.Parse(theirs)); f.Target != c.target || f.Version != c.version {
+		ours := must.Get((&object.Object{Target: c.target, Version: c.version}).AppendRelocatable(nil))
+		if f := must.Get(object.Parse(theirs)); f.Target != c.target || f.Version != c.version {
 			t.Errorf("%v v%d is read as %v v%d", c.target, c.version, f.Target, f.Version)
 		}
 		if !bytes.Equal(ours[:20], theirs[:20]) || !bytes.Equal(ours[48:52], theirs[48:52]) {
@@ -138,11 +139,11 @@ func TestEveryTargetHasLLVMsFlags(t *testing.T) {
 }
 
 func TestReferencePrologueIsRead(t *testing.T) {
-	source := must(os.ReadFile(llvmtest.Shared(t, "reference", "sp3AsmConv3x3F_prologue.s")))
+	source := must.Get(os.ReadFile(llvmtest.Shared(t, "reference", "sp3AsmConv3x3F_prologue.s")))
 	for _, name := range []string{"gfx803", "gfx900:xnack+", "gfx900:xnack-"} {
 		theirs := assemble(t, target(name), object.V2, string(source))
-		f := must(object.Parse(theirs))
-		k := must(f.Kernel("sp3AsmConv3x3F"))
+		f := must.Get(object.Parse(theirs))
+		k := must.Get(f.Kernel("sp3AsmConv3x3F"))
 		if f.Version != object.V2 || k.Target != target(name) || k.Header.WorkitemVGPRCount != 128 || k.Descriptor.KernargSize != 0x70 || k.Offset != 256 {
 			t.Errorf("%s: read v%d, %+v", name, f.Version, k)
 		}
@@ -150,7 +151,7 @@ func TestReferencePrologueIsRead(t *testing.T) {
 
 		// The first code objects name their processor only in a note.
 		clear(theirs[48:52])
-		if got := must(object.Parse(theirs)).Target; got != target(name) {
+		if got := must.Get(object.Parse(theirs)).Target; got != target(name) {
 			t.Errorf("%s without e_flags is read as %v", name, got)
 		}
 	}
@@ -158,7 +159,7 @@ func TestReferencePrologueIsRead(t *testing.T) {
 
 func TestLinkedMetadataIsJoined(t *testing.T) {
 	a, b := withKernels(isa.GFX900, object.V5, "a"), withKernels(isa.GFX900, object.V5, "b", "c")
-	kernels := must(must(object.Parse(llvmtest.Link(t, must(a.AppendRelocatable(nil)), must(b.AppendRelocatable(nil))))).Kernels())
+	kernels := must.Get(must.Get(object.Parse(llvmtest.Link(t, must.Get(a.AppendRelocatable(nil)), must.Get(b.AppendRelocatable(nil))))).Kernels())
 	if len(kernels) != 3 || slices.ContainsFunc(kernels, func(k object.Kernel) bool { return k.Metadata == nil || k.Metadata.Name != k.Name }) {
 		t.Errorf("read %+v", kernels)
 	}
@@ -167,17 +168,17 @@ func TestLinkedMetadataIsJoined(t *testing.T) {
 func TestRocRAND(t *testing.T) {
 	want, err := llvmtest.RocRAND()
 	llvmtest.Check(t, err)
-	all := must(entries(must(os.ReadFile(llvmtest.RocRANDPath))))
+	all := must.Get(entries(must.Get(os.ReadFile(llvmtest.RocRANDPath))))
 	if len(all) != len(want) {
 		t.Fatalf("%d entries, want %d", len(all), len(want))
 	}
 	for i, e := range all {
-		f := must(e.Open())
+		f := must.Get(e.Open())
 		if e.Target != want[i].Target || f.Target != e.Target || !bytes.Equal(f.Bytes(), want[i].ELF) {
 			t.Errorf("entry %d is for %v and %v, want %v", i, e.Target, f.Target, want[i].Target)
 		}
-		m, kernels := must(f.Metadata()), must(f.Kernels())
-		if len(kernels) == 0 || len(kernels) != len(m.Kernels) || !bytes.Equal(must(m.Note(f.Version)).Data, f.Notes[0].Data) {
+		m, kernels := must.Get(f.Metadata()), must.Get(f.Kernels())
+		if len(kernels) == 0 || len(kernels) != len(m.Kernels) || !bytes.Equal(must.Get(m.Note(f.Version)).Data, f.Notes[0].Data) {
 			t.Errorf("%v: %d kernels of %d, or the metadata encodes to other bytes", e.Target, len(kernels), len(m.Kernels))
 		}
 		for _, k := range kernels {
@@ -199,8 +200,8 @@ func TestClangsBundles(t *testing.T) {
 		llvmtest.Run(t, "clang-offload-bundler-22", nil, append(strings.Fields(c.args),
 			"-targets=host-x86_64-unknown-linux-gnu,hipv4-amdgcn-amd-amdhsa--gfx900,hipv4-amdgcn-amd-amdhsa--gfx90a:xnack+", "-output="+output,
 			"-input="+llvmtest.TempFile(t, host), "-input="+llvmtest.TempFile(t, first), "-input="+llvmtest.TempFile(t, second))...)
-		all := must(entries(must(os.ReadFile(output))))
-		if len(all) != 2 || !bytes.Equal(must(all[1].Bytes()), second) || !bytes.Equal(must(all[0].Bytes()), first) ||
+		all := must.Get(entries(must.Get(os.ReadFile(output))))
+		if len(all) != 2 || !bytes.Equal(must.Get(all[1].Bytes()), second) || !bytes.Equal(must.Get(all[0].Bytes()), first) ||
 			all[1].Target != target("gfx90a:xnack+") || all[0].Compressed != (c.version != "") {
 			t.Errorf("%v: read %+v", c, all)
 		}
@@ -218,10 +219,10 @@ func TestHostFilesOfEverySystem(t *testing.T) {
 	llvmtest.Run(t, "lld-link-22", nil, "/dll", "/noentry", "/out:"+dll, llvmtest.TempFile(t, windows))
 	llvmtest.Run(t, "llvm-ar-22", nil, "qc", archive, llvmtest.TempFile(t, []byte("odd")), llvmtest.TempFile(t, host("x86_64-linux-gnu", "")), llvmtest.TempFile(t, linux))
 	for name, data := range map[string][]byte{
-		"object": linux, "library": llvmtest.Link(t, linux), "DLL": must(os.ReadFile(dll)), "archive": must(os.ReadFile(archive)),
+		"object": linux, "library": llvmtest.Link(t, linux), "DLL": must.Get(os.ReadFile(dll)), "archive": must.Get(os.ReadFile(archive)),
 	} {
 		all, err := entries(data)
-		if err != nil || len(all) != 1 || !bytes.Equal(must(all[0].Bytes()), want) || !bytes.HasPrefix(data[all[0].Offset:], []byte(elf.ELFMAG)) {
+		if err != nil || len(all) != 1 || !bytes.Equal(must.Get(all[0].Bytes()), want) || !bytes.HasPrefix(data[all[0].Offset:], []byte(elf.ELFMAG)) {
 			t.Errorf("%s: read %+v, %v", name, all, err)
 		}
 	}
@@ -234,12 +235,12 @@ func TestMetadataNotesAreLLVMs(t *testing.T) {
 	} {
 		_, text, _ := strings.Cut(block, "\n")
 		text, _, _ = strings.Cut(text, ".end_")
-		notes := must(object.Parse(assemble(t, isa.GFX900, v, block))).Notes
+		notes := must.Get(object.Parse(assemble(t, isa.GFX900, v, block))).Notes
 		want := notes[slices.IndexFunc(notes, object.Note.IsMetadata)]
-		if diff := cmp.Diff(string(want.Data), string(must(object.MetadataNote(v, text)).Data)); diff != "" {
+		if diff := cmp.Diff(string(want.Data), string(must.Get(object.MetadataNote(v, text)).Data)); diff != "" {
 			t.Errorf("v%d (-llvm +ours):\n%s", v, diff)
 		}
-		printed := string(must(must(want.Metadata()).AppendYAML(nil, v)))
+		printed := string(must.Get(must.Get(want.Metadata()).AppendYAML(nil, v)))
 		if again := assemble(t, isa.GFX900, v, strings.Replace(block, text, printed, 1)); !bytes.Contains(again, want.Data) {
 			t.Errorf("v%d: LLVM makes another note of\n%s", v, printed)
 		}
@@ -255,11 +256,11 @@ amdpal.pipelines:
 ...
 `
 	source := ".amdgpu_pal_metadata\n" + text + ".end_amdgpu_pal_metadata\n"
-	f := must(object.Parse(llvmtest.Run(t, "llvm-mc-22", []byte(source), "-triple=amdgcn-amd-amdpal", "-mcpu=gfx1030", "-filetype=obj", "-o", "-")))
-	if diff := cmp.Diff(f.Notes[slices.IndexFunc(f.Notes, object.Note.IsMetadata)], must(object.PALMetadataNote(text))); diff != "" || f.OS.String() != "amdpal" {
+	f := must.Get(object.Parse(llvmtest.Run(t, "llvm-mc-22", []byte(source), "-triple=amdgcn-amd-amdpal", "-mcpu=gfx1030", "-filetype=obj", "-o", "-")))
+	if diff := cmp.Diff(f.Notes[slices.IndexFunc(f.Notes, object.Note.IsMetadata)], must.Get(object.PALMetadataNote(text))); diff != "" || f.OS.String() != "amdpal" {
 		t.Errorf("for %v (-llvm +ours):\n%s", f.OS, diff)
 	}
-	if again := must(must(f.Metadata()).Note(f.Version)); !bytes.Contains(f.Bytes(), again.Data) {
+	if again := must.Get(must.Get(f.Metadata()).Note(f.Version)); !bytes.Contains(f.Bytes(), again.Data) {
 		t.Errorf("it is written again as %q", again.Data)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
+	"github.com/amdgpu/amdgpu/internal/must"
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
 
@@ -55,13 +56,13 @@ const fullYAMLV2 = `{ Version: [ 1, 0 ],
 `
 
 func TestMetadataIsTyped(t *testing.T) {
-	m := must(must(object.MetadataNote(object.V5, fullYAML)).Metadata())
+	m := must.Get(must.Get(object.MetadataNote(object.V5, fullYAML)).Metadata())
 	k := m.Kernels[0]
 	if k.KernargSegmentSize != 16 || k.ReqdWorkgroupSize != [3]int{64, 2, 1} || k.Args[1].Offset != 8 || !k.Args[0].IsConst ||
 		k.Extra[".new_key"] != int64(5) || k.Args[1].Extra[".a_flag"] != "yes" || m.Extra["vendor.extra"] == nil {
 		t.Errorf("read %+v", m)
 	}
-	k = must(must(object.MetadataNote(object.V2, fullYAMLV2)).Metadata()).Kernels[0]
+	k = must.Get(must.Get(object.MetadataNote(object.V2, fullYAMLV2)).Metadata()).Kernels[0]
 	if p := k.Args[1]; k.VGPRCount != 7 || p.Offset != 8 || p.ValueKind != "global_buffer" || p.AddressSpace != "global" {
 		t.Errorf("read %+v", k)
 	}
@@ -69,7 +70,7 @@ func TestMetadataIsTyped(t *testing.T) {
 
 func TestMetadataAsPeopleSaveIt(t *testing.T) {
 	for v, clean := range map[object.Version]string{object.V2: fullYAMLV2, object.V5: fullYAML} {
-		want := must(object.MetadataNote(v, clean))
+		want := must.Get(object.MetadataNote(v, clean))
 		for name, text := range map[string]string{
 			"CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "BOM": "\ufeff" + clean, "no newline": strings.TrimSpace(clean),
 			"tabs": strings.ReplaceAll(clean, ": ", ":\t"), "comments": strings.ReplaceAll(clean, "\n", " # größe\n\n"),
@@ -90,9 +91,9 @@ func TestAnyNameStaysText(t *testing.T) {
 			Name: name, Symbol: name, Args: []object.Arg{{Name: name, TypeName: name, Size: 4, ValueKind: "by_value"}},
 		}}}
 		m.Extra = map[string]any{"x." + name: map[string]any{name: []any{name}}}
-		text := must(m.AppendYAML(nil, v))
+		text := must.Get(m.AppendYAML(nil, v))
 		fromText, textErr := object.ParseMetadata(v, string(text))
-		fromNote, noteErr := must(m.Note(v)).Metadata()
+		fromNote, noteErr := must.Get(m.Note(v)).Metadata()
 		for _, got := range []*object.Metadata{fromText, fromNote} {
 			if diff := cmp.Diff(m, got, cmpopts.IgnoreFields(object.Arg{}, "Align"), cmpopts.IgnoreTypes(object.KeySet(0))); diff != "" {
 				t.Fatalf("%v, %v in\n%s\n%s", textErr, noteErr, text, diff)
@@ -132,7 +133,7 @@ func TestMetadataOfNoVersion(t *testing.T) {
 }
 
 func TestBadMessagePack(t *testing.T) {
-	note := must(object.MetadataNote(object.V5, fullYAML))
+	note := must.Get(object.MetadataNote(object.V5, fullYAML))
 	whole := note.Data
 	for size := range whole {
 		note.Data = whole[:size]
@@ -149,13 +150,13 @@ func TestBadMessagePack(t *testing.T) {
 func FuzzMetadata(f *testing.F) {
 	f.Add([]byte(fullYAML))
 	f.Add([]byte(fullYAMLV2))
-	f.Add(must(object.MetadataNote(object.V5, fullYAML)).Data)
+	f.Add(must.Get(object.MetadataNote(object.V5, fullYAML)).Data)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if note, err := object.PALMetadataNote(string(data)); err == nil && !note.IsMetadata() {
 			t.Errorf("the note for PAL is %+v", note)
 		}
 		for _, v := range []object.Version{object.V2, object.V5} {
-			note := must(new(object.Metadata).Note(v))
+			note := must.Get(new(object.Metadata).Note(v))
 			note.Data = data
 			fromNote, _ := note.Metadata()
 			fromText, _ := object.ParseMetadata(v, string(data))
@@ -171,7 +172,7 @@ func FuzzMetadata(f *testing.F) {
 				if err != nil {
 					t.Fatalf("%v in what was written: %q", err, first.Data)
 				}
-				if second := must(again.Note(v)); !bytes.Equal(first.Data, second.Data) {
+				if second := must.Get(again.Note(v)); !bytes.Equal(first.Data, second.Data) {
 					t.Fatalf("%q is written again as %q", first.Data, second.Data)
 				}
 			}
@@ -195,14 +196,14 @@ func TestAddMetadataRefusesWhatARuntimeWould(t *testing.T) {
 		if wantError(t, o.AddMetadata(m), nil, c.words); len(o.Sections) > 0 {
 			t.Errorf("%s: the object has changed", c.words)
 		}
-		must(m.Note(c.version))
+		must.Get(m.Note(c.version))
 	}
 }
 
 // YAML has no escape for a byte: \xff is the character U+00FF.
 func TestANameThatIsNoUTF8IsNotAltered(t *testing.T) {
 	m := object.Metadata{Kernels: []object.KernelMetadata{{Name: "k\xff", Symbol: "k.kd"}}}
-	if got := must(must(m.Note(object.V5)).Metadata()).Kernels[0].Name; got != "k\xff" {
+	if got := must.Get(must.Get(m.Note(object.V5)).Metadata()).Kernels[0].Name; got != "k\xff" {
 		t.Errorf("the name is %q", got)
 	}
 	_, err := m.Note(object.V2)

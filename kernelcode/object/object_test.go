@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/amdgpu/amdgpu/encoding"
+	"github.com/amdgpu/amdgpu/internal/must"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode"
 	"github.com/amdgpu/amdgpu/kernelcode/object"
@@ -20,17 +21,17 @@ func TestEveryTargetAndVersionReadsBack(t *testing.T) {
 	names := []string{"first", "a \"b\"\n: c"}
 	for _, target := range isa.Targets() {
 		for v := object.V2; v <= object.V6; v++ {
-			if _, err := must(kernelcode.NewDescriptor(target)).AMDKernelCode(target); v == object.V2 && err != nil || v < object.V6 && target.Has(isa.Generic) {
+			if _, err := must.Get(kernelcode.NewDescriptor(target)).AMDKernelCode(target); v == object.V2 && err != nil || v < object.V6 && target.Has(isa.Generic) {
 				continue
 			}
 			o := withKernels(target, v, names...)
 			for _, write := range []func([]byte) ([]byte, error){o.AppendRelocatable, o.AppendLoadable} {
-				data := must(write(nil))
-				if dirty := bytes.Repeat([]byte{0xff}, 2*len(data)); !bytes.Equal(must(write(dirty[:3]))[3:], data) {
+				data := must.Get(write(nil))
+				if dirty := bytes.Repeat([]byte{0xff}, 2*len(data)); !bytes.Equal(must.Get(write(dirty[:3]))[3:], data) {
 					t.Errorf("%v v%d: writing again gives other bytes", target, v)
 				}
-				f := must(object.Parse(data))
-				kernels := must(f.Kernels())
+				f := must.Get(object.Parse(data))
+				kernels := must.Get(f.Kernels())
 				if f.Version != v || f.Target.Processor() != target || v >= object.V4 && f.Target != target || len(kernels) != len(names) {
 					t.Fatalf("%v v%d is read as %v v%d with %d kernels", target, v, f.Target, f.Version, len(kernels))
 				}
@@ -49,7 +50,7 @@ func TestResetLeavesNothingBehind(t *testing.T) {
 	o, fresh := withData(), &object.Object{Target: isa.GFX1100, Version: object.V4}
 	o.Reset(fresh.Target, fresh.Version)
 	for _, o := range []*object.Object{o, fresh} {
-		must(o.AddKernel("other", shortCode(o.Target), must(kernelcode.NewDescriptor(o.Target))))
+		must.Get(o.AddKernel("other", shortCode(o.Target), must.Get(kernelcode.NewDescriptor(o.Target))))
 		check(o.AddMetadata(object.Metadata{}))
 	}
 	if diff := cmp.Diff(fresh, o); diff != "" {
@@ -62,7 +63,7 @@ func TestOldestFlags(t *testing.T) {
 	data := loadable(target("gfx900:xnack-"), object.V2, "k")
 	for flags, name := range []string{"gfx900:xnack-", "gfx900:xnack+", "gfx900:xnack-", "gfx900:xnack+"} {
 		le.PutUint32(data[48:], uint32(flags))
-		if got := must(object.Parse(data)).Target; got != target(name) {
+		if got := must.Get(object.Parse(data)).Target; got != target(name) {
 			t.Errorf("with the flags %d the target is %v", flags, got)
 		}
 	}
@@ -70,12 +71,12 @@ func TestOldestFlags(t *testing.T) {
 
 func TestTargetIDsReadBack(t *testing.T) {
 	for _, name := range []string{"gfx803", "gfx90a:sramecc-:xnack+", "gfx9-4-generic:xnack-", "gfx10-3-generic"} {
-		if got := must(object.ParseTargetID(object.TargetID(target(name), object.V6))); got != target(name) {
+		if got := must.Get(object.ParseTargetID(object.TargetID(target(name), object.V6))); got != target(name) {
 			t.Errorf("%s is read as %v", name, got)
 		}
 	}
 	for id, name := range map[string]string{"amdgcn-amd-amdhsa--gfx906+xnack+sram-ecc": "gfx906:sramecc+:xnack+", "amdgcn-amd-amdhsa-gfx900:xnack-": "gfx900:xnack-"} {
-		if got := must(object.ParseTargetID(id)); got != target(name) {
+		if got := must.Get(object.ParseTargetID(id)); got != target(name) {
 			t.Errorf("%s is read as %v", id, got)
 		}
 	}
@@ -94,7 +95,7 @@ func withData() *object.Object {
 
 func TestRelocatableReadsBackWhole(t *testing.T) {
 	o := withData()
-	if diff := cmp.Diff(*o, must(object.Parse(must(o.AppendRelocatable(nil)))).Object); diff != "" {
+	if diff := cmp.Diff(*o, must.Get(object.Parse(must.Get(o.AppendRelocatable(nil)))).Object); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -102,19 +103,19 @@ func TestRelocatableReadsBackWhole(t *testing.T) {
 func TestLoad(t *testing.T) {
 	const base = 1 << 40
 	o := withData()
-	_, err := must(object.Parse(must(o.AppendLoadable(nil)))).Load(base)
+	_, err := must.Get(object.Parse(must.Get(o.AppendLoadable(nil)))).Load(base)
 	wantError(t, err, nil, `"x" is not defined`)
 	for _, visibility := range []elf.SymVis{elf.STV_DEFAULT, elf.STV_HIDDEN} {
 		o.Symbols[2].Section, o.Symbols[2].Visibility = 1, visibility
-		f := must(must(object.Parse(must(o.AppendRelocatable(nil)))).Link())
-		image, k := must(f.Load(base)), must(f.Kernel("k"))
+		f := must.Get(must.Get(object.Parse(must.Get(o.AppendRelocatable(nil)))).Link())
+		image, k := must.Get(f.Load(base)), must.Get(f.Kernel("k"))
 		entry := k.DescriptorAddress + le.Uint64(image[k.DescriptorAddress+kernelcode.DescriptorEntryOffset:])
 		if got := le.Uint64(image[f.Section(".data").Address:]); got != base+k.Address+4 || !bytes.HasPrefix(image[entry:], shortCode(isa.GFX900)) {
 			t.Errorf("%v: the address is %#x and the entry %#x, for code at %#x", visibility, got, entry, k.Address)
 		}
 	}
 	o.Sections = append(o.Sections, object.Section{Name: ".bss", Type: elf.SHT_NOBITS, Flags: elf.SHF_ALLOC | elf.SHF_WRITE, Size: 1 << 30})
-	_, err = must(object.Parse(must(o.AppendLoadable(nil)))).Load(base)
+	_, err = must.Get(object.Parse(must.Get(o.AppendLoadable(nil)))).Load(base)
 	wantError(t, err, object.ErrLimit, "segment")
 }
 
@@ -146,7 +147,7 @@ func TestWritersRefuse(t *testing.T) {
 			t.Errorf("%s: dst has changed", words)
 		}
 	}
-	o, d := withData(), must(kernelcode.NewDescriptor(isa.GFX900))
+	o, d := withData(), must.Get(kernelcode.NewDescriptor(isa.GFX900))
 	_, err := o.AddKernel("odd", []byte{1, 2, 3}, d)
 	wantError(t, err, nil, "whole instructions")
 	d.SetEnableSGPRQueuePtr(true)
@@ -158,15 +159,15 @@ func TestReplaceChangesNothingElse(t *testing.T) {
 	move := encoding.SOP1{Op: isa.S_MOV_B32, Dst: operand.S(1), Src0: operand.Int(2000)}
 	for _, v := range []object.Version{object.V2, object.V5} {
 		before := loadable(isa.GFX900, v, "a", "b")
-		f := must(object.Parse(slices.Clone(before)))
-		k := must(f.Kernel("b"))
+		f := must.Get(object.Parse(slices.Clone(before)))
+		k := must.Get(f.Kernel("b"))
 		for offset, words := range map[int]string{-4: "no instruction", 0: "has 8 bytes", 2: "no instruction", 8: "no instruction", 16: "no instruction"} {
 			wantError(t, f.Replace(k, offset, move), nil, words)
 		}
 		wantError(t, f.Replace(k, 0, encoding.VOP1{Op: isa.V_MOV_B64, Dst: operand.VRange(0, 1), Src0: operand.Int(0)}), encoding.ErrUnsupported, "b+0x0")
-		wantError(t, must(object.Parse(before)).Replace(k, 4, move), nil, "not one of this file's")
+		wantError(t, must.Get(object.Parse(before)).Replace(k, 4, move), nil, "not one of this file's")
 		check(f.Replace(k, 4, move))
-		copy(before[bytes.LastIndex(before, shortCode(isa.GFX900))+4:], must(encoding.Encode(isa.GFX900, move)))
+		copy(before[bytes.LastIndex(before, shortCode(isa.GFX900))+4:], must.Get(encoding.Encode(isa.GFX900, move)))
 		if !bytes.Equal(f.Bytes(), before) {
 			t.Errorf("v%d: other bytes have changed", v)
 		}
@@ -174,10 +175,10 @@ func TestReplaceChangesNothingElse(t *testing.T) {
 
 	o := withData()
 	o.Sections[0].Relocations = []object.Relocation{{Offset: 8, Type: object.Abs32Lo, Symbol: 2}}
-	f := must(object.Parse(must(o.AppendRelocatable(nil))))
-	wantError(t, f.Replace(must(f.Kernel("k")), 4, move), nil, "R_AMDGPU_ABS32_LO")
+	f := must.Get(object.Parse(must.Get(o.AppendRelocatable(nil))))
+	wantError(t, f.Replace(must.Get(f.Kernel("k")), 4, move), nil, "R_AMDGPU_ABS32_LO")
 	move.Src0 = operand.Int(1000)
-	check(f.Replace(must(f.Kernel("k")), 4, move))
+	check(f.Replace(must.Get(f.Kernel("k")), 4, move))
 }
 
 // exercise uses all of a file, and returns the errors.
@@ -196,7 +197,7 @@ func exercise(data []byte) error {
 		return err
 	}
 	if again, err := f.AppendRelocatable(nil); err == nil {
-		must(object.Parse(again))
+		must.Get(object.Parse(again))
 	}
 	f, linkErr := f.Link()
 	if linkErr == nil && !slices.ContainsFunc(f.Segments, func(p elf.ProgHeader) bool { return p.Vaddr+p.Memsz-1<<20 < 1<<30 }) {
@@ -208,7 +209,7 @@ func exercise(data []byte) error {
 func seedObjects() [][]byte {
 	o := withData()
 	o.Symbols[2].Section = 1
-	return [][]byte{must(o.AppendRelocatable(nil)), must(o.AppendLoadable(nil)), loadable(isa.GFX803, object.V2, "k")}
+	return [][]byte{must.Get(o.AppendRelocatable(nil)), must.Get(o.AppendLoadable(nil)), loadable(isa.GFX803, object.V2, "k")}
 }
 
 func TestDamagedObjects(t *testing.T) {
@@ -236,7 +237,7 @@ func TestDamagedObjects(t *testing.T) {
 	wantError(t, exercise(with(data, 8, 9)), object.ErrFormat, "version 11")
 	wantError(t, exercise(plainBundle(data)), object.ErrFormat, "bundle")
 	wantError(t, exercise(hostLibrary()), object.ErrFormat, "X86_64")
-	_, err := must(object.Parse(data)).Kernel("other")
+	_, err := must.Get(object.Parse(data)).Kernel("other")
 	wantError(t, err, object.ErrNoKernel, `["k"]`)
 }
 
