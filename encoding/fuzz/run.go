@@ -35,7 +35,7 @@ type Options struct {
 	// Zero means 10 seconds.
 	Timeout time.Duration
 	// Progress, if it is not nil, is told how many instructions are done, by one goroutine at a time.
-	Progress func(done int)
+	Progress func(done, total int64)
 }
 
 // run is the state of one Run.
@@ -198,7 +198,7 @@ func (r *run) trySamples(ctx context.Context, samples []sample, toll *toll) erro
 		r.report.Coverage.reached[s.form.Number()] = true
 	}
 	if r.report.Instructions += len(samples); r.Progress != nil {
-		r.Progress(r.report.Instructions)
+		r.Progress(int64(r.report.Instructions), int64(r.Count))
 	}
 	return nil
 }

@@ -256,7 +256,7 @@ func TestUnsupportedInputIsSkipped(t *testing.T) {
 
 func TestRunThatIsCutShortHasAReport(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	options := fuzz.Options{Count: 1 << 30, Progress: func(int) { cancel() }}
+	options := fuzz.Options{Count: 1 << 30, Progress: func(_, _ int64) { cancel() }}
 	report, err := fuzz.Run(ctx, generator(t, isa.GFX900, someOps), onLines(flipBit, "v_xor_b32"), options)
 	if !errors.Is(err, context.Canceled) || report.Instructions == 0 || len(report.Findings) != 1 || report.Findings[0].Ops[0] != isa.V_XOR_B32 {
 		t.Errorf("%v: %v", err, report)
@@ -379,7 +379,7 @@ func TestRunsThatCannotFinish(t *testing.T) {
 		}
 	}
 	ctx, cancel := context.WithCancel(t.Context())
-	if _, err := fuzz.Run(ctx, g, fuzz.Library(), fuzz.Options{Progress: func(int) { cancel() }}); !errors.Is(err, context.Canceled) {
+	if _, err := fuzz.Run(ctx, g, fuzz.Library(), fuzz.Options{Progress: func(_, _ int64) { cancel() }}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v from a run that was cancelled", err)
 	}
 }

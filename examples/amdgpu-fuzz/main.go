@@ -88,7 +88,7 @@ func runInterruptibly(opts options, stderr io.Writer) (*fuzz.Report, error) {
 	defer stop()
 	progress := cli.NewProgress(stderr, "fuzzing "+opts.generator.Target().String())
 	defer progress.Clear()
-	opts.Progress = func(done int) { progress.Update(int64(done), int64(opts.Count)) }
+	opts.Progress = progress.Update
 	report, err := fuzz.Run(ctx, opts.generator, opts.tool, opts.Options)
 	if ctx.Err() != nil {
 		return report, context.Canceled

@@ -81,6 +81,17 @@ func TestFailedWriteLeavesTheFile(t *testing.T) {
 	}
 }
 
+func TestAReadOnlyFileIsNotReplaced(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "out")
+	if err := os.WriteFile(path, []byte("old"), 0o444); err != nil {
+		t.Fatal(err)
+	}
+	err := WriteBytes(path, nil, []byte("new"))
+	if _, content, _ := Read(path, nil, 10); err == nil || !strings.Contains(err.Error(), "read-only") || content != "old" {
+		t.Errorf("got %v and %q", err, content)
+	}
+}
+
 func TestProgress(t *testing.T) {
 	var terminal strings.Builder
 	for _, p := range []*Progress{

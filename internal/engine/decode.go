@@ -26,10 +26,10 @@ func Decode(target isa.Target, b []byte, export func(*Error) error) (Raw, error)
 			s := e.Shape.Screen
 			literal := s.Fields[0].Verdict(lo) | s.Fields[1].Verdict(lo) | s.Fields[2].Verdict(lo) | s.Fields[3].Verdict(lo) | s.Verdict
 			if (lo^e.Bits)&s.Mask|uint64(s.Size^size) == 0 {
-				switch head := newHead(arch.Target(target), i, size); {
-				case literal == 0:
+				switch head := newHead(arch.Target(target), i, size); literal {
+				case 0:
 					return Raw{lo: lo & sizeMasks[size/4&7][0], head: head}, nil
-				case literal == 4:
+				case 4:
 					hi := uint64(binary.LittleEndian.Uint32(b[8:])) & sizeMasks[(size/4+1)&7][1]
 					return Raw{lo: lo, hi: hi, head: head + 1<<sizeShift}, nil
 				}

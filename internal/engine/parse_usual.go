@@ -31,17 +31,19 @@ func (p *parser) readUsual(i int) int {
 func (p *parser) readNumbered(i int) int {
 	const vector, scalar, bracket = ' ' | 'v'<<8, ' ' | 's'<<8, '['
 	text, at := p.scanner.Text, p.scanner.Pos
+operands:
 	for ; uint(i) < uint(len(p.shape.Operands)); i++ {
 		o, w := p.shape.Operands[i], wordAt(text, at)
 		first, limit, end := uint32(layout.CodeVGPR), uint32(layout.CodeVGPR), at+2
-		if uint16(w) == vector {
+		switch {
+		case uint16(w) == vector:
 			w >>= 16
-		} else if uint16(w) == scalar {
+		case uint16(w) == scalar:
 			first, limit, w = 0, layout.CodeZero, w>>16
-		} else if byte(w) == ' ' && byte(w>>8) != bracket {
+		case byte(w) == ' ' && byte(w>>8) != bracket:
 			first, limit, end, w = layout.CodeZero, 65, at+1, w>>8
-		} else {
-			break
+		default:
+			break operands
 		}
 		var n uint32
 		if byte(w) != bracket {
@@ -139,11 +141,12 @@ const noNumber = 1 << 16
 // smallNumber reads up to three digits from the word at a place, but stops after a leading 0, which may make them octal.
 func smallNumber(w uint64, at int) (n uint32, end int) {
 	n, d, e := uint32(byte(w)-'0'), uint32(byte(w>>8)-'0'), uint32(byte(w>>16)-'0')
-	if n > 9 {
+	switch {
+	case n > 9:
 		return noNumber, at
-	} else if d > 9 || n == 0 {
+	case d > 9 || n == 0:
 		return n, at + 1
-	} else if e > 9 {
+	case e > 9:
 		return n*10 + d, at + 2
 	}
 	return n*100 + d*10 + e, at + 3

@@ -197,7 +197,7 @@ func textProbe(o *layout.Operand) layout.Probe {
 
 // operandTexts returns table.Texts: an empty element, and then one for each code at each width.
 func operandTexts() [][layout.TextSize]byte {
-	texts := make([][layout.TextSize]byte, 1)
+	texts := [][layout.TextSize]byte{{}}
 	for _, regs := range textWidths {
 		for code := range uint32(layout.NumCodes) {
 			var element [layout.TextSize]byte

@@ -62,9 +62,9 @@ type Check struct {
 type Shape struct {
 	Mask     [3]uint64 // the bits that identify the instruction
 	Screen   *Screen
-	Plan     *Plan     // nil if it has none
-	Size     uint8     // in bytes, without a literal
-	Constant uint8     // the bytes of a literal that always follows
+	Plan     *Plan // nil if it has none
+	Size     uint8 // in bytes, without a literal
+	Constant uint8 // the bytes of a literal that always follows
 	Traits   Traits
 	Family   Family
 	Bus      uint8 // how many scalar values the constant bus carries, or 0 for no limit
