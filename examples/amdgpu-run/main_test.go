@@ -184,6 +184,7 @@ func TestSkipsChecks(t *testing.T) {
 func TestRunsABundleFromHIP(t *testing.T) {
 	const source = `struct Step { int by; long times; short plus; };
 extern "C" __attribute__((global)) void k(int *out, Step s) { out[__builtin_amdgcn_workitem_id_x()] += s.by * s.times + s.plus; }`
+	llvmtest.Tool(t, "clang-offload-bundler-22") // clang runs it
 	setUp(t, echo)
 	flags := strings.Fields("-x hip --cuda-device-only --offload-arch=gfx90a --offload-arch=gfx1100 -nogpulib -nogpuinc -O2 -c -o k.hsaco")
 	llvmtest.Run(t, "clang-22", nil, append(flags, llvmtest.TempFile(t, []byte(source)))...)

@@ -276,20 +276,26 @@ func (x *inst) fitTuples() {
 
 // literalEdges are the 32-bit numbers at which tools tend to go wrong: the limits of the inline
 // constants and of each width, special floats, and numbers that are also the codes of constants.
-// The first two, 65 and -17, have a greater share.
 var literalEdges = [...]uint32{
 	0x41, 0xffffffef, 0x7f, 0x80, 0xc1, 0xf2, 0xf8, 0xff, 0x100, 0x7fff, 0x8000, 0xffff, 0x10000, 0x7fffffff, 0x80000000, 0xffffffff,
 	0, 1, 0x3c00, 0x3f80, 0x7c00, 0x7e00, 0x3c003c00, 0x3f800000, 0x3fc00000, 0x3ff00000, 0x3e22f983, 0x7f800000, 0x7fc00000, 0x7ff00000, 0xffff0000, 0xffffff,
 }
 
+var (
+	// firstLiterals lie next to the inline integers.
+	firstLiterals = []uint32{0x41, 0xffffffef}
+	// codeLiterals read as inline constants to a tool that takes a literal for a source code.
+	codeLiterals = []uint32{0x80, 0xc1, 0xf2, 0xf8}
+	// literalShares gives each list its share of the picks. Without a list, any number will do. Few operations
+	// have a literal of their own, so a short run reaches an edge in them only if it has a large share.
+	literalShares = [8][]uint32{literalEdges[:], firstLiterals, literalEdges[:], nil, literalEdges[:], codeLiterals, codeLiterals, nil}
+)
+
 // chooseLiteral puts a literal after x that the text shows in full to each operand that reads it.
 func (x *inst) chooseLiteral(pick uint64) {
 	literal := mix(pick)
-	switch {
-	case pick&7 == 1:
-		literal = uint64(literalEdges[pick>>3&1])
-	case pick&3 != 3:
-		literal = uint64(literalEdges[pick>>2%uint64(len(literalEdges))])
+	if list := literalShares[pick&7]; list != nil {
+		literal = uint64(list[pick>>3%uint64(len(list))])
 	}
 	var readers [maxOperands]*layout.Operand
 	n, size := 0, uint8(4)
