@@ -13,7 +13,7 @@ import (
 	"github.com/amdgpu/amdgpu/operand"
 )
 
-var llvmRounds = flag.Int("llvm-rounds", 7, "how often to time LLVM; 0 leaves it out, for profiling")
+var llvmRounds = flag.Int("llvm-rounds", 3, "how often to time LLVM in each of its turns; 0 leaves it out, for profiling")
 
 // peer times LLVM on a corpus.
 type peer func(*corpus) (llvmtest.Timing, error)
@@ -31,24 +31,29 @@ func compare(b *testing.B, llvm peer, pass func(*corpus) error) {
 }
 
 // measure reports the time of pass for each instruction, and how many times as long LLVM takes.
-// Both sides count their fastest pass over the whole corpus.
+// The two take turns and count their fastest pass over the whole corpus, so a machine whose speed drifts favours neither.
 func measure(b *testing.B, c *corpus, llvm peer, pass func(*corpus) error) {
+	const turn = 250 * time.Millisecond
 	b.ReportAllocs()
-	fastest := time.Duration(math.MaxInt64)
+	ours, theirs, nextTurn := math.Inf(1), math.Inf(1), time.Duration(0)
 	for b.Loop() {
+		if *llvmRounds > 0 && b.Elapsed() >= nextTurn {
+			b.StopTimer()
+			timing, err := llvm(c)
+			llvmtest.Check(b, err)
+			theirs, nextTurn = min(theirs, timing.Nanoseconds()), b.Elapsed()+turn
+			b.StartTimer()
+		}
 		start := time.Now()
 		llvmtest.Check(b, pass(c))
-		fastest = min(fastest, time.Since(start))
+		ours = min(ours, float64(time.Since(start))/float64(len(c.lines)))
 	}
-	ours := float64(fastest) / float64(len(c.lines))
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(len(c.lines)), "instructions")
 	b.ReportMetric(ours, "ns/instruction")
 	if *llvmRounds > 0 {
-		theirs, err := llvm(c)
-		llvmtest.Check(b, err)
-		b.ReportMetric(theirs.Nanoseconds(), "llvm-ns/instruction")
-		b.ReportMetric(theirs.Nanoseconds()/ours, "x-llvm")
+		b.ReportMetric(theirs, "llvm-ns/instruction")
+		b.ReportMetric(theirs/ours, "x-llvm")
 	}
 }
 
