@@ -151,7 +151,11 @@ func (d *disassembler) readByte(at place, token string) (ok bool) {
 		// An instruction that the token cuts short needs no message of its own.
 		d.decode(true)
 		d.code, d.places = d.code[:0], d.places[:0]
-		d.fault(at, fmt.Errorf("expected a byte such as 0xbf, found %.40q", token))
+		hint := ""
+		if strings.ContainsAny(token, ";/") { // as comments start in assembly
+			hint = " (here a comment starts with #)"
+		}
+		d.fault(at, fmt.Errorf("expected a byte such as 0xbf, found %.40q%s", token, hint))
 		return false
 	}
 	if d.dropping {

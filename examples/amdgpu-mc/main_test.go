@@ -138,6 +138,14 @@ func TestHexSpellings(t *testing.T) {
 	}
 }
 
+func TestAnAssemblyCommentInHexIsExplained(t *testing.T) {
+	for word, explained := range map[string]bool{"; end": true, "// end": true, "end": false} {
+		if got := mc(endpgm+" "+word, disassembling); got.Status != 1 || strings.Contains(got.Stderr, "starts with #") != explained {
+			t.Errorf("%s: %+v", word, got)
+		}
+	}
+}
+
 func TestObjectFlags(t *testing.T) {
 	included := tempFile(t, "k: v_mov_b32 v[N], 0\n")
 	source, dir := filepath.Join(t.TempDir(), "main.s"), filepath.Dir(included)
