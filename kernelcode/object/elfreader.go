@@ -102,6 +102,32 @@ func checkSectionTable(r *io.SectionReader) error {
 	return nil
 }
 
+// sectionInflater reads the sections that -gz has compressed. Their symbols and relocations count the inflated bytes.
+type sectionInflater struct{ limit, used uint64 }
+
+func newSectionInflater(fileSize int) sectionInflater {
+	const ratio, slack = 64, 16 << 20
+	return sectionInflater{limit: min(ratio*uint64(fileSize)+slack, maxSize)}
+}
+
+func (z *sectionInflater) inflate(s *elf.Section) ([]byte, error) {
+	if s.Type != elf.SHT_PROGBITS || s.Flags&(elf.SHF_ALLOC|elf.SHF_EXECINSTR) != 0 {
+		return nil, corruptf("it is compressed, which only data that is not loaded can be")
+	}
+	if !within(z.used, s.Size, z.limit) {
+		return nil, fmt.Errorf("%w: it inflates to %d bytes; the limit for this file is %d in all", ErrLimit, s.Size, z.limit)
+	}
+	z.used += s.Size
+	data, err := io.ReadAll(io.LimitReader(s.Open(), int64(s.Size)+1))
+	switch {
+	case err != nil:
+		return nil, corruptf("inflating it: %v", err)
+	case uint64(len(data)) != s.Size:
+		return nil, corruptf("it does not inflate to the %d bytes that it claims", s.Size)
+	}
+	return data, nil
+}
+
 // nameTable reads a section of type SHT_STRTAB. All names share one copy of it.
 type nameTable struct {
 	text string

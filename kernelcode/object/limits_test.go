@@ -2,7 +2,9 @@ package object_test
 
 import (
 	"bytes"
+	"compress/zlib"
 	"debug/elf"
+	"encoding/binary"
 	"fmt"
 	"strings"
 	"testing"
@@ -52,6 +54,33 @@ func TestTheNotesOfAFileShareTheLimits(t *testing.T) {
 			t.Errorf("the error is %v", err)
 		}
 	}
+}
+
+// withCompressedSection returns an object whose last section claims to inflate to size bytes, and has 1000.
+func withCompressedSection(size uint64) []byte {
+	var contents bytes.Buffer
+	check(binary.Write(&contents, binary.LittleEndian, elf.Chdr64{Type: uint32(elf.COMPRESS_ZLIB), Size: size, Addralign: 1}))
+	z := zlib.NewWriter(&contents)
+	must.Get(z.Write(make([]byte, 1000)))
+	check(z.Close())
+	// The writer refuses the flag, so another stands in for it.
+	const standIn elf.SectionFlag = 0x0ab00000
+	o := withData()
+	o.Sections = append(o.Sections, object.Section{Name: ".debug_x", Type: elf.SHT_PROGBITS, Flags: standIn, Data: contents.Bytes()})
+	word := func(flags elf.SectionFlag) []byte { return binary.LittleEndian.AppendUint64(nil, uint64(flags)) }
+	return bytes.Replace(must.Get(o.AppendRelocatable(nil)), word(standIn), word(elf.SHF_COMPRESSED), 1)
+}
+
+func TestACompressedSectionThatLiesAboutItsSize(t *testing.T) {
+	if s := must.Get(object.Parse(withCompressedSection(1000))).Section(".debug_x"); len(s.Data) != 1000 {
+		t.Errorf("the honest one has %d bytes", len(s.Data))
+	}
+	for _, size := range []uint64{999, 1001} {
+		_, err := object.Parse(withCompressedSection(size))
+		wantError(t, err, object.ErrCorrupt, ".debug_x")
+	}
+	_, err := object.Parse(withCompressedSection(1 << 30))
+	wantError(t, err, object.ErrLimit, "inflates to")
 }
 
 func TestTooManySections(t *testing.T) {

@@ -118,8 +118,8 @@ func (l *linker) gatherSections() error {
 		switch {
 		case s.Flags&excluded != 0 || s.Name == ".note.GNU-stack":
 			continue
-		case s.Flags&(elf.SHF_TLS|elf.SHF_COMPRESSED) != 0:
-			return fmt.Errorf("section %q: thread-local and compressed sections cannot be linked", s.Name)
+		case s.Flags&elf.SHF_TLS != 0:
+			return fmt.Errorf("section %q: a thread-local section cannot be linked", s.Name)
 		}
 		if l.places[i+1].section = l.draftFor(s); l.places[i+1].section > maxLoadedSections {
 			return fmt.Errorf("%w: a loadable object has at most %d sections", ErrLimit, maxLoadedSections)

@@ -77,6 +77,27 @@ func TestCompiledProgramsLinkAsWithLLD(t *testing.T) {
 	}
 }
 
+func TestCompressedSectionsAreInflated(t *testing.T) {
+	const source = ".section .debug_info\n.fill 4000, 1, 7\n.quad far\n.text\nfar: s_endpgm\n"
+	assembled := func(format string) []byte {
+		flags := append(llvmtest.Flags(isa.GFX900), "-filetype=obj", "-o", "-", "--compress-debug-sections="+format)
+		return llvmtest.Run(t, "llvm-mc-22", []byte(source), flags...)
+	}
+	plain := assembled("none")
+	want := must.Get(object.Parse(plain))
+	for _, format := range []string{"zlib", "zstd"} {
+		data := assembled(format)
+		if len(data) >= len(plain) {
+			t.Fatalf("%s: LLVM has compressed nothing", format)
+		}
+		f := must.Get(object.Parse(data))
+		if diff := cmp.Diff(want.Object, f.Object); diff != "" {
+			t.Errorf("%s (-plain +compressed):\n%s", format, diff)
+		}
+		checkWriters(t, &f.Object, plain)
+	}
+}
+
 func TestBuiltObjectsLinkAsWithLLD(t *testing.T) {
 	many := make([]string, 12) // enough for several buckets of the hash tables
 	if thorough {

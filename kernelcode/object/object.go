@@ -98,7 +98,8 @@ type Section struct {
 	Address uint64
 	// Align is a power of two, or 0 for 1. EntrySize is for sections of equal records.
 	Align, EntrySize uint64
-	Data             []byte
+	// Data is never compressed: [Parse] inflates a section with SHF_COMPRESSED, and clears that flag.
+	Data []byte
 	// Size is the size of a section of type SHT_NOBITS, which has no Data.
 	Size uint64
 	// Group is the name of the symbol that identifies the section's COMDAT group, if it is in one.

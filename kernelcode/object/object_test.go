@@ -129,6 +129,7 @@ func TestWritersRefuse(t *testing.T) {
 		"lies beyond":                 func(_ *object.Object, s *object.Section, _ *object.Symbol) { s.Relocations[0].Offset = 1 },
 		"refers to symbol":            func(_ *object.Object, s *object.Section, _ *object.Symbol) { s.Relocations[0].Symbol = 9 },
 		"linked already":              func(_ *object.Object, s *object.Section, _ *object.Symbol) { s.Address = 8 },
+		"compress nothing":            func(_ *object.Object, s *object.Section, _ *object.Symbol) { s.Flags |= elf.SHF_COMPRESSED },
 		"read-only section":           func(_ *object.Object, s *object.Section, _ *object.Symbol) { s.Flags = elf.SHF_ALLOC },
 		"unknown until":               func(_ *object.Object, s *object.Section, _ *object.Symbol) { s.Relocations[0].Type = object.Abs32 },
 		"the loader decides":          func(_ *object.Object, s *object.Section, _ *object.Symbol) { s.Relocations[0].Type = object.Rel32Lo },
@@ -242,7 +243,7 @@ func TestDamagedObjects(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range seedObjects() {
+	for _, seed := range append(seedObjects(), withCompressedSection(1000)) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {

@@ -41,20 +41,26 @@ func (r *reader) id(index uint32) SectionID {
 
 func (r *reader) readSections() error {
 	r.ids = make([]SectionID, len(r.elf.Sections))
-	total := 0
+	total, inflater := 0, newSectionInflater(len(r.data))
 	for i, s := range r.elf.Sections {
 		// Sections that shared their bytes could make a small file take any time.
 		if total += len(r.contents(s)); total > len(r.data) || total < 0 {
 			return corruptf("section %.100q overlaps another", s.Name)
 		}
+		data := r.contents(s)
+		var err error
+		if s.Flags&elf.SHF_COMPRESSED != 0 {
+			if data, err = inflater.inflate(s); err != nil {
+				return fmt.Errorf("section %.100q: %w", s.Name, err)
+			}
+		}
 		if isTable(s.Type) || slices.Contains([]elf.SectionType{elf.SHT_NULL, elf.SHT_STRTAB, sectionAddrsig, sectionCallGraph}, s.Type) {
 			continue
 		}
-		section := Section{Name: s.Name, Type: s.Type, Flags: s.Flags, Align: s.Addralign, EntrySize: s.Entsize, Data: r.contents(s)}
+		section := Section{Name: s.Name, Type: s.Type, Flags: s.Flags &^ elf.SHF_COMPRESSED, Align: s.Addralign, EntrySize: s.Entsize, Data: data}
 		if r.Loadable {
 			section.Address = s.Addr
 		}
-		var err error
 		switch s.Type {
 		case elf.SHT_NOBITS:
 			section.Size = s.Size
