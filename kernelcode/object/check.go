@@ -44,6 +44,8 @@ func (o *Object) checkSection(s *Section) error {
 		return errors.New("it has an address, so it has been linked already")
 	case isTable(s.Type):
 		return fmt.Errorf("the writer makes the sections of type %v itself", s.Type)
+	case packedRelocations[s.Type] != "":
+		return fmt.Errorf("the writers cannot renumber the relocations of %s: give them as Relocations", packedRelocations[s.Type])
 	case s.Flags&elf.SHF_COMPRESSED != 0:
 		return errors.New("it has the flag SHF_COMPRESSED, and the writers compress nothing")
 	case !validAlign(s.Align):

@@ -98,6 +98,24 @@ func TestCompressedSectionsAreInflated(t *testing.T) {
 	}
 }
 
+func TestPackedRelocationsAreRefused(t *testing.T) {
+	const source = ".data\n.p2align 3\nhere: .quad here\n"
+	compact := llvmtest.Run(t, "llvm-mc-22", []byte(source), append(llvmtest.Flags(isa.GFX900), "-filetype=obj", "-o", "-", "--crel")...)
+	_, err := object.Parse(compact)
+	wantError(t, err, object.ErrFormat, "SHT_CREL")
+
+	input := llvmtest.TempFile(t, assemble(t, isa.GFX900, object.V5, source))
+	for format, flags := range map[string]string{
+		"SHT_RELR":         "--pack-dyn-relocs=relr",
+		"SHT_ANDROID_REL":  "--pack-dyn-relocs=android -z rel",
+		"SHT_ANDROID_RELA": "--pack-dyn-relocs=android",
+		"SHT_ANDROID_RELR": "--pack-dyn-relocs=relr --use-android-relr-tags",
+	} {
+		_, err := object.Parse(llvmtest.Run(t, "ld.lld-22", nil, append(strings.Fields(flags), "-shared", "-o", "-", input)...))
+		wantError(t, err, object.ErrFormat, "("+format+")")
+	}
+}
+
 func TestBuiltObjectsLinkAsWithLLD(t *testing.T) {
 	many := make([]string, 12) // enough for several buckets of the hash tables
 	if thorough {

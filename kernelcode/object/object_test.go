@@ -130,6 +130,7 @@ func TestWritersRefuse(t *testing.T) {
 		"refers to symbol":            func(_ *object.Object, s *object.Section, _ *object.Symbol) { s.Relocations[0].Symbol = 9 },
 		"linked already":              func(_ *object.Object, s *object.Section, _ *object.Symbol) { s.Address = 8 },
 		"compress nothing":            func(_ *object.Object, s *object.Section, _ *object.Symbol) { s.Flags |= elf.SHF_COMPRESSED },
+		"SHT_RELR":                    func(_ *object.Object, s *object.Section, _ *object.Symbol) { s.Type = 19 },
 		"read-only section":           func(_ *object.Object, s *object.Section, _ *object.Symbol) { s.Flags = elf.SHF_ALLOC },
 		"unknown until":               func(_ *object.Object, s *object.Section, _ *object.Symbol) { s.Relocations[0].Type = object.Abs32 },
 		"the loader decides":          func(_ *object.Object, s *object.Section, _ *object.Symbol) { s.Relocations[0].Type = object.Rel32Lo },

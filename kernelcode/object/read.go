@@ -25,6 +25,12 @@ const (
 	sectionCallGraph elf.SectionType = 0x6fff4c09
 )
 
+// packedRelocations names the types of section that hold relocations in a format that is not read.
+// To pass over one would leave the code or its data unrelocated.
+var packedRelocations = map[elf.SectionType]string{
+	19: "SHT_RELR", 0x40000014: "SHT_CREL", 0x60000001: "SHT_ANDROID_REL", 0x60000002: "SHT_ANDROID_RELA", 0x6fffff00: "SHT_ANDROID_RELR",
+}
+
 func (r *reader) contents(s *elf.Section) []byte {
 	if s.Type == elf.SHT_NOBITS || s.Type == elf.SHT_NULL {
 		return nil
@@ -46,6 +52,9 @@ func (r *reader) readSections() error {
 		// Sections that shared their bytes could make a small file take any time.
 		if total += len(r.contents(s)); total > len(r.data) || total < 0 {
 			return corruptf("section %.100q overlaps another", s.Name)
+		}
+		if format := packedRelocations[s.Type]; format != "" {
+			return fmt.Errorf("%w: section %.100q has packed relocations (%s); build without --crel and --pack-dyn-relocs", ErrFormat, s.Name, format)
 		}
 		data := r.contents(s)
 		var err error
