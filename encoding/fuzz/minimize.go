@@ -101,8 +101,9 @@ func (p *probe) variant(form *engine.Form, code []byte) *probe {
 	switch decoded, err := encoding.DecodeRaw(p.target(), code); {
 	case err != nil:
 		if p.direction == Assembler && p.edit == "" && bytesProbe(form, code).flaw == p.flaw {
-			misplaced := encoding.Raw(form.Read(code))
-			return textProbe(form, misplaced.Append(nil), misplaced.String())
+			if misplaced, text := form.Spell(code); text != "" {
+				return textProbe(form, misplaced, text)
+			}
 		}
 	case p.direction == Disassembler:
 		return bytesProbe(form, code)

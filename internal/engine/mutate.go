@@ -119,7 +119,7 @@ func (f *Form) MisplaceOperand(r Raw, seed uint64) (Mutant, bool) {
 		})
 	})
 	if ok {
-		text := string(AppendText(nil, m.Bits))
+		text := spell(m.Bits)
 		if _, err := Parse(r.Target(), text, nil, true); err != nil {
 			m.Text = text
 		}

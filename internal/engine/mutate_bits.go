@@ -2,6 +2,7 @@ package engine
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/amdgpu/amdgpu/internal/layout"
 )
@@ -17,14 +18,33 @@ func (f *Form) FieldMasks() [][]byte {
 	return masks
 }
 
-// Read returns code as an instruction of the form, whether or not it decodes, with as much of a literal as it asks for.
-func (f *Form) Read(code []byte) Raw {
+// Spell reads code as an instruction of the form, whether or not it decodes. It returns the bytes that belong to that,
+// with as much of a literal as it asks for, and its text, which is "" if a field holds a value without a name.
+func (f *Form) Spell(code []byte) ([]byte, string) {
 	var x inst
 	x.load(f.plainest)
 	x.bits, x.literal = paddedBits(code), 0
 	x.chooseLiteral(0)
 	x.bits = blend(layout.Bits{}, paddedBits(code), sizeMasks[(x.shape.Size+x.literal)/4])
-	return x.raw()
+	return x.raw().Append(nil), spell(x.raw())
+}
+
+// spell returns the text of bits that need not decode, or "". The printer has no words for reserved values.
+func spell(r Raw) string {
+	var x inst
+	x.load(r)
+	for _, o := range x.shape.Operands {
+		if o.Number != nil && x.isReserved(o.Number) {
+			return ""
+		}
+		if code, present := x.code(o); o.Place == layout.InField && present && x.regs(o) != 0 && classOf(x.cpu, code) == classReserved {
+			return ""
+		}
+	}
+	if slices.ContainsFunc(x.shape.Modifiers, x.isReserved) {
+		return ""
+	}
+	return string(AppendText(nil, r))
 }
 
 func paddedBits(code []byte) layout.Bits {
