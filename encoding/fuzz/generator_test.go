@@ -278,6 +278,27 @@ func TestEachMutationOfAwkwardInstructions(t *testing.T) {
 	}
 }
 
+// Each register of a pair has small numbers that are refused too, for their bank or their parity.
+func TestOutOfRangeIsAboutTheRange(t *testing.T) {
+	for _, target := range []isa.Target{isa.GFX1100, isa.GFX1250} {
+		r, err := asm.ParseRaw(target, "v_dual_mul_f32 v0, v4, v8 :: v_dual_cndmask_b32 v1, v5, v9")
+		if err != nil {
+			t.Fatal(err)
+		}
+		g, fields := generator(t, target, fuzz.Filter{}), map[string]bool{}
+		for seed := range uint64(100) {
+			m, _ := g.Mutate(r, fuzz.OutOfRange, seed)
+			if fields[m.Field] = true; !strings.Contains(m.Text, "v256") {
+				t.Errorf("%v: %v lacks v256", target, m)
+			}
+		}
+		want := map[string]bool{"DstX": true, "Src0X": true, "Src1X": true, "DstY": true, "Src0Y": true, "Src1Y": true}
+		if diff := cmp.Diff(want, fields); diff != "" {
+			t.Errorf("%v: %s", target, diff)
+		}
+	}
+}
+
 func TestSecondLiteral(t *testing.T) {
 	r, err := asm.ParseRaw(isa.GFX900, "s_add_u32 s0, s1, s2")
 	if err != nil {

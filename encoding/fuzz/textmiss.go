@@ -60,18 +60,24 @@ func outOfRange(r encoding.Raw, dice *engine.Dice) (refused string, ok bool) {
 	const widest = 33
 	for lo, hi := 0, widest+1; lo < hi; {
 		width := (lo + hi) / 2
-		n := int64(1) << width
+		n, outwards := int64(1)<<width, int64(1)
 		if isNegative {
-			n = -n - 1
+			n, outwards = -n-1, -1
 		}
 		line := at.replace(text, n)
-		if _, err := asm.ParseRaw(r.Target(), line); err != nil {
+		// If the next number passes, it is not the range that refuses this one, but its bank or its parity.
+		if _, err := asm.ParseRaw(r.Target(), line); err != nil && isRefused(r.Target(), at.replace(text, n+outwards)) {
 			refused, ok, hi = line, !hasSecondLiteral(err), width
 		} else {
 			lo = width + 1
 		}
 	}
 	return refused, ok
+}
+
+func isRefused(t isa.Target, line string) bool {
+	_, err := asm.ParseRaw(t, line)
+	return err != nil
 }
 
 // changedNumber returns the number in usual that outOfRange has replaced to give text.
