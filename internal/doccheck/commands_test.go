@@ -106,6 +106,7 @@ func checkMistakesFail(t *testing.T) {
 		"go test ./kernelcode/emulator -run 'MoreKernels|None'",
 		"go test ./kernelcode/emulator ./operand -run MoreKernels",
 		"go test ./kernelcode/emulator -none 1",
+		"go test ./kernelcode/emulator -timeout 30",
 		"amdgpu-fuzz -target gfx900 -corpus text -none",
 	} {
 		if (step{line: line, mayBeSlow: true}).check(t, t.TempDir()) == nil {

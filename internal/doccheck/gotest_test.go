@@ -37,6 +37,8 @@ func rehearseTest(t *testing.T, dir, arguments string) error {
 			patterns[selects[arg]] = args[i]
 		case arg == "-p" || arg == "-benchtime":
 			i++
+		case arg == "-count" || arg == "-timeout": // the binary knows them by longer names
+			ownFlags = append(ownFlags, "-test."+arg[1:])
 		case arg != "-v":
 			ownFlags = append(ownFlags, arg)
 		}
