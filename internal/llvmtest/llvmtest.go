@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/amdgpu/amdgpu/internal/llvmmc"
@@ -24,8 +25,8 @@ var ErrMissing = errors.New("oracle is missing")
 // Triple is the target triple that every tool is run with.
 const Triple = llvmmc.Triple
 
-// unversionedTools holds the tools that Debian keeps off the PATH.
-const unversionedTools = "/usr/lib/llvm-22/bin"
+// llvmDirectory is where Debian keeps all of LLVM 22's tools, without the version in their names.
+const llvmDirectory = "/usr/lib/llvm-22/bin"
 
 // Check ends the test if err is not nil. A missing oracle skips it, unless AMDGPU_REQUIRE_ORACLES is 1.
 func Check(tb testing.TB, err error) {
@@ -61,8 +62,10 @@ func Flags(t isa.Target) []string { return llvmmc.Flags(t, UsesTrue16(t)) }
 // UsesTrue16 reports whether LLVM is run with +real-true16 for t, so that it writes 16-bit operands as v1.l and v1.h.
 func UsesTrue16(t isa.Target) bool { return llvmmc.UsesTrue16(t) }
 
+// findTool prefers LLVM's directory to the PATH, because a tool looks for the others beside the path it was started by.
+// In /usr/bin it would find another version's, or none.
 func findTool(name string) (string, error) {
-	for _, candidate := range []string{name, filepath.Join(unversionedTools, name)} {
+	for _, candidate := range []string{filepath.Join(llvmDirectory, strings.TrimSuffix(name, "-22")), name} {
 		if path, err := exec.LookPath(candidate); err == nil {
 			return path, nil
 		}

@@ -229,6 +229,7 @@ func TestRocRAND(t *testing.T) {
 }
 
 func TestClangsBundles(t *testing.T) {
+	t.Setenv("PATH", "") // the bundler must find its own llvm-objcopy
 	first, second := loadable(isa.GFX900, object.V5, "a"), loadable(target("gfx90a:xnack+"), object.V5, "b")
 	host := llvmtest.Run(t, "clang-22", []byte("int x;"), "-x", "c", "--target=x86_64-linux-gnu", "-c", "-", "-o", "-")
 	for _, c := range []struct{ version, args string }{{"", "-type=bc"}, {"2", "-type=bc -compress"}, {"3", "-type=bc -compress"}, {"", "-type=o"}} {
