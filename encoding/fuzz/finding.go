@@ -3,7 +3,6 @@ package fuzz
 import (
 	"encoding/hex"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -16,8 +15,8 @@ type Direction string
 
 // The directions.
 const (
-	Assembler    = Direction(verdict.Assembler)
-	Disassembler = Direction(verdict.Disassembler)
+	Assembler    Direction = Direction(verdict.Assembler)
+	Disassembler Direction = Direction(verdict.Disassembler)
 )
 
 var directions = []Direction{Assembler, Disassembler}
@@ -28,20 +27,20 @@ type Kind string
 // The kinds, the gravest first.
 const (
 	// Crash is a tool that dies on an input.
-	Crash = Kind(verdict.Crash)
+	Crash Kind = Kind(verdict.Crash)
 	// Hang is one that does not answer it in time.
-	Hang = Kind(verdict.Hang)
+	Hang Kind = Kind(verdict.Hang)
 	// OtherBytes is an assembler that emits other bytes for a legal line.
-	OtherBytes = Kind(verdict.OtherBytes)
+	OtherBytes Kind = Kind(verdict.OtherBytes)
 	// OtherText is a disassembler that prints other text for a legal instruction. Blanks do not count.
-	OtherText = Kind(verdict.OtherText)
+	OtherText Kind = Kind(verdict.OtherText)
 	// RefusesLegal is a tool that gives no result for a legal input.
-	RefusesLegal = Kind(verdict.RefusesLegal)
+	RefusesLegal Kind = Kind(verdict.RefusesLegal)
 	// AcceptsIllegal is one that gives a result for an input that is no instruction, or breaks a rule.
 	// To print it as a .long directive is not to accept it.
-	AcceptsIllegal = Kind(verdict.AcceptsIllegal)
+	AcceptsIllegal Kind = Kind(verdict.AcceptsIllegal)
 	// DropsBits is a disassembler that prints the usual text where that does not assemble to the same bytes.
-	DropsBits = Kind(verdict.DropsBits)
+	DropsBits Kind = Kind(verdict.DropsBits)
 )
 
 var kinds = []Kind{Crash, Hang, OtherBytes, OtherText, RefusesLegal, AcceptsIllegal, DropsBits}
@@ -196,14 +195,9 @@ func (f *Finding) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, &j); err != nil {
 		return err
 	}
-	var ops []isa.Op
-	all := isa.Ops(j.Target)
-	for _, name := range j.Ops {
-		i := slices.IndexFunc(all, func(op isa.Op) bool { return op.String() == name })
-		if i < 0 {
-			return fmt.Errorf("%.80q is no operation of %v", name, j.Target)
-		}
-		ops = append(ops, all[i])
+	ops, err := verdict.OpsNamed(j.Target, j.Ops)
+	if err != nil {
+		return err
 	}
 	*f = Finding{j.Target, j.Direction, j.Kind, j.Cause, ops, j.Hits, j.Input, j.Want.loaded(), j.Got.loaded(), j.Command, j.Source, j.SilencedBy}
 	return nil

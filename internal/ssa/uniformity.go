@@ -65,7 +65,7 @@ func (v *Value) orders(space jit.Space) bool {
 
 // checkConvergence fails where lanes may be missing, or disagree, and must not.
 func (f *Func) checkConvergence() {
-	const wayOut = "(make the branches and loops around it depend only on arguments, the work-group, WaveID and WaveFirst)"
+	const wayOut = "(make the branches and loops around it depend only on arguments, the work-group, WaveID and FirstLane)"
 	for _, b := range f.Blocks {
 		for _, v := range b.values {
 			switch f.needsAllLanes = f.needsAllLanes || v.Needs == AllLanes; {

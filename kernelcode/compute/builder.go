@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/amdgpu/amdgpu/internal/machine/debuginfo"
 	"github.com/amdgpu/amdgpu/internal/machine/mir"
 	"github.com/amdgpu/amdgpu/internal/ssa"
 	"github.com/amdgpu/amdgpu/isa"
@@ -37,6 +38,7 @@ type Builder struct {
 	depth    int // of the public methods in progress, since the last callback
 	position jit.Position
 	lines    map[uintptr]int32
+	helpers  *debuginfo.Helpers // nil until there is one
 }
 
 // The limits of a kernel. One call makes fewer operations than the limit leaves room for.
@@ -135,6 +137,15 @@ func (k *Builder) SetPosition(file string, line int) {
 	k.position = jit.Position{File: file, Line: line}
 }
 
+// Helper marks the function that calls it as a helper, as [testing.T.Helper] does. Errors, the listing, the emulator
+// and its profiles then name that function's caller for what it builds. A function literal within it must call Helper too.
+func (k *Builder) Helper() {
+	if k.helpers == nil {
+		k.helpers = debuginfo.NewHelpers(ownFunctions)
+	}
+	k.helpers.MarkCaller()
+}
+
 // enter starts a public method, which may call others. Defer leave on its result.
 func (k *Builder) enter() *Builder { return k.enterBelow() }
 
@@ -143,7 +154,9 @@ func (k *Builder) enterBelow() *Builder {
 	if k.depth++; k.depth > 1 || k.closed {
 		return k
 	}
-	if f := k.f; k.position.File == "" {
+	if f := k.f; k.position.File == "" && k.helpers != nil {
+		k.setLine(k.helpers.Caller(1))
+	} else if k.position.File == "" {
 		// The caller is the innermost from outside this package. Each frame takes time, and it is mostly the first.
 		const own, farthest = 4, 10 // Callers, this, its caller, and the method
 		var pc [1]uintptr

@@ -3,6 +3,7 @@ package compute_test
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -158,5 +159,19 @@ func TestAccessOutsideDataNamesIt(t *testing.T) {
 		if !errors.Is(err, emulator.ErrOutOfBounds) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
+	}
+}
+
+func TestHelpersNameTheirCaller(t *testing.T) {
+	mismatch := func(k builder) {
+		k.Helper()
+		k.GlobalID(compute.X).Add(k.Arg("x", compute.F32))
+	}
+	k := compute.New(jit.Config{Target: isa.GFX942, Name: "k"})
+	_, _, line, _ := runtime.Caller(0)
+	mismatch(k)
+	var fault *jit.Error
+	if _, err := k.Build(); !errors.As(err, &fault) || fault.Position.Line != line+1 {
+		t.Errorf("got %v, want an error at line %d", err, line+1)
 	}
 }

@@ -56,10 +56,10 @@ func (k *Builder) swizzle(v *ssa.Value, and, or, xor uint8) *ssa.Value {
 	return k.add(ssa.Operation{Op: ssa.Swizzle, Words: v.Words, Imm: ssa.SwizzleMasks(and, or, xor)}, v)
 }
 
-// WaveFirst returns x as the first active lane has it. The lanes are then known to agree on it.
-func (k *Builder) WaveFirst(x Value) Value {
+// FirstLane returns x as the first active lane has it. The lanes are then known to agree on it.
+func (k *Builder) FirstLane(x Value) Value {
 	defer k.enter().leave()
-	return k.moveWords("WaveFirst", x, func(word *ssa.Value) *ssa.Value { return k.op(ssa.FirstLane, word) })
+	return k.moveWords("FirstLane", x, func(word *ssa.Value) *ssa.Value { return k.op(ssa.FirstLane, word) })
 }
 
 // Ballot returns a [U64] with a bit for each active lane whose condition is true.

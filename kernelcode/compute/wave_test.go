@@ -119,8 +119,8 @@ func TestShufflesGiveZeroForALaneThatIsNotActive(t *testing.T) {
 			}
 			return sum
 		})
-		wantAmongSome(t, "Ballot and WaveFirst", target, func(k builder, _, x value) value {
-			return k.Ballot(x.Lt(num(0))).Shr(k.LaneID().To(compute.U64)).OnesCount().To(compute.I32).Add(k.WaveFirst(x).Mul(num(100)))
+		wantAmongSome(t, "Ballot and FirstLane", target, func(k builder, _, x value) value {
+			return k.Ballot(x.Lt(num(0))).Shr(k.LaneID().To(compute.U64)).OnesCount().To(compute.I32).Add(k.FirstLane(x).Mul(num(100)))
 		}, func(id int) (sum int) {
 			for other := id/lanes*lanes + lanes - 1; other >= id/lanes*lanes; other-- {
 				if takesPart(other) {

@@ -23,7 +23,7 @@ var (
 	// ErrMemory says that the device has too little memory left.
 	ErrMemory = errors.New("out of device memory")
 	// ErrClosed says that a buffer was freed, a module unloaded, or a stream or a device closed.
-	ErrClosed = errors.New("used after its end")
+	ErrClosed = errors.New("closed or freed")
 )
 
 // closedError says what has ended.

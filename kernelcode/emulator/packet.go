@@ -26,12 +26,13 @@ type aqlPacket struct {
 	_, _             uint64
 }
 
-// RunPacket does a command processor's work for a runtime that has loaded the code and placed the arguments itself. It
-// runs an AQL dispatch packet over the memory that the runtime has mapped, which is given by its addresses on the GPU.
-// The packet takes the place of l's kernel, sizes and arguments. A [Fault] has addresses on the GPU.
-func RunPacket(ctx context.Context, t isa.Target, packet [64]byte, memory map[uint64][]byte, l Launch) (Stats, error) {
+func init() { launch.RunPacket = runPacket }
+
+// runPacket is [launch.RunPacket]. Like a GPU it only runs, with no check that can be left out: HIP builds its kernels
+// for copying with an older LLVM, which knows fewer hazards. A [Fault] has addresses on the GPU.
+func runPacket(t isa.Target, packet [64]byte, memory map[uint64][]byte) error {
 	if err := Supported(t); err != nil {
-		return Stats{}, err
+		return err
 	}
 	var q aqlPacket
 	_, _ = binary.Decode(packet[:], binary.LittleEndian, &q) // the sizes are equal
@@ -42,18 +43,19 @@ func RunPacket(ctx context.Context, t isa.Target, packet [64]byte, memory map[ui
 	sortRegions(p.text)
 	k, err := kernelAt(t, q.Kernel, memoryFrom(p.text, q.Kernel))
 	if err != nil {
-		return Stats{}, fmt.Errorf("%w: the kernel at %#x: %w", ErrLaunch, q.Kernel, err)
+		return fmt.Errorf("%w: the kernel at %#x: %w", ErrLaunch, q.Kernel, err)
 	}
 	p.kernels = []object.Kernel{*k}
 
+	l := Launch{Skip: ^Checks(0)}
 	for axis := range q.Grid {
 		l.Grid[axis], l.Group[axis] = int(q.Grid[axis]), int(q.Group[axis])
 	}
-	l.Args, l.DynamicLDS = nil, int(q.LDS)-int(k.Descriptor.GroupSegmentFixedSize)
+	l.DynamicLDS = int(q.LDS) - int(k.Descriptor.GroupSegmentFixedSize)
 	l.StackSize = int(q.Scratch) - int(k.Descriptor.PrivateSegmentFixedSize)
 	d := &dispatch{Launch: l, code: newCode(p, k, hazard.Rules(l.Rules))}
 	if err := d.prepare(); err != nil {
-		return Stats{}, launch.Refuse(k, err)
+		return launch.Refuse(k, err)
 	}
 	d.dimensions = int(q.Setup & 3)
 	block := memoryFrom(p.text, q.Kernargs)
@@ -61,7 +63,8 @@ func RunPacket(ctx context.Context, t isa.Target, packet [64]byte, memory map[ui
 	d.kernarg = kernargSegment(block, len(block))
 	d.regions = append([]*region{d.packet(), queue(), d.kernarg}, p.text...)
 	sortRegions(d.regions)
-	return d.execute(ctx)
+	_, err = d.execute(context.Background())
+	return err
 }
 
 func sortRegions(regions []*region) {

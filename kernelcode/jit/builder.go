@@ -7,9 +7,11 @@ import (
 	"sync/atomic"
 
 	"github.com/amdgpu/amdgpu/internal/core/arch"
+	"github.com/amdgpu/amdgpu/internal/machine/debuginfo"
 	"github.com/amdgpu/amdgpu/internal/machine/hazard"
 	"github.com/amdgpu/amdgpu/internal/machine/mir"
 	"github.com/amdgpu/amdgpu/isa"
+	"github.com/amdgpu/amdgpu/kernelcode/emulator"
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 	"github.com/amdgpu/amdgpu/operand"
 )
@@ -35,8 +37,9 @@ type Config struct {
 	Version object.Version
 	// Hazards says who sees to waits and wait states.
 	Hazards HazardMode
-	// Rules chooses what is an [ErrHazard]. What the builder adds follows every rule, whatever these are.
-	Rules Rules
+	// Rules chooses which rules report an [ErrHazard]; see [emulator.ParseRules]. The waits that the builder inserts
+	// always follow every rule.
+	Rules emulator.Rules
 	// WorkgroupSize, unless it is all zero, is the only size that the kernel may be launched with.
 	// An axis that is left out has size 1. A work-group has at most 1,024 work-items.
 	WorkgroupSize [3]int
@@ -73,11 +76,11 @@ type Builder struct {
 	work   *workspace // nil once it has built
 
 	calls    siteList
-	site     mir.Site  // of the call in progress
-	flags    mir.Flags // what the instructions of that call get
-	within   mir.Site  // the site whose callback is running
-	position Position  // replaces the caller's, if it has a file
-	helpers  *helpers  // nil until there is one
+	site     mir.Site           // of the call in progress
+	flags    mir.Flags          // what the instructions of that call get
+	within   mir.Site           // the site whose callback is running
+	position Position           // replaces the caller's, if it has a file
+	helpers  *debuginfo.Helpers // nil until there is one
 
 	data        []*Data
 	relocations int // how many moves of sources are under way, one for the other

@@ -11,6 +11,7 @@ import (
 	"github.com/amdgpu/amdgpu/encoding"
 	"github.com/amdgpu/amdgpu/internal/test/must"
 	"github.com/amdgpu/amdgpu/isa"
+	"github.com/amdgpu/amdgpu/kernelcode/emulator"
 	"github.com/amdgpu/amdgpu/kernelcode/jit"
 	"github.com/amdgpu/amdgpu/operand"
 )
@@ -87,7 +88,7 @@ func TestErrataAreAvoided(t *testing.T) {
 				out := b.Buffer("out")
 				b.Store(out, c.emit(b))
 				k, got := build(t, b), make([]uint32, len(c.want))
-				if found, err := jit.CheckWith(k.Target, k.Code, must.Get(jit.ParseRules("all"))); err != nil || len(found) > 0 {
+				if found, err := jit.CheckWith(k.Target, k.Code, must.Get(emulator.ParseRules("all"))); err != nil || len(found) > 0 {
 					t.Errorf("%v %v", found, err)
 				}
 				if code := instructions(k); c.never != "" && regexp.MustCompile(c.never).MatchString(code) {
@@ -167,7 +168,7 @@ func TestRulesChooseTheErrors(t *testing.T) {
 		{jit.FixHazards, "", "fp8-vop1"}, {jit.FixHazards, "-fp8-vop1", ""}, {jit.IgnoreHazards, "all", ""},
 		{jit.CheckHazards, "-errata", "trans-result"}, {jit.CheckHazards, "waits", ""}, {jit.CheckHazards, "valu-sgpr-strict", "valu-sgpr-strict"},
 	} {
-		b := jit.New(jit.Config{Target: isa.GFX942, Name: "k", Hazards: c.mode, Rules: must.Get(jit.ParseRules(c.rules))})
+		b := jit.New(jit.Config{Target: isa.GFX942, Name: "k", Hazards: c.mode, Rules: must.Get(emulator.ParseRules(c.rules))})
 		x := b.V_RCP_F32(b.VGPR(), b.WorkitemID(jit.X))
 		b.Emit(encoding.VOP1{Op: isa.V_CVT_F32_FP8, Dst: x, Src0: x})
 		b.V_CNDMASK_B32(x, num(0), x, b.V_CMP_EQ_U32(b.Mask(), num(0), x))

@@ -27,15 +27,9 @@ const (
 	IgnoreHazards
 )
 
-// Rules is a choice among the rules for waits and hazards. The zero value is the default.
-type Rules = emulator.Rules
-
-// ParseRules reads a list of rules, such as "waits" or "-dpp-source": see [emulator.ParseRules].
-func ParseRules(list string) (Rules, error) { return emulator.ParseRules(list) }
-
 // Hazard is an instruction that comes too early, or that the hardware gets wrong. As an error it matches [ErrHazard].
 type Hazard struct { //nolint:errname // it is a finding of Check first, and an error second
-	// Rule is the name by which [ParseRules] switches the rule that it breaks.
+	// Rule names the rule that it breaks, as [emulator.ParseRules] spells it.
 	Rule string
 	// Inst is the instruction, and Cause the earlier one that it does not wait for. If no single one is to blame,
 	// Cause is zero and has the place of Inst.
@@ -66,10 +60,10 @@ func newHazard(v *hazard.Violation, offset, causeOffset int, message string) *Ha
 // Check returns the hazards on any path through machine code, in order. The code may come from
 // anywhere: one kernel, as in [object.Kernel], or a whole section of kernels and functions.
 // The error is for code that does not decode, or an [ErrTarget].
-func Check(t isa.Target, code []byte) ([]*Hazard, error) { return CheckWith(t, code, Rules{}) }
+func Check(t isa.Target, code []byte) ([]*Hazard, error) { return CheckWith(t, code, emulator.Rules{}) }
 
-// CheckWith is [Check] with other rules than the default.
-func CheckWith(t isa.Target, code []byte, rules Rules) ([]*Hazard, error) {
+// CheckWith is [Check] with a choice of rules, which [emulator.ParseRules] makes.
+func CheckWith(t isa.Target, code []byte, rules emulator.Rules) ([]*Hazard, error) {
 	if hazard.Supported(t) != nil {
 		return nil, unknownHazards(t)
 	}

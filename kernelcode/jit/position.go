@@ -63,46 +63,13 @@ func frameAt(pc uintptr) runtime.Frame {
 	return frame
 }
 
-// helpers are the functions that have called [Builder.Helper].
-type helpers struct {
-	names     map[string]bool
-	functions map[uintptr]string // remembers the names, which are slow to find
-}
-
-func (h *helpers) functionAt(pc uintptr) string {
-	name, known := h.functions[pc]
-	if !known {
-		name = frameAt(pc).Function
-		h.functions[pc] = name
-	}
-	return name
-}
-
 // Helper marks the function that calls it as a helper, as [testing.T.Helper] does. Errors, the listing, the emulator
 // and its profiles then name that function's caller for what it emits. A function literal within it must call Helper too.
 func (b *Builder) Helper() {
 	if b.helpers == nil {
-		b.helpers = &helpers{map[string]bool{}, map[uintptr]string{}}
+		b.helpers = debuginfo.NewHelpers(ownFunctions)
 	}
-	var pc [1]uintptr
-	runtime.Callers(2, pc[:])
-	b.helpers.names[b.helpers.functionAt(pc[0])] = true
-}
-
-// caller returns the first call, from so many above its caller on, that is neither in a helper nor in the builder.
-func (h *helpers) caller(skip int) uintptr {
-	var room [8]uintptr
-	for last := uintptr(0); ; skip += len(room) {
-		pcs := room[:runtime.Callers(skip+2, room[:])]
-		if len(pcs) == 0 {
-			return last
-		}
-		for _, last = range pcs {
-			if name := h.functionAt(last); !h.names[name] && !strings.HasPrefix(name, ownFunctions) {
-				return last
-			}
-		}
-	}
+	b.helpers.MarkCaller()
 }
 
 // SetPosition makes errors, the listing and the emulator name a place in a source of your own
@@ -121,7 +88,7 @@ func (b *Builder) enterAt(depth int, flags mir.Flags) {
 	l, s := &b.calls, site{within: b.within}
 	switch {
 	case b.position.File == "" && b.helpers != nil:
-		s.pc = b.helpers.caller(depth + 1)
+		s.pc = b.helpers.Caller(depth + 1)
 	case b.position.File == "":
 		var pc [1]uintptr
 		runtime.Callers(depth+2, pc[:])

@@ -1,7 +1,6 @@
 package hiptest
 
 import (
-	"context"
 	"errors"
 	"os"
 	"strings"
@@ -10,9 +9,10 @@ import (
 
 	"github.com/ebitengine/purego"
 
+	"github.com/amdgpu/amdgpu/internal/machine/launch"
 	"github.com/amdgpu/amdgpu/internal/test/llvmtest"
 	"github.com/amdgpu/amdgpu/isa"
-	"github.com/amdgpu/amdgpu/kernelcode/emulator"
+	_ "github.com/amdgpu/amdgpu/kernelcode/emulator" // it sets launch.RunPacket
 )
 
 // mapping is that of standin.h.
@@ -41,9 +41,7 @@ func enter(tb testing.TB) bool {
 		for _, m := range unsafe.Slice(mappings, count) {
 			memory[m.gpuAddress] = unsafe.Slice(m.cpuAddress, m.size)
 		}
-		// As a GPU, it only runs. HIP builds its kernels for copying with an older LLVM, which knows fewer hazards.
-		lenient := emulator.Launch{Skip: ^emulator.Checks(0)}
-		if _, err := emulator.RunPacket(context.Background(), targets[gpu], *packet, memory, lenient); err != nil {
+		if err := launch.RunPacket(targets[gpu], *packet, memory); err != nil {
 			tb.Errorf("on the stand-in: %v", err)
 		}
 	})

@@ -2,7 +2,10 @@ package verdict
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/amdgpu/amdgpu/isa"
 )
 
 // Title names a finding, in the words that a list of accepted differences matches.
@@ -46,4 +49,17 @@ func Count(n int, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// OpsNamed returns the operations of a target that a stored report names.
+func OpsNamed(t isa.Target, names []string) (ops []isa.Op, err error) {
+	all := isa.Ops(t)
+	for _, name := range names {
+		i := slices.IndexFunc(all, func(op isa.Op) bool { return op.String() == name })
+		if i < 0 {
+			return nil, fmt.Errorf("%.80q is no operation of %v", name, t)
+		}
+		ops = append(ops, all[i])
+	}
+	return ops, nil
 }

@@ -30,7 +30,7 @@ func (t *trial) compare(before, want, got []uint32, err error) (worst *hit, isAp
 		}
 	}
 	if err != nil {
-		found(hit{kind: Error, err: err})
+		found(hit{kind: Failure, err: err})
 		return worst, false
 	}
 	for i := range t.registers {

@@ -137,6 +137,11 @@ func TestAFaultOfAModifierIsOneFinding(t *testing.T) {
 	if err := json.Unmarshal(must.Get(json.Marshal(f)), &decoded); err != nil || decoded.Cause != "clamp" || len(decoded.Ops) != len(f.Ops) {
 		t.Errorf("the JSON has %+v (%v)", decoded, err)
 	}
+	report := difftest.Report{Target: f.Inst.Target(), Reached: f.Ops, Missed: []isa.Op{isa.S_MOV_B32}, Findings: []difftest.Finding{f}}
+	var back difftest.Report
+	if err := json.Unmarshal(must.Get(json.Marshal(report)), &back); err != nil || !reflect.DeepEqual(back, report) {
+		t.Errorf("the report comes back from JSON as %+v (%v)", back, err)
+	}
 }
 
 func TestAFaultInTheStoresIsOneFinding(t *testing.T) {
@@ -159,7 +164,7 @@ func on(op isa.Op, instead func(ctx context.Context) error) device.Driver {
 
 func TestDevicesThatFail(t *testing.T) {
 	const op = isa.V_XOR_B32
-	if f := onlyFinding(t, on(op, func(context.Context) error { panic("no such opcode") }), op); f.Kind != difftest.Error || f.Message != "panic: no such opcode" {
+	if f := onlyFinding(t, on(op, func(context.Context) error { panic("no such opcode") }), op); f.Kind != difftest.Failure || f.Message != "panic: no such opcode" {
 		t.Errorf("got\n%v", f)
 	}
 	report, err := test(t, on(op, func(context.Context) error { return errors.ErrUnsupported }), op)
@@ -204,7 +209,7 @@ func TestDevicesThatFailToLoad(t *testing.T) {
 	for message, instead := range map[string]func() error{
 		"panic: no such opcode": func() error { panic("no such opcode") }, "cannot decode": func() error { return errors.New("cannot decode") },
 	} {
-		if f := onlyFinding(t, choosy{lenient(isa.GFX900), op, instead}, op); f.Kind != difftest.Error || f.Message != message || f.Inst.Op() != op {
+		if f := onlyFinding(t, choosy{lenient(isa.GFX900), op, instead}, op); f.Kind != difftest.Failure || f.Message != message || f.Inst.Op() != op {
 			t.Errorf("got\n%v", f)
 		}
 	}

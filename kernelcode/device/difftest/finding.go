@@ -2,7 +2,6 @@ package difftest
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"iter"
 	"maps"
@@ -20,8 +19,8 @@ type Kind string
 
 // The kinds, the gravest first.
 const (
-	// Error is a load or a launch that fails or panics.
-	Error Kind = "error"
+	// Failure is a load or a launch that returns an error or panics.
+	Failure Kind = "error"
 	// OtherResult is any other difference in a register.
 	OtherResult Kind = "other result"
 	// LastPlace is a float that is the neighbour of the emulator's.
@@ -31,7 +30,7 @@ const (
 )
 
 func (k Kind) gravity() int {
-	return slices.Index([]Kind{Error, OtherResult, LastPlace, OtherNaN, ""}, k)
+	return slices.Index([]Kind{Failure, OtherResult, LastPlace, OtherNaN, ""}, k)
 }
 
 // The phrases of a cause, beside the traits of an instruction.
@@ -59,7 +58,7 @@ type Finding struct {
 	Inst encoding.Raw `json:"instruction"`
 	// Inputs is what its registers held. Those that are left out held zero, but for EXEC, which had all lanes,
 	// and MODE, which was that of a usual kernel.
-	Inputs []Value `json:"inputs"`
+	Inputs []Input `json:"inputs"`
 	// Register and Lane are where the two differ afterwards, and Want and Got what the emulator and the device have there.
 	Register operand.Any `json:"register,omitzero"`
 	Lane     int         `json:"lane"`
@@ -69,15 +68,15 @@ type Finding struct {
 	Message string `json:"message,omitempty"`
 }
 
-// A Value is what a register holds.
-type Value struct {
+// An Input is what a register held before the instruction.
+type Input struct {
 	Register operand.Any `json:"register"`
 	// Lanes has a word for each lane, or one if all have the same.
 	Lanes []uint32 `json:"lanes"`
 }
 
 // String returns the register and its words in hexadecimal.
-func (v Value) String() string {
+func (v Input) String() string {
 	return fmt.Sprintf("%v = %s", v.Register, strings.Trim(fmt.Sprintf("%#x", v.Lanes), "[]"))
 }
 
@@ -94,7 +93,7 @@ func (f Finding) String() string {
 	for _, v := range f.Inputs {
 		row("with", v)
 	}
-	if f.Kind == Error {
+	if f.Kind == Failure {
 		row("device", f.Message)
 	} else {
 		row("emulator", fmt.Sprintf("%v = %#x in lane %d", f.Register, f.Want, f.Lane))
@@ -106,15 +105,6 @@ func (f Finding) String() string {
 		row("seen in", strings.Join(opNames(f.Ops), " "))
 	}
 	return text.String()
-}
-
-// MarshalJSON returns an object with the fields' names in lower case. Operations are names.
-func (f Finding) MarshalJSON() ([]byte, error) {
-	type fields Finding
-	return json.Marshal(struct {
-		fields
-		Ops []string `json:"ops"`
-	}{fields(f), opNames(f.Ops)})
 }
 
 func opNames(ops []isa.Op) []string {
@@ -150,7 +140,7 @@ func newFinding(s *suspect, cause string) Finding {
 			lanes, matters = []uint32{h.mode}, !h.hasUsualMode()
 		}
 		if matters {
-			f.Inputs = append(f.Inputs, Value{r.public(), slices.Clone(lanes)})
+			f.Inputs = append(f.Inputs, Input{r.public(), slices.Clone(lanes)})
 		}
 	}
 	return f

@@ -1,7 +1,6 @@
 package difftest
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -49,15 +48,4 @@ func count(n int, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-// MarshalJSON returns an object with the fields' names in lower case. Operations are names.
-func (r Report) MarshalJSON() ([]byte, error) {
-	type fields Report
-	r.Findings = append([]Finding{}, r.Findings...) // a list, even if it is empty
-	return json.Marshal(struct {
-		fields
-		Reached []string `json:"reached"`
-		Missed  []string `json:"missed"`
-	}{fields(r), opNames(r.Reached), opNames(r.Missed)})
 }
