@@ -5,13 +5,17 @@ package emulator_test
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/amdgpu/amdgpu/internal/core/value"
 	"github.com/amdgpu/amdgpu/internal/test/llvmtest"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode/emulator"
@@ -69,19 +73,21 @@ func BenchmarkVersusNative(b *testing.B) {
 	}
 }
 
-// nativeProduct prints the least processor time of a plain product of matrices, in nanoseconds.
+// nativeProduct prints the least processor time of a product of matrices, in nanoseconds. It keeps TILE×TILE sums in
+// registers. With 1 it is the plain loop, in which each addition waits for the last.
 const nativeProduct = `#include <stdio.h>
 #include <time.h>
-float a[N][N], b[N][N], c[N][N];
+#define EACH _Pragma("unroll") for (int y = 0; y < TILE; y++) _Pragma("unroll") for (int x = 0; x < TILE; x++)
+float a[N + TILE][N], b[N + TILE][N], c[N + TILE][N + TILE];
 int main(void) {
 	for (int i = 0; i < N; i++) for (int j = 0; j < N; j++) a[i][j] = i + j, b[i][j] = i - j;
 	clock_t least = 0;
-	for (int round = 0; round < 5; round++) {
+	for (int round = 0; round < 3; round++) {
 		clock_t start = clock();
-		for (int i = 0; i < N; i++) for (int j = 0; j < N; j++) {
-			float sum = 0;
-			for (int k = 0; k < N; k++) sum += a[i][k] * b[j][k];
-			c[i][j] = sum;
+		for (int i = 0; i < N; i += TILE) for (int j = 0; j < N; j += TILE) {
+			float sum[TILE][TILE] = {};
+			for (int k = 0; k < N; k++) EACH sum[y][x] += a[i + y][k] * b[j + x][k];
+			EACH c[i + y][j + x] = sum[y][x];
 		}
 		clock_t took = clock() - start;
 		if (round == 0 || took < least) least = took;
@@ -91,29 +97,65 @@ int main(void) {
 
 const gemmSide = 512
 
+// gemmForGFX12 ports the kernel to a WMMA whose lanes hold half a row each, and eight neighbours of a column of the result.
+var gemmForGFX12 = strings.NewReplacer("h16 frag", "h8 frag", "_f16_w32", "_f16_w32_gfx12", "grp * 8 : 0", "grp * 8 : grp * 16",
+	"grp * 4 : grp)", "grp * 4 : grp * 8)", "W == 64 ? 1 : 2", "1")
+
 func gemmLaunch(b *testing.B, target isa.Target, workers int) (*emulator.Program, emulator.Launch) {
-	source := llvmtest.Shared(b, "kernels", "gemm.c")
-	dev, p := load(b, compile(b, build{target, []string{"-I" + filepath.Dir(source)}}, readFile(b, source)))
-	halves, n := make([]uint16, gemmSide*gemmSide), emulator.Value(uint32(gemmSide))
-	for i := range halves {
-		halves[i] = uint16(0x3000 + i*i%4093)
+	path := llvmtest.Shared(b, "kernels", "gemm.c")
+	source := readFile(b, path)
+	if target == isa.GFX1201 {
+		source = []byte(gemmForGFX12.Replace(string(source)))
 	}
-	args := []emulator.Arg{emulator.Upload(dev, halves), emulator.Upload(dev, halves), dev.Alloc(2 * len(halves)), n, n, n}
+	dev, p := load(b, compile(b, build{target, []string{"-I" + filepath.Dir(path)}}, source))
+	halves, n, r := make([]uint16, 2*gemmSide*gemmSide), emulator.Value(uint32(gemmSide)), rand.New(rand.NewPCG(1, 2))
+	for i := range halves { // of both signs, so that the host cannot predict a branch on them
+		bits, _ := value.Half.Narrow(math.Float64bits(r.NormFloat64()))
+		halves[i] = uint16(bits)
+	}
+	args := []emulator.Arg{emulator.Upload(dev, halves[:len(halves)/2]), emulator.Upload(dev, halves[len(halves)/2:]), dev.Alloc(len(halves)), n, n, n}
 	return p, emulator.Launch{Grid: [3]int{gemmSide / 128 * 256, gemmSide / 128}, Group: [3]int{256}, Args: args, Workers: workers}
 }
 
-// BenchmarkVersusNativeGEMM reports how many times as long as a scalar product in float a GEMM takes, on one core, with all checks.
+// BenchmarkVersusNativeGEMM reports how many times as long as a scalar product in float a GEMM takes, with all checks, in
+// processor time on one core. It also reports the time that passes with the default number of workers. All take turns,
+// and count their fastest.
 func BenchmarkVersusNativeGEMM(b *testing.B) {
-	native := compileNatively(b, []byte(nativeProduct), "-O2", "-fno-vectorize", "-fno-slp-vectorize", fmt.Sprint("-DN=", gemmSide))
-	for _, target := range []isa.Target{isa.GFX942, isa.GFX1100} {
+	peers := map[string]string{}
+	for unit, tile := range map[string]int{"x-plain-time": 1, "x-tiled-time": 3} {
+		peers[unit] = compileNatively(b, []byte(nativeProduct), "-O2", "-fno-vectorize", "-fno-slp-vectorize", fmt.Sprint("-DN=", gemmSide), fmt.Sprint("-DTILE=", tile))
+	}
+	for _, target := range []isa.Target{isa.GFX90A, isa.GFX942, isa.GFX1100, isa.GFX1201} {
 		b.Run(target.String(), func(b *testing.B) {
-			var theirs time.Duration
-			text, err := exec.Command(native).Output()
-			if _, scanErr := fmt.Sscan(string(text), &theirs); err != nil || scanErr != nil {
-				b.Fatal(err, scanErr)
+			p, l := gemmLaunch(b, target, 0)
+			run := func(workers int) (processor, clock time.Duration) {
+				l.Workers = workers
+				before, start := cpuTime(b), time.Now()
+				if _, err := p.Run(b.Context(), l); err != nil {
+					b.Fatal(err)
+				}
+				return cpuTime(b) - before, time.Since(start)
 			}
-			p, l := gemmLaunch(b, target, 1)
-			b.ReportMetric(float64(fastestRun(b, p, l))/float64(theirs), "x-native-time")
+			var onOne, onAll []time.Duration
+			theirs := map[string][]time.Duration{}
+			for b.Loop() {
+				for unit, peer := range peers {
+					var took time.Duration
+					text, err := exec.Command(peer).Output()
+					if _, scanErr := fmt.Sscan(string(text), &took); err != nil || scanErr != nil {
+						b.Fatal(err, scanErr)
+					}
+					theirs[unit] = append(theirs[unit], took)
+				}
+				processor, _ := run(1)
+				_, clock := run(0)
+				onOne, onAll = append(onOne, processor), append(onAll, clock)
+			}
+			for unit, times := range theirs {
+				b.ReportMetric(float64(slices.Min(onOne))/float64(slices.Min(times)), unit)
+			}
+			b.ReportMetric(slices.Min(onOne).Seconds(), "cpu-s/run")
+			b.ReportMetric(slices.Min(onAll).Seconds(), "s/default-run")
 		})
 	}
 }

@@ -2,6 +2,7 @@ package emulator
 
 import (
 	"math/bits"
+	"slices"
 
 	"golang.org/x/exp/constraints"
 )
@@ -65,6 +66,12 @@ func pick(condition bool, a, b uint64) uint64 {
 }
 
 func alignUp[T constraints.Integer](n, align T) T { return (n + align - 1) / align * align }
+
+// resize gives a buffer n elements, whatever they hold, and returns it.
+func resize[T any](buffer *[]T, n int) []T {
+	*buffer = slices.Grow((*buffer)[:0], n)[:n]
+	return *buffer
+}
 
 // fill sets every element of s to v, by copies of doubling length.
 func fill[T any](s []T, v T) {

@@ -32,6 +32,8 @@ type code struct {
 	nodes   map[uint64]*node
 	byID    []*node
 	splats  map[uint32]*lanes
+
+	halfDecoders [2]*halfDecoder // of halves and of bfloats
 }
 
 // A node is an instruction at its place, linked to those that have followed it.

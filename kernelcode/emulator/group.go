@@ -48,6 +48,8 @@ type group struct {
 	probe          probeBuffers
 	factors        [3][]factor // A, B, and the part of a column that a sparse row chooses
 	sums           []float64
+	strips         [3][]strip // as factors
+	stripSums      []lanes
 	step           Step
 
 	counts                      []uint64 // by operation

@@ -25,9 +25,10 @@ type inst struct {
 	footprint
 
 	// parts holds the operands. Packed math and VOPD have two.
-	parts  []part
-	access *memoryOp
-	raw    encoding.Raw
+	parts   []part
+	access  *memoryOp
+	product *matmul
+	raw     encoding.Raw
 }
 
 type file uint8

@@ -2,7 +2,6 @@ package emulator
 
 import (
 	"math"
-	"slices"
 
 	"github.com/amdgpu/amdgpu/internal/core/arch"
 	"github.com/amdgpu/amdgpu/internal/core/layout"
@@ -15,6 +14,7 @@ type matmul struct {
 	depth           int    // the products of each element: k, or half as many
 	a, b, c         matrix // D lies as C does; B is held transposed
 	summation
+	quick *quickMatmul // or nil
 	// A sparse A has two of every four elements. Their positions, two bits each, start at this element of src2.
 	sparse     bool
 	firstIndex int
@@ -41,7 +41,7 @@ func (t *translator) matrix() bool {
 	x.a.elementKind = kindOf(formats[1], p.src[0].mods&value.Sext != 0)
 	x.b.elementKind = kindOf(formats[2], p.src[1].mods&value.Sext != 0)
 	x.c.elementKind = kindOf(formats[0], true)
-	if in.run = x.run; x.a.width == 0 || x.b.width == 0 {
+	if in.product, in.run = x, multiplyMatrices; x.a.width == 0 || x.b.width == 0 {
 		t.refuse(&problem{ErrIllegal, "cbsz or blgp names no format"})
 		return true
 	}
@@ -59,6 +59,7 @@ func (t *translator) matrix() bool {
 		t.placeMFMA(x, p, perLane)
 	}
 	x.summation = t.matrixSummation(x, x.depth, perLane)
+	x.quick = t.quickMatmul(x, p)
 	return true
 }
 
@@ -66,8 +67,7 @@ func (t *translator) matrix() bool {
 func (x *matmul) read(w *wave, p *part, side int) []factor {
 	const perScale = 32
 	m, f := [...]*matrix{&x.a, &x.b}[side], &p.src[side]
-	factors := slices.Grow(w.factors[side][:0], len(m.cells))[:len(m.cells)]
-	w.factors[side] = factors
+	factors := resize(&w.factors[side], len(m.cells))
 	flushed, _ := flushes(w.s[regMode], layout.F32, byMode)
 	for i, at := range m.cells {
 		e, least := m.decode(w.element(f, int(at.lane), int(at.item), m.width)), m.leastExponent
@@ -85,12 +85,17 @@ func (x *matmul) read(w *wave, p *part, side int) []factor {
 	return factors
 }
 
+// addends returns the operand that holds C.
+func (x *matmul) addends(p *part) *field {
+	if x.sparse {
+		return &p.dst
+	}
+	return &p.src[2]
+}
+
 // addend returns an element of C.
 func (x *matmul) addend(w *wave, p *part, at cell) float64 {
-	f := &p.src[2]
-	if x.sparse {
-		f = &p.dst
-	}
+	f := x.addends(p)
 	if f.file == constant {
 		at.item = 0
 	}
@@ -104,20 +109,24 @@ func (x *matmul) addend(w *wave, p *part, at cell) float64 {
 	return c
 }
 
-// positions appends where along k the elements of a row of a sparse A belong.
-func (x *matmul) positions(dst []uint8, w *wave, p *part, row int) []uint8 {
-	for i, at := range x.a.cells[row*x.depth:][:x.depth] {
-		dst = append(dst, uint8(i/2*4)+uint8(w.element(&p.src[2], int(at.lane), x.firstIndex+int(at.item), 2)))
-	}
-	return dst
+// position returns where along k element i of a row of a sparse A belongs.
+func (x *matmul) position(w *wave, p *part, row, i int) int {
+	at := x.a.cells[row*x.depth+i]
+	return i/2*4 + int(w.element(&p.src[2], int(at.lane), x.firstIndex+int(at.item), 2))
 }
 
-func (x *matmul) run(w *wave, in *inst) {
-	const maxDepth = 64 // of a sparse A
-	p := &in.parts[0]
+func multiplyMatrices(w *wave, in *inst) {
+	x, p := in.product, &in.parts[0]
 	if x.replicated && (!w.requireReplicated(&p.src[0]) || !w.requireReplicated(&p.src[1])) {
 		return
 	}
+	if x.quick == nil || !x.quick.run(w, x, p) {
+		x.run(w, p)
+	}
+}
+
+func (x *matmul) run(w *wave, p *part) {
+	const maxDepth = 64 // of a sparse A
 	a, b := x.read(w, p, 0), x.read(w, p, 1)
 	saturates := w.s[regMode]&modeFP16Overflow != 0
 	if !x.c.isFloat && w.gen > arch.GFX9 {
@@ -128,7 +137,9 @@ func (x *matmul) run(w *wave, in *inst) {
 	for row := range x.blocks * x.m {
 		left, columns, positions := a[row*x.depth:][:x.depth], b[row/x.m*x.n*x.k:], room[:0]
 		if x.sparse {
-			positions = x.positions(positions, w, p, row)
+			for i := range x.depth {
+				positions = append(positions, uint8(x.position(w, p, row, i)))
+			}
 		}
 		for column, at := range x.c.cells[row*x.n:][:x.n] {
 			right, c := columns[column*x.k:][:x.k], x.addend(w, p, at)
@@ -154,8 +165,12 @@ func (x *matmul) run(w *wave, in *inst) {
 
 func (w *wave) requireReplicated(f *field) bool {
 	for reg := f.reg; reg < f.reg+f.words; reg++ {
-		for lane := 16; lane < w.size; lane++ {
-			if w.v[reg][lane] != w.v[reg][lane%16] {
+		v := w.v[reg][:w.size]
+		if w.size == 32 && [16]uint32(v) == [16]uint32(v[16:]) {
+			continue
+		}
+		for lane := 16; lane < len(v); lane++ {
+			if v[lane] != v[lane%16] {
 				w.fail(ErrIllegal, lane, "%v differs from lane %d; on gfx11 every 16 lanes must hold the same A and B", w.registerAt(vectorFile, reg), lane%16)
 				return false
 			}
