@@ -17,10 +17,12 @@
 //   - [github.com/amdgpu/amdgpu/kernelcode/object] reads and writes code objects, and finds them in libraries.
 //   - [github.com/amdgpu/amdgpu/kernelcode/assembler] assembles source files.
 //   - [github.com/amdgpu/amdgpu/kernelcode/emulator] runs a kernel on the CPU, and stops at its mistakes.
+//     [github.com/amdgpu/amdgpu/kernelcode/emulator/profile] writes its counts for pprof.
 //   - [github.com/amdgpu/amdgpu/kernelcode/device] launches kernels in the emulator or, through
 //     [github.com/amdgpu/amdgpu/kernelcode/device/hip], on a GPU.
-//     [github.com/amdgpu/amdgpu/kernelcode/device/difftest] compares the two.
-//   - [github.com/amdgpu/amdgpu/kernelcode/jit] builds a kernel from Go calls.
+//     [github.com/amdgpu/amdgpu/kernelcode/device/difftest] compares a device with the emulator.
+//   - [github.com/amdgpu/amdgpu/kernelcode/jit] builds a kernel from the instructions that you choose.
+//   - [github.com/amdgpu/amdgpu/kernelcode/compute] builds a kernel from typed values, and optimizes it.
 //   - [github.com/amdgpu/amdgpu/kernelcode/program] lifts compiled kernels to blocks, and inserts code in them.
 //   - [github.com/amdgpu/amdgpu/kernelcode/hsail] compiles HSAIL.
 //

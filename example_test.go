@@ -9,6 +9,8 @@ import (
 	"github.com/amdgpu/amdgpu/encoding"
 	"github.com/amdgpu/amdgpu/encoding/asm"
 	"github.com/amdgpu/amdgpu/isa"
+	"github.com/amdgpu/amdgpu/kernelcode/compute"
+	"github.com/amdgpu/amdgpu/kernelcode/device"
 	"github.com/amdgpu/amdgpu/kernelcode/emulator"
 	"github.com/amdgpu/amdgpu/kernelcode/jit"
 	"github.com/amdgpu/amdgpu/kernelcode/object"
@@ -58,7 +60,39 @@ func Example_modifiers() {
 	// v_mov_b32_dpp v0, v1 row_shr:1 row_mask:0xf bank_mask:0xf <nil>
 }
 
-// A kernel is built, run in the emulator, and read back from its code object.
+// A kernel is built from typed values, and launched.
+func Example_launch() {
+	check := func(err error) {
+		if err != nil {
+			panic(err)
+		}
+	}
+	dev, err := device.Emulator(isa.GFX1100) // or hip.Open(0) for a GPU
+	check(err)
+	defer dev.Close()
+
+	k := compute.New(jit.Config{Target: dev.Target(), Name: "saxpy"})
+	n, a := k.Arg("n", compute.U32), k.Arg("a", compute.F32)
+	x, y := k.Buffer("x", compute.F32), k.Buffer("y", compute.F32)
+	i := k.GlobalID(compute.X)
+	k.If(i.Lt(n), func() {
+		y.Store(i, a.FMA(x.Load(i), y.Load(i)))
+	})
+	kernel, err := k.Build() // chooses instructions, registers and waits, and writes a code object
+	check(err)
+
+	module, err := dev.LoadCompiled(kernel)
+	check(err)
+	xs, err := device.Upload(dev, []float32{1, 2, 3})
+	check(err)
+	ys, err := device.Upload(dev, []float32{10, 20, 30})
+	check(err)
+	check(module.Launch(context.Background(), "saxpy", device.Launch{Grid: [3]int{3}}, 3, 2.0, xs, ys))
+	fmt.Println(device.Download[float32](ys)) // [12 24 36] <nil>
+	// Output: [12 24 36] <nil>
+}
+
+// A kernel is built instruction by instruction, run in the emulator, and read back from its code object.
 func Example_kernel() {
 	b := jit.New(jit.Config{Target: isa.GFX942, Name: "square"})
 	element := b.Buffer("data").Index(b.GlobalID(jit.X), 4)

@@ -58,7 +58,7 @@ func parseOptions(args []string, stdout io.Writer) (o options, err error) {
 	flags.StringVar(&o.output, "o", "", "write to this `file`; - is standard output, where -S writes by default")
 	flags.BoolVar(&o.listing, "S", false, "write a listing that llvm-mc assembles, with the line of HSAIL behind each instruction")
 	version := flags.Int("code-object-version", 0, "a `number` from 2 (with an amd_kernel_code_t) to 6; the default is 5, or 6 for a generic target")
-	flags.IntVar(&o.MaxVGPRs, "max-vgprs", 0, "use at most `n` vector registers, and private memory for the rest")
+	flags.IntVar(&o.MaxVGPRs, "max-vgprs", 0, "use at most `n` vector registers, and spill the values that do not fit")
 	files, err := cli.Parse(flags, args, usage, stdout)
 	switch {
 	case err != nil:

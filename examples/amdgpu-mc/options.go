@@ -43,7 +43,7 @@ func parseOptions(args []string, stdout, stderr io.Writer) (opts options, err er
 	var features []string
 	flags := flag.NewFlagSet("amdgpu-mc", flag.ContinueOnError)
 	triple := flags.String("triple", "", "target `triple`, such as amdgcn-amd-amdhsa")
-	arch := flags.String("arch", "", "`architecture`: only amdgcn")
+	arch := flags.String("arch", "", "`architecture`: amdgcn or amdgpu")
 	cpu := flags.String("mcpu", "", "`processor`, such as gfx90a, tonga or gfx1100:wave64; a source may name it with .amdgcn_target")
 	flags.Func("mattr", "comma-separated `features`, each with + or -: "+strings.Join(featureNames, ", "), func(list string) error {
 		features = append(features, strings.FieldsFunc(strings.ToLower(list), func(r rune) bool { return r == ',' })...)

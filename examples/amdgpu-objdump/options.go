@@ -95,6 +95,7 @@ func parseOptions(args []string, stdout io.Writer) (o options, err error) {
 		})
 	}
 	flags.TextVar(&o.rules, "rules", emulator.Rules{}, "with -check, the `rules` to apply, such as waits, all or -dpp-source")
+	flags.Lookup("rules").DefValue = "" // or the help would say "default default"
 	flags.BoolVar(&o.listing.Zeros, "z", false, "with -d, decode runs of zeros too")
 	flags.BoolVar(&o.listing.Zeros, "disassemble-zeroes", false, "the same as -z")
 	flags.Func("mattr", "with -d, the `features` +wavefrontsize32 or +wavefrontsize64 overrule the kernels' own", o.setFeatures)

@@ -51,6 +51,7 @@ func parseOptions(args []string, stdout io.Writer) (opts options, err error) {
 	opts.device.Add(flags)
 	flags.Func("skip", "the `checks` to leave out, between commas: hazards, uninitialized, races, barriers", skip(&opts.Skip))
 	flags.TextVar(&opts.Rules, "rules", emulator.Rules{}, "the `rules` for waits and hazards, such as waits, all or -dpp-source")
+	flags.Lookup("rules").DefValue = "" // or the help would say "default default"
 	flags.IntVar(&opts.DynamicLDS, "lds", 0, "`bytes` of LDS to add to the kernel's own")
 	flags.IntVar(&opts.StackSize, "stack", 0, "`bytes` of scratch memory to add for each work-item (16384 for a dynamic stack)")
 	flags.Uint64Var(&opts.MaxSteps, "max-steps", 0, "the most instructions that a work-group may run (default: 100 million)")

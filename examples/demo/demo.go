@@ -30,9 +30,10 @@ type Example struct {
 	Configure func(args []string) error
 	// Build makes the kernel.
 	Build func(isa.Target) (*jit.Kernel, error)
-	// CheckOn runs the kernel on the device that -device names, compares with plain Go, and says what it has compared.
+	// CheckOn runs the kernel on the device that the flag -device names, compares the result with plain Go, and
+	// returns a sentence about what it has compared. Set either CheckOn or Check.
 	CheckOn func(*device.Device, *jit.Kernel) (string, error)
-	// Check takes its place in an example that uses package emulator itself, and so has no -device.
+	// Check is CheckOn for an example that calls package emulator itself. The command then has no flag -device.
 	Check func(*jit.Kernel) (string, error)
 }
 

@@ -33,7 +33,8 @@ func (x Value) FMA(y, z Value) Value {
 	return applyPacked("FMA", floats, isa.V_PK_FMA_F16, fusedMultiplyAdd, x, y, z)
 }
 
-// Div returns x / y. Floats are correctly rounded, and integers toward zero. An integer divided by zero gives some number.
+// Div returns x / y. Floats are correctly rounded, and integers are truncated toward zero. An integer divided by zero
+// gives an unspecified number.
 func (x Value) Div(y Value) Value { return apply("Div", numbers, 0, divide, x, y) }
 
 // Rem returns x % y for integers, with the sign of x as in Go.
@@ -52,7 +53,7 @@ func (x Value) Neg() Value {
 	return apply("Neg", numbers, 0, negate, x)
 }
 
-// Abs returns the magnitude of x. That of the least signed integer is itself.
+// Abs returns the magnitude of x. The most negative signed integer stays as it is.
 func (x Value) Abs() Value {
 	return apply("Abs", numbers, 0, func(k *Builder, t Type, e operands) *ssa.Value {
 		switch {
@@ -65,7 +66,8 @@ func (x Value) Abs() Value {
 	}, x)
 }
 
-// Min returns the lesser of x and y. Of floats, -0 is less than 0, and a NaN is the result only if both are one.
+// Min returns the lesser of x and y. For floats, -0 is less than 0, and the result is a NaN only if both operands
+// are.
 func (x Value) Min(y Value) Value { return apply("Min", numbers, 0, least, x, y) }
 
 // Max returns the greater of x and y; see [Value.Min].
@@ -157,8 +159,8 @@ func (x Value) Gt(y Value) Value { return relate("Gt", numbers, jit.Gt, x, y) }
 // Ge returns x >= y.
 func (x Value) Ge(y Value) Value { return relate("Ge", numbers, jit.Ge, x, y) }
 
-// Select returns yes where the boolean x is true, and no elsewhere. x is a scalar, or has an element for each of theirs.
-// One of the two must have a type, which x cannot give them: x.To(t) is 1 where x is true, and 0 elsewhere.
+// Select returns yes where the boolean x is true, and no elsewhere. x is a scalar, or has an element for each of
+// theirs. At least one of yes and no must have a type. To get 1 or 0 from x, use [Value.To] instead.
 func (x Value) Select(yes, no Value) Value {
 	k, xs := builderOf(x, yes, no), []Value{yes, no}
 	if k == nil {
@@ -179,9 +181,9 @@ func (x Value) Select(yes, no Value) Value {
 	return k.zip(t, t.Elem(), func(k *Builder, _ Type, e operands) *ssa.Value { return k.pick(e[0], e[1], e[2]) }, x, xs[0], xs[1])
 }
 
-// Dot returns sum plus the products of the elements of two vectors. Those of [F16] have a sum of [F32], those of [I8]
-// one of [I32], and those of [U8] one of [U32]. It uses the target's dot products. How those round floats differs
-// between targets in the last bits, and gfx90a takes denormal halves for zero.
+// Dot returns sum plus the dot product of two vectors. The sum is an F32 for vectors of F16, an I32 for those of I8,
+// and a U32 for those of U8. It uses the target's dot-product instructions, so the last bits of a float differ
+// between targets, and gfx90a treats denormal halves as zero.
 func (x Value) Dot(y, sum Value) Value {
 	k, xs := builderOf(x, y, sum), []Value{x, y}
 	if k == nil {

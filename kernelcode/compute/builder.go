@@ -47,8 +47,8 @@ const (
 	maxNesting    = 200
 )
 
-// New starts a kernel. Of the configuration, Hazards, FlushF32 and FlushF64 must be left alone. MaxVGPRs and the other
-// budgets are kept by spilling. A fault in c is among the errors of [Builder.Build].
+// New starts a kernel. The fields Hazards, FlushF32 and FlushF64 of c must be zero. The builder stays within MaxVGPRs
+// and the other budgets by spilling. If c is invalid, [Builder.Build] returns the error.
 func New(c jit.Config) *Builder {
 	k := &Builder{f: &ssa.Func{Config: c, Structured: true, Positions: make([]jit.Position, 1, 32)}, scope: new(scope), lines: make(map[uintptr]int32, 48)}
 	k.regions, k.straysSeen = map[regionKey]*region{}, strays.count.Load()
@@ -77,8 +77,8 @@ func (k *Builder) failConfig() bool {
 // Target returns the target that the kernel is for.
 func (k *Builder) Target() isa.Target { return k.f.Config.Target }
 
-// Build optimizes the kernel and hands it to package jit. It returns the mistakes of all earlier calls, each as a
-// [*jit.Error]. After it the Builder takes nothing more.
+// Build optimizes the kernel and makes its code object. It returns the mistakes of all earlier calls, each as a
+// [*jit.Error]. The Builder cannot be used afterwards.
 func (k *Builder) Build() (*jit.Kernel, error) {
 	if k.built {
 		return nil, errors.New("this Builder has built its kernel already (start another with New)")

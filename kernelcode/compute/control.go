@@ -17,7 +17,8 @@ type scope struct {
 // loop has the blocks that Continue and Break lead to.
 type loop struct{ next, end *ssa.Block }
 
-// Var is a variable. Each work-item has its own. It serves until the end of the branch or the loop in which it was made.
+// Var is a variable, of which each work-item has its own copy. It can be used until the end of the branch or the loop
+// body in which it was made.
 type Var struct {
 	first Value
 	cells []ssa.Variable
@@ -188,9 +189,9 @@ func (k *Builder) While(cond func() Value, body func()) {
 	}, nil)
 }
 
-// For is Go's "for i := from; i < limit; i += step" on integers of one type, and wraps as that does. If all three are
-// constants without a type, i is the first of [U32], [I32] and [I64] that holds them. It counts up: for any other loop
-// use [Builder.While].
+// For is Go's "for i := from; i < limit; i += step" on integers of one type, and wraps as Go does. If all three are
+// untyped constants, i has the first of U32, I32 and I64 that holds them. It only counts up: for any other loop use
+// [Builder.While].
 func (k *Builder) For(from, limit, step Value, body func(i Value)) {
 	defer k.enter().leave()
 	xs := []Value{from, limit, step}
@@ -292,8 +293,9 @@ func (k *Builder) Return() {
 	}
 }
 
-// Barrier waits until all work-items of the work-group that have not ended are here. What any of them has written to
-// memory before, all can read after. It is an error if the lanes of one wave may come here apart.
+// Barrier waits until all work-items of the work-group that have not ended are here. Whatever any of them wrote to
+// memory before it, all of them can read after it. It is an error if the lanes of one wave might not get here
+// together.
 func (k *Builder) Barrier() { k.effect(ssa.Operation{Op: ssa.Barrier, Needs: ssa.RunningLanes}) }
 
 // BarrierLDS is [Builder.Barrier] for LDS alone. Loads from global memory stay in flight across it.

@@ -17,8 +17,8 @@ var formats = [...]format{
 
 func (t Type) signBit() uint64 { return 1 << (t.bits() - 1) }
 
-// Bits returns x as a float of t's element type, rounded to the nearest, just as [Value.To] converts it: one of 16
-// bits overflows to infinity, and one of 8 bits stops at its largest number. For any other type it returns 0.
+// Bits returns the bits of x as a float of t's element type. It rounds to the nearest, just as [Value.To] does: a
+// 16-bit float overflows to infinity, and an 8-bit float saturates. If the element type is not a float, it returns 0.
 func (t Type) Bits(x float64) uint64 {
 	switch t = t.Elem(); {
 	case !t.isValid() || !t.is(floats|storageFloats):
@@ -43,7 +43,8 @@ func (t Type) Bits(x float64) uint64 {
 	return bits
 }
 
-// Float returns the number that the low bits stand for as a float of t's element type. For any other type it returns a NaN.
+// Float is the inverse of [Type.Bits]: it returns the number that the low bits stand for as a float of t's element
+// type. If that is not a float, it returns a NaN.
 func (t Type) Float(bits uint64) float64 {
 	switch t = t.Elem(); {
 	case !t.isValid() || !t.is(floats|storageFloats):

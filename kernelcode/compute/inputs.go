@@ -14,8 +14,8 @@ const (
 	Z = jit.Z
 )
 
-// Arg declares the kernel's next argument, a number, and returns it. A launch gives a [BF16] as the uint16 of its
-// bits, and a float of 8 bits as a uint8; see [Type.Bits].
+// Arg declares the kernel's next argument, which is a number, and returns it. A launch passes a BF16 as the uint16 of
+// its bits, and an 8-bit float as a uint8; see [Type.Bits].
 func (k *Builder) Arg(name string, t Type) Value {
 	defer k.enter().leave()
 	if !k.isType(t) {
@@ -53,10 +53,11 @@ func (k *Builder) WorkitemID(axis jit.Axis) Value { return k.input(axis, k.worki
 // WorkgroupID returns the work-group's index in the grid, as a [U32].
 func (k *Builder) WorkgroupID(axis jit.Axis) Value { return k.input(axis, k.workgroupID) }
 
-// WorkgroupSize returns the work-items of a whole work-group, as a [U32]. The last one may have fewer.
+// WorkgroupSize returns the number of work-items in a whole work-group along an axis, as a U32. The last work-group
+// may have fewer.
 func (k *Builder) WorkgroupSize(axis jit.Axis) Value { return k.input(axis, k.workgroupSize) }
 
-// GridSize returns the work-items of the grid, as a [U32].
+// GridSize returns the number of work-items in the grid along an axis, as a U32.
 func (k *Builder) GridSize(axis jit.Axis) Value { return k.input(axis, k.gridSize) }
 
 // GlobalID returns each work-item's index in the grid, as a [U32].
@@ -67,7 +68,7 @@ func (k *Builder) GlobalID(axis jit.Axis) Value {
 // LaneID returns each work-item's number in its wave, as a [U32]. A wave has Target().WaveSize() lanes.
 func (k *Builder) LaneID() Value { return k.input(X, func(int) *ssa.Value { return k.laneID() }) }
 
-// WaveID returns the wave's number in its work-group, as a [U32] on which its lanes are known to agree.
+// WaveID returns the wave's number in its work-group, as a U32. The optimizer knows that it is the same in all lanes.
 func (k *Builder) WaveID() Value {
 	return k.input(X, func(int) *ssa.Value {
 		id := k.workitemID(2)

@@ -25,9 +25,10 @@ func (k *Builder) rowOf(op isa.Op) (row *layout.Behavior, shape *layout.Shape, i
 	return table.BehaviorOf(uint16(op), arch.Target(k.Target())), shape, implicit
 }
 
-// Instruction returns the result of a vector instruction, as a value of a type. The instruction must compute one result
-// from up to three sources in each lane by itself. The optimizer may then share it, move it or drop it. Each value
-// must fill the registers of its operand, and a lane mask is a [Bool]. For any other instruction use [Builder.Inline].
+// Instruction emits a vector instruction, and returns its result as a value of the given type. The instruction must
+// compute one result from up to three sources, in each lane independently, so that the optimizer may share it, move
+// it or drop it. Each value must have the width of its operand, and a lane mask is a Bool. For any other instruction
+// use [Builder.Inline].
 func (k *Builder) Instruction(op isa.Op, result Type, sources ...Value) Value {
 	defer k.enter().leave()
 	if !k.isType(result) {
@@ -88,11 +89,13 @@ func (k *Builder) fills(t Type, o *layout.Operand) bool {
 	return !t.isTile() && k.wordCount(t) == int(o.Regs) && (t.Size() <= 2 || !o.Type.Is16())
 }
 
-// Inline lets a function emit any instructions with package jit. It gets each argument in vector registers that it may
-// change, as that lies in memory; a [Bool] is 0 or 1 in a register. It sets result, which has the registers of a type,
-// or is [jit.Off] if the type is 0.
+// Inline lets the function emit add any instructions with package jit, and returns their result as a value of type t.
 //
-// The function runs during [Builder.Build], if at all. Its code stays in order with all accesses to memory. It must
+// emit gets each argument in vector registers that it may change, laid out as in memory; a Bool is 0 or 1 in a
+// register. It must set result, which has as many registers as t needs. For no result, pass 0 for t; result is then
+// [jit.Off].
+//
+// emit is called during [Builder.Build], if at all. Its code stays in order with all accesses to memory. It must
 // leave EXEC and the float mode as they were, and declare no arguments, LDS or scratch memory.
 func (k *Builder) Inline(t Type, emit func(b *jit.Builder, result operand.Any, args []operand.Any), args ...Value) Value {
 	defer k.enter().leave()

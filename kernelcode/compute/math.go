@@ -50,13 +50,13 @@ func (x Value) Sqrt() Value {
 // Rsqrt returns 1/√x, within 2 units in the last place.
 func (x Value) Rsqrt() Value { return function("Rsqrt", rsqrt, x) }
 
-// FastExp2 is the hardware's [Value.Exp2]. Like all the fast forms it is for floats of up to 32 bits, takes denormal
-// numbers for zero, and gives zero in place of them.
+// FastExp2 is the hardware's approximation of [Value.Exp2]. Like all the fast forms, it is for floats of up to 32
+// bits, and flushes denormal sources and results to zero.
 func (x Value) FastExp2() Value {
 	return fast("FastExp2", func(x, _ Value) Value { return x.do(isa.V_EXP_F32, 0) }, x)
 }
 
-// FastExp is [Value.FastExp2] of a product. Its error grows with x, by about one unit in the last place for each 1.
+// FastExp is [Value.FastExp2] of x·log₂e. Its error is about |x| units in the last place.
 func (x Value) FastExp() Value {
 	return fast("FastExp", func(x, _ Value) Value { return x.Mul(Float(math.Log2E)).FastExp2() }, x)
 }
@@ -66,7 +66,7 @@ func (x Value) FastLog2() Value {
 	return fast("FastLog2", func(x, _ Value) Value { return x.do(isa.V_LOG_F32, 0) }, x)
 }
 
-// FastLog is a product of [Value.FastLog2].
+// FastLog is [Value.FastLog2] times ln 2.
 func (x Value) FastLog() Value {
 	return fast("FastLog", func(x, _ Value) Value { return x.FastLog2().Mul(Float(math.Ln2)) }, x)
 }

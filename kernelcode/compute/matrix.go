@@ -17,16 +17,18 @@ const (
 	maxDepth = 128
 )
 
-// Order says how a matrix lies in memory.
+// Order says how a matrix lies in memory. Its stride counts the elements from one row to the next in RowMajor order,
+// and from one column to the next in ColumnMajor order.
 type Order uint8
 
-// The orders. The stride of a matrix is the distance between its rows in the first, and between its columns in the second.
+// The orders.
 const (
 	RowMajor Order = iota + 1
 	ColumnMajor
 )
 
-// Fragment is a factor of a product of matrices, which the lanes of a wave hold together; see [Builder.MulAdd].
+// Fragment is a factor of a matrix product, which the lanes of a wave hold together. [Buffer.LoadA] and
+// [Buffer.LoadB] make one, for [Builder.MulAdd].
 type Fragment struct {
 	// Its parts are what each instruction takes or, without such instructions, the words of a whole row or column.
 	value Value
@@ -153,8 +155,8 @@ func (k *Builder) tileIndex(name string, b *Buffer, first, stride Value) Value {
 	return own.Add(k.each(t.Tile(), func(i int) *ssa.Value { return k.with(ssa.Mul, stride.parts[0], uint64(i*step)) }))
 }
 
-// LoadTile returns the tile whose element in row r and column c is at the index first + r*stride + c. It needs all
-// lanes of the wave, as do all methods for matrices. first may be a tile, to move each element by itself.
+// LoadTile returns the tile whose element in row r and column c is at the index first + r*stride + c. If first is a
+// tile, each element has its own. Like all methods for matrices, it needs all lanes of the wave to be active.
 func (b Buffer) LoadTile(first, stride Value) Value {
 	result := Value{k: cmp.Or(b.base.k, first.k)}
 	b.use(func(k *Builder) { result = b.Load(k.tileIndex("LoadTile", &b, first, stride)) }, first, stride)
@@ -166,13 +168,15 @@ func (b Buffer) StoreTile(first, stride, x Value) {
 	b.write(func(k *Builder) { b.Store(k.tileIndex("StoreTile", &b, first, stride), x) }, first, stride, x)
 }
 
-// LoadA returns the left factor of a product: a matrix of 16 rows and so many columns, from the index first on.
-// The depth is a multiple of 16, up to 128. The elements are [F16], [BF16] or [F32]. RowMajor is the faster order.
+// LoadA loads the left factor for [Builder.MulAdd]: a matrix of 16 rows and depth columns, which starts at the index
+// first. The depth is a multiple of 16, up to 128, and [Order] explains the stride. The elements are F16, BF16 or
+// F32. RowMajor is the faster order.
 func (b Buffer) LoadA(first, stride Value, depth int, order Order) Fragment {
 	return b.fragment("LoadA", false, first, stride, depth, order)
 }
 
-// LoadB returns the right factor: a matrix of so many rows and 16 columns; see [Buffer.LoadA]. ColumnMajor is the faster order.
+// LoadB loads the right factor: a matrix of depth rows and 16 columns; see [Buffer.LoadA]. ColumnMajor is the faster
+// order.
 func (b Buffer) LoadB(first, stride Value, depth int, order Order) Fragment {
 	return b.fragment("LoadB", true, first, stride, depth, order)
 }
@@ -248,11 +252,12 @@ func (k *Builder) loadRun(p place, bytes, words int) (parts []*ssa.Value) {
 	return parts
 }
 
-// MulAdd returns a*b + sum, a tile of [F32]. The factors have one type and one depth. It uses the target's MFMA or
-// WMMA instructions, and plain arithmetic where there are none. The order of the terms and their rounding are the
-// target's, so the last bits differ between targets.
+// MulAdd returns a*b + sum, as a tile of F32. The two factors must have the same type and depth. It uses the target's
+// MFMA or WMMA instructions, and plain arithmetic where there are none. The order of the terms and their rounding are
+// the target's, so the last bits differ between targets.
 //
-// It is an error if some lanes of the wave may not get here. A kernel with matrices traps if the grid leaves it a partial wave.
+// It is an error if some lanes of the wave might not get here. A kernel with matrices traps if the grid leaves it a
+// partial wave.
 func (k *Builder) MulAdd(a, b Fragment, sum Value) Value {
 	defer k.enter().leave()
 	if sum = k.coerce("MulAdd", sum, F32.Tile()); sum.typ == 0 || !k.owns(a.value) || !k.owns(b.value) || !k.hasAllLanes() {

@@ -14,7 +14,8 @@ import (
 // Buffer is an array in memory, whose elements are numbers or vectors. Its methods take an index of any integer type,
 // which counts elements. On a GPU nothing checks an index unless the buffer is [Buffer.Bounded].
 //
-// An index that is a vector or a tile reaches an element for each of its own.
+// If the index is a vector or a tile, each of its elements selects one element of the buffer, as in a gather or a
+// scatter.
 type Buffer struct {
 	base     Value // a U64, or a U32 in LDS and scratch memory
 	count    Value // of a bounded one
@@ -39,7 +40,8 @@ func (k *Builder) Buffer(name string, elem Type) Buffer {
 	return k.BufferAt(k.arg(name, U64, jit.Pointer), elem)
 }
 
-// BufferAt returns the array in global memory at an address, a [U64] that is a multiple of the size of a number.
+// BufferAt returns the array in global memory at an address. The address is a U64, and must be a multiple of the size
+// of elem's scalar type.
 func (k *Builder) BufferAt(address Value, elem Type) Buffer {
 	defer k.enter().leave()
 	if address = k.coerce("BufferAt", address, U64); address.typ == 0 || !k.isElement(elem) {
@@ -171,7 +173,7 @@ func (b Buffer) From(i Value) Buffer {
 	})
 }
 
-// As returns the same memory with elements of another type. In LDS, vectors are accessed fastest this way, since
+// As returns the same memory with elements of another type. This is the fastest way to access vectors in LDS, since
 // their addresses are then known to be aligned.
 func (b Buffer) As(elem Type) Buffer {
 	return b.view(func(k *Builder) bool {
@@ -183,9 +185,10 @@ func (b Buffer) As(elem Type) Buffer {
 	})
 }
 
-// ReadOnly promises that nothing writes a buffer in global memory while the kernel runs. Its loads can then pass
-// stores and barriers, and use the scalar cache. It is an error to load through the result in a kernel that writes
-// through b, or through a part of it. To promise less, call [Buffer.From] or [Buffer.Bounded] first.
+// ReadOnly promises that nothing writes a buffer in global memory while the kernel runs. Its loads can then move past
+// stores and barriers, and use the scalar cache. It is an error to load through the result in a kernel that also
+// writes through b, or through a part of b. If only a part is read-only, select it first with [Buffer.From] or
+// [Buffer.Bounded].
 func (b Buffer) ReadOnly() Buffer {
 	if b.space == jit.Global {
 		b.space, b.promisesPart = jit.Constant, b.resource != nil
@@ -193,16 +196,16 @@ func (b Buffer) ReadOnly() Buffer {
 	return b
 }
 
-// Coherent makes loads and stores pass the caches that are not shared within a scope; see [jit.Address.Coherent].
-// They must be of numbers with 32 or 64 bits.
+// Coherent returns the buffer with loads and stores that bypass the caches which are not shared within a scope; see
+// [jit.Address.Coherent]. They must be of numbers with 32 or 64 bits.
 func (b Buffer) Coherent(within jit.Scope) Buffer {
 	b.scope = within
 	return b
 }
 
-// Bounded returns the first n elements of a buffer in global memory, with the hardware's check of each index: outside
-// them a load gives zero, and a store does nothing. The lanes of a wave must agree on n and on the buffer's start.
-// At most 2³¹ elements count, and on gfx8 at most 4 GiB.
+// Bounded returns the first n elements of a buffer in global memory, and has the hardware check each index: outside
+// those elements a load gives zero, and a store does nothing. n and the buffer's start must be the same in all lanes
+// of a wave. The bound is at most 2³¹ elements, and on gfx8 at most 4 GiB.
 func (b Buffer) Bounded(n Value) Buffer {
 	return b.view(func(k *Builder) bool {
 		switch n = k.index("Bounded", n); {
@@ -225,7 +228,8 @@ func (b Buffer) Bounded(n Value) Buffer {
 }
 
 // Where returns the buffer with a condition on each access: where that is false, a load gives zero, and a store does
-// nothing. It is one [Bool], or has one for each element of the index. A bounded buffer needs no branch for it.
+// nothing. The condition is one Bool, or has a Bool for each element of the index. On a [Buffer.Bounded] buffer it
+// costs no branch.
 func (b Buffer) Where(cond Value) Buffer {
 	return b.view(func(k *Builder) bool {
 		if cond = k.coerce("Where", cond, Bool.shaped(cond.typ.shape())); b.isMasked {
@@ -263,7 +267,8 @@ func (k *Builder) address(b *Buffer, i Value) *ssa.Value {
 // Load returns the element at an index.
 func (b Buffer) Load(i Value) Value { return b.LoadVector(i, 1) }
 
-// LoadVector returns the vector of n elements from an index on. They must be numbers, unless n is 1.
+// LoadVector returns the vector of the n elements that start at an index. Unless n is 1, the elements of the buffer
+// must be scalars.
 func (b Buffer) LoadVector(i Value, n int) Value {
 	result := Value{k: cmp.Or(b.base.k, i.k)}
 	b.use(func(k *Builder) {
@@ -283,7 +288,8 @@ func (b Buffer) LoadVector(i Value, n int) Value {
 	return result
 }
 
-// Store writes x to the element at an index. A vector goes to an array of numbers from that index on.
+// Store writes x to the element at an index. If x is a vector and the elements are scalars, it fills consecutive
+// elements from that index on.
 func (b Buffer) Store(i, x Value) {
 	b.write(func(k *Builder) {
 		t := b.elem
@@ -460,9 +466,9 @@ func (k *Builder) store(p place, x Value) {
 	}
 }
 
-// Atomic applies an operation to the element at an index, an integer of 32 or 64 bits, and returns what that held.
-// [jit.AtomicMin] and [jit.AtomicMax] follow the sign of its type. An [F32] or an [F64] takes those two,
-// [jit.AtomicAdd] and [jit.AtomicSwap]. It orders no other access: see [Builder.Release].
+// Atomic applies an operation to the element at an index, and returns the old value of that element. Integers of 32
+// or 64 bits take every operation, and [jit.AtomicMin] and [jit.AtomicMax] are signed if the type is. An F32 or an
+// F64 takes those two, [jit.AtomicAdd] and [jit.AtomicSwap]. An atomic orders no other access: see [Builder.Release].
 func (b Buffer) Atomic(op jit.AtomicOp, i, x Value) Value {
 	switch t := b.elem; {
 	case t.is(unsigneds) && op == jit.AtomicMin:
@@ -473,7 +479,8 @@ func (b Buffer) Atomic(op jit.AtomicOp, i, x Value) Value {
 	return b.atomic("Atomic", ssa.Operation{Op: ssa.Atomic, Access: ssa.Access{Update: op}, Float: ssa.Float{IsFloat: b.elem.is(floats) && op != jit.AtomicSwap}}, i, x)
 }
 
-// CompareSwap stores x at an index if the element there has the bits of expected; see [Buffer.Atomic].
+// CompareSwap stores x at an index if the element there has the bits of expected, and returns the old value of that
+// element; see [Buffer.Atomic].
 func (b Buffer) CompareSwap(i, expected, x Value) Value {
 	return b.atomic("CompareSwap", ssa.Operation{Op: ssa.CompareSwap}, i, x, expected)
 }

@@ -9,12 +9,12 @@ import (
 	"github.com/amdgpu/amdgpu/isa"
 )
 
-// Value is a number, a truth, a vector or a tile that a kernel computes. It never changes; a [Var] does. It serves
-// until the end of the branch or the loop in which it was made.
+// Value is a number, a boolean, a vector or a tile that a kernel computes. It never changes; for a variable, use a
+// [Var]. It can be used until the end of the branch or the loop body in which it was made.
 //
-// The operands of a method must have one type. A scalar goes with a vector or a tile of its type, and then stands for
-// each element. An [Int] or a [Float] takes the type of the others, so at least one must have a type: compute with
-// constants alone in Go, or give one a type with [Builder.Const].
+// The operands of a method must have the same type, except that a scalar can be combined with a vector or a tile of
+// its type, and then applies to each element. A constant from [Int] or [Float] takes the type of the other operands,
+// so at least one must have a type. Compute with constants alone in Go, or give one a type with [Builder.Const].
 type Value struct {
 	k     *Builder
 	scope *scope
@@ -26,14 +26,16 @@ type Value struct {
 	packed   bool
 }
 
-// Int returns a constant that takes the type of the operands beside it, which must hold it exactly.
-// An unsigned type of 64 bits takes a negative one as its bits.
+// Int returns an untyped constant. It takes the type of the other operands, which must hold it exactly. As a U64, a
+// negative n stands for its bits.
 func Int(n int64) Value { return Value{typ: untypedInt, constant: uint64(n)} }
 
-// Float returns a constant that takes the type of the operands beside it, a float, and is rounded to that.
+// Float returns an untyped constant. It takes the type of the other operands, which must be a float, and is rounded
+// to that.
 func Float(x float64) Value { return Value{typ: untypedFloat, constant: math.Float64bits(x)} }
 
-// Const returns an [Int] or a [Float] with a type. Each element of a vector or a tile gets it. A [Bool] takes 0 or 1.
+// Const gives a type to a constant from [Int] or [Float]. For a vector or a tile, each element gets that value. A
+// Bool takes 0 or 1.
 func (k *Builder) Const(t Type, c Value) Value {
 	defer k.enter().leave()
 	if !k.isType(t) {

@@ -30,9 +30,9 @@ func (k *Builder) moveWords(name string, x Value, move func(word *ssa.Value) *ss
 	return k.fromWords(x.typ, words)
 }
 
-// Shuffle returns x as another lane of the wave has it. The lane is a [U32], and counts modulo the size of the wave.
-// If all lanes name the same one, it is a broadcast. A lane that is not active gives zero: the active ones are those
-// that have taken the same branches, and are in the same round of each loop.
+// Shuffle returns the value that x has in another lane of the wave. The lane is a U32, modulo the size of the wave.
+// If all lanes name the same one, this is a broadcast. A lane that is not active gives zero. The active lanes are
+// those that have taken the same branches, and are in the same iteration of each loop.
 func (k *Builder) Shuffle(x, lane Value) Value {
 	defer k.enter().leave()
 	if lane = k.coerce("Shuffle", lane, U32); lane.typ == 0 {
@@ -41,7 +41,7 @@ func (k *Builder) Shuffle(x, lane Value) Value {
 	return k.moveWords("Shuffle", x, func(word *ssa.Value) *ssa.Value { return k.op(ssa.Shuffle, word, lane.parts[0]) })
 }
 
-// ShuffleXor is [Builder.Shuffle] from the lane whose number differs from each one's own by the bits of a mask. It is faster.
+// ShuffleXor is [Builder.Shuffle] from the lane LaneID ^ mask, and is faster.
 func (k *Builder) ShuffleXor(x Value, mask int) Value {
 	defer k.enter().leave()
 	if lanes := k.Target().WaveSize(); mask < 0 || mask >= lanes {
@@ -56,7 +56,8 @@ func (k *Builder) swizzle(v *ssa.Value, and, or, xor uint8) *ssa.Value {
 	return k.add(ssa.Operation{Op: ssa.Swizzle, Words: v.Words, Imm: ssa.SwizzleMasks(and, or, xor)}, v)
 }
 
-// FirstLane returns x as the first active lane has it. The lanes are then known to agree on it.
+// FirstLane returns the value that x has in the first active lane. The optimizer knows that the result is the same in
+// all lanes.
 func (k *Builder) FirstLane(x Value) Value {
 	defer k.enter().leave()
 	return k.moveWords("FirstLane", x, func(word *ssa.Value) *ssa.Value { return k.op(ssa.FirstLane, word) })
@@ -71,19 +72,21 @@ func (k *Builder) Ballot(cond Value) Value {
 	return k.scalar(U64, k.add(ssa.Operation{Op: ssa.Ballot, Words: 2}, cond.parts[0]))
 }
 
-// WaveReduce combines x over the active lanes of the wave, and gives each the result. A vector goes element by element.
-// Floats are added as a balanced tree over the lanes, and those of 16 bits as singles that are rounded at the end.
+// WaveReduce combines x over the active lanes of the wave, and gives each lane the result. A vector is reduced
+// element by element. Floats are added as a balanced tree over the lanes; 16-bit floats are added in single precision
+// and rounded at the end.
 func (k *Builder) WaveReduce(r jit.Reduction, x Value) Value {
 	return k.reduction("WaveReduce", r, x, func(x Value) Value { return k.acrossWave(ssa.Reduce, r, x) })
 }
 
-// WaveScan gives each lane the [Builder.WaveReduce] of the active lanes up to itself, and with itself.
+// WaveScan is an inclusive scan: it gives each lane the [Builder.WaveReduce] of the active lanes up to and including
+// itself.
 func (k *Builder) WaveScan(r jit.Reduction, x Value) Value {
 	return k.reduction("WaveScan", r, x, func(x Value) Value { return k.acrossWave(ssa.Scan, r, x) })
 }
 
-// GroupReduce is [Builder.WaveReduce] over the work-group, whose size the configuration must fix. All of its
-// work-items must get here. It takes a little LDS, and a [Builder.BarrierLDS].
+// GroupReduce is [Builder.WaveReduce] over the whole work-group, whose size must be fixed by the WorkgroupSize of the
+// configuration. All of its work-items must get here. It uses a little LDS, and a [Builder.BarrierLDS].
 func (k *Builder) GroupReduce(r jit.Reduction, x Value) Value {
 	return k.reduction("GroupReduce", r, x, func(x Value) Value {
 		totals := k.waveTotals(r, x)

@@ -21,7 +21,7 @@ type Buffer struct {
 
 var errNilBuffer = errors.New("the buffer is nil")
 
-// Alloc returns a buffer of so many bytes, all of them zero.
+// Alloc returns a new buffer of size bytes, all of them zero.
 func (d *Device) Alloc(size int) (*Buffer, error) {
 	if size < 0 {
 		return nil, fmt.Errorf("%w: a buffer cannot have %d bytes", ErrRange, size)
@@ -45,7 +45,8 @@ func (b *Buffer) Address() uint64 { return b.memory.Address() + uint64(b.offset)
 // Size returns the buffer's size in bytes.
 func (b *Buffer) Size() int { return b.size }
 
-// Slice returns size bytes of the buffer from an offset on. They share its memory, and end with it.
+// Slice returns the size bytes of the buffer that start at offset. The result shares the memory of b, and is valid
+// until that is freed.
 func (b *Buffer) Slice(offset, size int) (*Buffer, error) {
 	if b == nil {
 		return nil, errNilBuffer
@@ -74,7 +75,7 @@ func (b *Buffer) Free() error {
 	})
 }
 
-// Number is the types that buffers are copied as. A half or a bfloat is a uint16.
+// Number is the set of types that can be copied to and from a [Buffer]. Copy a half or a bfloat as a uint16.
 type Number interface {
 	~int8 | ~int16 | ~int32 | ~int64 | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~float32 | ~float64
 }

@@ -25,14 +25,14 @@ type Device struct {
 	modules map[*Module]struct{}
 }
 
-// New returns the device of a driver of your own.
+// New returns a device for a [Driver] of your own, such as another emulator.
 func New(driver Driver) *Device {
 	d := &Device{driver: driver, info: driver.Info(), buffers: map[*Buffer]struct{}{}, modules: map[*Module]struct{}{}}
 	d.closing, d.abort = context.WithCancel(context.Background())
 	return d
 }
 
-// Driver returns what stands behind the device, for a driver that wraps it.
+// Driver returns the device's driver, so that a driver of your own can wrap it.
 func (d *Device) Driver() Driver { return d.driver }
 
 // Info describes the device.

@@ -8,8 +8,9 @@ import (
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
 
-// A Driver is what stands behind a [Device]: this library's emulator, a GPU's runtime, or an emulator of your own,
-// for [New]. It gets only calls that have been checked, from any goroutine, and none for what has been freed.
+// A Driver does the work of a [Device]: it is this library's emulator, a GPU's runtime, or an emulator of your own
+// that you give to [New]. Its methods can be called from any goroutine. The device checks each call first, and makes
+// none on what has been freed.
 type Driver interface {
 	// Info describes the device.
 	Info() Info
@@ -31,7 +32,7 @@ type Info struct {
 	Memory int64
 }
 
-// Memory is what a [Driver] has behind a [Buffer].
+// Memory is a [Driver]'s implementation of a [Buffer].
 type Memory interface {
 	// Address returns the address that kernels know it by.
 	Address() uint64
@@ -42,7 +43,7 @@ type Memory interface {
 	Free() error
 }
 
-// A Program is what a [Driver] has behind a [Module].
+// A Program is a [Driver]'s implementation of a [Module].
 type Program interface {
 	// Run runs a kernel to its end, and does not keep d. If ctx ends first, Run may return while the kernel goes on;
 	// the driver's later calls must then wait for it.
@@ -53,8 +54,8 @@ type Program interface {
 	Unload() error
 }
 
-// StackSize is the scratch memory, in bytes, of each work-item of a kernel that has a dynamic stack, as a recursive
-// one does. HIP 6 gives no more.
+// StackSize is the scratch memory, in bytes, that each work-item gets if its kernel has a dynamic stack, as a
+// recursive kernel does. HIP 6 allows no more.
 const StackSize = 16 << 10
 
 // A Dispatch is a launch that has been checked, for a [Driver].
@@ -65,18 +66,19 @@ type Dispatch struct {
 	Grid, Group [3]int
 	// DynamicLDS is the bytes of LDS that follow the kernel's own. They include those of the arguments.
 	DynamicLDS int
-	// Args is the whole block of arguments. It is for the driver to fill in the hidden ones.
+	// Args is the whole block of arguments. The driver must fill in the hidden ones.
 	Args []byte
 }
 
-// A QueueDriver is a [Driver] that has queues of its own. For any other, each [Stream] is a goroutine.
+// A QueueDriver is a [Driver] that has queues of its own. With any other driver, each [Stream] is a goroutine that
+// calls [Program.Run].
 type QueueDriver interface {
 	Driver
 	// NewQueue returns a queue that waits for no other.
 	NewQueue() (Queue, error)
 }
 
-// A Queue is what a [QueueDriver] has behind a [Stream].
+// A Queue is a [QueueDriver]'s implementation of a [Stream].
 type Queue interface {
 	// Enqueue has a kernel run after those before it. It does not keep d.
 	Enqueue(p Program, d *Dispatch) error

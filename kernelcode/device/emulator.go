@@ -24,9 +24,10 @@ func Emulator(t isa.Target) (*Device, error) {
 	})
 }
 
-// EmulatorFunc is [Emulator] with a function that calls p.Run for each launch. That is the way to all else that the
-// emulator offers: the function can change l's settings, to leave a check out, to trace or to profile, and it gets the
-// Stats. Each stream calls it from a goroutine of its own. It must not call the device.
+// EmulatorFunc is [Emulator] with a function of yours around each launch, which must call p.Run. It gives access to
+// the rest of package emulator: the function can change l, for example to skip a check, to trace or to profile, and
+// it gets the Stats that p.Run returns. Each stream calls it from a goroutine of its own. It must not call the
+// device.
 func EmulatorFunc(t isa.Target, run func(ctx context.Context, p *emulator.Program, l emulator.Launch) error) (*Device, error) {
 	if !t.Valid() {
 		return nil, fmt.Errorf("%w: %v is no target", ErrTarget, t)

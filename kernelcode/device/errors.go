@@ -16,7 +16,7 @@ var (
 	ErrNotFound = errors.New("not found")
 	// ErrLaunch says that a launch's sizes or arguments do not suit its kernel. Nothing has run. It is the emulator's ErrLaunch.
 	ErrLaunch = launch.ErrLaunch
-	// ErrLimit is matched as well if they are past a limit. It is the emulator's ErrLimit.
+	// ErrLimit is matched along with ErrLaunch if a size is past a limit. It is the emulator's ErrLimit.
 	ErrLimit = launch.ErrLimit
 	// ErrRange says that a size or an offset does not suit its buffer.
 	ErrRange = errors.New("out of range")

@@ -10,7 +10,7 @@ import (
 	"github.com/amdgpu/amdgpu/kernelcode"
 )
 
-// Launch is the sizes of a launch.
+// Launch gives the sizes of a launch.
 type Launch struct {
 	// Grid is the number of work-items, not of work-groups, along x, y and z. Along y and z, 0 counts as 1. Exactly
 	// these run: where Group does not divide Grid, the last work-group is smaller. Kernels from HIP's compiler take
@@ -23,11 +23,11 @@ type Launch struct {
 	DynamicLDS int
 }
 
-// LDS is an argument that gives each work-group so many more bytes of LDS, and passes their address. It is for a
+// LDS is an argument that adds that many bytes to the LDS of each work-group, and passes their address. It is for a
 // jit.LDSPointer, or a __local pointer of OpenCL.
 type LDS int
 
-// SizeOfLDS returns the size in bytes.
+// SizeOfLDS returns n. It marks the type for the code that packs arguments, which the PackArgs of package jit shares.
 func (n LDS) SizeOfLDS() int { return int(n) }
 
 // Address is an argument that passes a pointer unchecked: 0 for null, or memory that another library has allocated.

@@ -18,7 +18,8 @@ import (
 // costs far more than building.
 func (d *Device) Load(codeObject []byte) (*Module, error) { return d.load(codeObject, nil) }
 
-// Compiled is a code object that knows its source, as a *jit.Kernel and an *hsail.Program do.
+// Compiled is a code object together with what is known of its source, for [Device.LoadCompiled]. A *jit.Kernel and
+// an *hsail.Program implement it.
 type Compiled interface {
 	// CodeObject returns the object.
 	CodeObject() []byte
@@ -26,8 +27,9 @@ type Compiled interface {
 	Load(*emulator.Device) (*emulator.Program, error)
 }
 
-// LoadCompiled is [Device.Load] for what this library has built. In the emulator, faults then name lines of the
-// source, and the checks that need the source apply. On a GPU there is no difference.
+// LoadCompiled is [Device.Load] for a kernel that this library has built. In the emulator, faults and profiles then
+// name lines of the source, Printf and Assert work, and the checks that need the source apply. On a GPU there is no
+// difference.
 func (d *Device) LoadCompiled(c Compiled) (*Module, error) {
 	if v := reflect.ValueOf(c); !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {
 		return nil, fmt.Errorf("%w: it is nil (has building it failed?)", ErrObject)

@@ -40,9 +40,9 @@ func (d *Device) NewStream() (*Stream, error) {
 	return s, nil
 }
 
-// Launch checks a launch as [Module.Launch] does, and queues it. It copies the arguments, and waits only while the
-// queue is full. What goes wrong once the kernel runs is returned by [Stream.Wait]. Until then the stream drops its
-// later launches, and the device's copies and launches fail with the same error.
+// Launch checks a launch as [Module.Launch] does, and queues it. It copies the arguments, and blocks only while the
+// queue is full. If the kernel fails as it runs, [Stream.Wait] returns the error. Until Wait is called, the stream
+// drops its later launches, and the device's copies and launches fail with the same error.
 func (s *Stream) Launch(m *Module, kernel string, l Launch, args ...any) error {
 	if !s.life.use() {
 		return errStreamClosed
@@ -70,8 +70,8 @@ func (s *Stream) pendingFailure() error {
 	return nil
 }
 
-// Wait returns when all that the stream has been given has ended, with the first failure since the last Wait.
-// If ctx ends first, it returns ctx.Err(), and the kernels go on.
+// Wait returns when all of the stream's launches have ended, with the first failure since the last Wait. If ctx ends
+// first, it returns ctx.Err(), and the kernels keep running.
 func (s *Stream) Wait(ctx context.Context) error {
 	if !s.life.use() {
 		return errStreamClosed
@@ -108,9 +108,9 @@ func (s *Stream) drain(ctx context.Context, isOwner bool) error {
 	return nil
 }
 
-// Time calls queue, which launches kernels on the stream, and waits as [Stream.Wait] does. It returns the time that the
-// device took from the start of the first to the end of the last, with any gaps: on a GPU by the GPU's clock, and in the
-// emulator the time that emulating them took.
+// Time calls queue, which launches kernels on the stream, and then waits as [Stream.Wait] does. It returns the time
+// from the start of the first kernel to the end of the last, including any gaps. On a GPU that is measured by the
+// GPU's clock, and in the emulator it is the time that the emulation took.
 func (s *Stream) Time(ctx context.Context, queue func() error) (time.Duration, error) {
 	if !s.life.use() {
 		return 0, errStreamClosed

@@ -53,7 +53,8 @@ type Launch struct {
 	// Workers is how many work-groups run at once, up to 1024. 0 is GOMAXPROCS. It does not change the result: atomics
 	// come in the same order every time. A work-group can wait for one that is less than 64, or Workers, after it.
 	Workers int
-	// Shuffle, unless it is 0, is the seed of another order of the work-groups, and of the waves' instructions.
+	// Shuffle, unless it is 0, is a seed that runs the work-groups in another order, and interleaves their waves
+	// differently.
 	Shuffle uint64
 	// Skip is the checks to leave out.
 	Skip Checks

@@ -16,7 +16,7 @@ type Profile struct {
 	Samples []Sample
 }
 
-// A Sample is what one instruction did in one run. Its figures are counts, and say nothing of time.
+// A Sample counts what one instruction did in one run. It says nothing about time.
 type Sample struct {
 	Kernel string
 	Place
@@ -27,9 +27,10 @@ type Sample struct {
 
 	// Runs is how often a wave ran it, and Lanes the sum of the active lanes if it is a vector instruction.
 	Runs, Lanes uint64
-	// BankConflicts is the passes that LDS needed, beyond the least, because lanes reached several words of one bank.
+	// BankConflicts is the number of extra passes through LDS, which are needed when lanes reach different words of
+	// one bank.
 	BankConflicts uint64
-	// CacheLines is the sum of the lines of global memory that each of its runs touched.
+	// CacheLines is the number of cache lines of global memory that it touched, summed over the times that it ran.
 	CacheLines uint64
 }
 

@@ -101,8 +101,8 @@ func (d *Device) LoadParsed(file *object.File) (*Program, error) {
 	return p, nil
 }
 
-// Unload takes the program out of its device, which otherwise keeps it for good. Runs that have started go on. Later
-// ones are an [ErrLaunch], and to other programs its variables are then out of bounds.
+// Unload takes the program out of its device, which otherwise keeps it for good. Runs that have started go on, and
+// later ones fail with [ErrLaunch]. For other programs, an access to its variables is then out of bounds.
 func (p *Program) Unload() {
 	p.mu.Lock()
 	p.codes = nil

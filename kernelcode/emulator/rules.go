@@ -2,8 +2,9 @@ package emulator
 
 import "github.com/amdgpu/amdgpu/internal/machine/hazard"
 
-// Rules is a choice among the rules for waits and hazards, which docs/hazards.md lists by name. The zero value is the
-// default: the rules for which there is evidence, and against which there is no shipped code.
+// Rules is a selection of the rules for waits and hazards, which docs/hazards.md lists by name. Make one with
+// [ParseRules]. The zero value is the default: the rules that have evidence behind them, and that no shipped code
+// contradicts.
 type Rules hazard.Rules
 
 // ParseRules reads a list of names between commas, from left to right. A name is that of a rule, or one of the groups

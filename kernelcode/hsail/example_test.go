@@ -27,11 +27,10 @@ func ExampleCompile() {
 	}
 
 	var device emulator.Device
-	loaded, err := device.Load(program.Object)
+	loaded, err := program.Load(&device) // its faults name lines of the HSAIL
 	if err != nil {
 		log.Fatal(err)
 	}
-	loaded.Source = program.Source // so that faults name their line of HSAIL
 	out := device.Alloc(4 * 6)
 	_, err = loaded.Run(context.Background(), emulator.Launch{Grid: [3]int{6}, Group: [3]int{32}, Args: []emulator.Arg{out}})
 	fmt.Println(emulator.Download[uint32](out), err)

@@ -49,7 +49,7 @@ func (p *Program) Source(kernel string, offset int) string {
 	return ""
 }
 
-// CodeObject returns p.Object. With [Program.Load], it lets a device's LoadCompiled take the program.
+// CodeObject returns p.Object. Together with [Program.Load], it implements the interface Compiled of package device.
 func (p *Program) CodeObject() []byte { return p.Object }
 
 // Load loads the program into an emulated device. Its faults name lines of the HSAIL.

@@ -94,5 +94,5 @@ func (k *Kernel) emulatorArgs(values []any) ([]emulator.Arg, error) {
 	return args, nil
 }
 
-// CodeObject returns k.Object. With [Kernel.Load], it lets a device's LoadCompiled take the kernel.
+// CodeObject returns k.Object. Together with [Kernel.Load], it implements the interface Compiled of package device.
 func (k *Kernel) CodeObject() []byte { return k.Object }

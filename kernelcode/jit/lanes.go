@@ -26,7 +26,7 @@ func (b *Builder) Ballot(dst, cond operand.SReg) operand.SReg {
 	return b.setKind(dst, U64.kind())
 }
 
-// FirstLane sets dst, of any width, to x as the first active lane has it.
+// FirstLane sets dst, of any width, to the value that x has in the first active lane.
 func (b *Builder) FirstLane(dst, x operand.Any) operand.Any {
 	b.enter()
 	if k, ok := b.laneSource(dst, x); ok {
@@ -52,9 +52,9 @@ func (b *Builder) laneSource(dst, x operand.Any) (kind, bool) {
 
 func (b *Builder) scalarFor(dst operand.Any) operand.Any { return b.register(mir.Scalar, dst.Count()) }
 
-// Shuffle sets dst, of any width, to x as another lane has it. The lane counts modulo the size of the wave, and one that
-// is not active gives zero. If it is a scalar or a constant this is a broadcast, and dst may be scalar.
-// In a wave of 64 on gfx10 and gfx11 it takes a round for each different lane.
+// Shuffle sets dst, of any width, to the value that x has in another lane. The lane counts modulo the size of the
+// wave, and one that is not active gives zero. If the lane is a scalar or a constant, this is a broadcast, and dst
+// may be scalar. In wave64 on gfx10 and gfx11, it loops once for each distinct lane that is named.
 func (b *Builder) Shuffle(dst, x, lane operand.Any) operand.Any {
 	b.enter()
 	k, ok := b.laneSource(dst, x)
@@ -111,7 +111,8 @@ func (b *Builder) shuffleInTurns(dst, x, lane operand.Any) {
 	b.jump(b.maskOfSCC(0), false, again)
 }
 
-// Swizzle is [Builder.Shuffle] from the lane (own & and | or) ^ xor, for masks from 0 to 63. It is faster.
+// Swizzle is [Builder.Shuffle] from the lane (LaneID & and | or) ^ xor, for masks from 0 to 63. It is faster than
+// Shuffle.
 func (b *Builder) Swizzle(dst operand.VReg, x operand.Any, and, or, xor int) operand.VReg {
 	b.enter()
 	const everyLane = 63

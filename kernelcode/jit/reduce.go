@@ -23,8 +23,8 @@ const (
 	ReduceXor
 )
 
-// Identity returns the bits of the number that changes no other of a type with 32 or 64 bits. For the minimum and the
-// maximum of floats that is a NaN.
+// Identity returns the bits of r's identity element for a type of 32 or 64 bits: the value to give a lane that should
+// not count. For the minimum and the maximum of floats it is a NaN.
 func (r Reduction) Identity(t Type) uint64 {
 	ones := uint64(math.MaxUint64) >> (64 - 8*t.Size())
 	switch sign := ones - ones>>1; {
@@ -66,7 +66,8 @@ func (b *Builder) WaveReduce(r Reduction, t Type, dst, x operand.Any) operand.An
 	return b.setKind(dst, t.kind())
 }
 
-// WaveScan sets dst, in each lane, to the [Builder.WaveReduce] of the active lanes up to that one, and with it.
+// WaveScan is an inclusive scan: in each lane it sets dst to the [Builder.WaveReduce] of the active lanes up to and
+// including that one.
 func (b *Builder) WaveScan(r Reduction, t Type, dst operand.VReg, x operand.Any) operand.VReg {
 	b.enter()
 	if isScalar(dst) {

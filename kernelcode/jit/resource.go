@@ -20,8 +20,8 @@ type Resource struct {
 // maxStride is the size of the largest record, in bytes.
 const maxStride = 1<<14 - 1
 
-// Resource returns the array of count records at an address, each of stride bytes. The address and the count, which is
-// unsigned, must be scalars or constants. On gfx8 the records past 4 GiB are outside.
+// Resource returns a bounds-checked array of count records that starts at a, each of stride bytes. The address and
+// the count, which is unsigned, must be scalars or constants. On gfx8, records past 4 GiB count as out of bounds.
 func (b *Builder) Resource(a Address, stride int, count operand.Any) Resource {
 	b.enter()
 	r := Resource{b.register(mir.Scalar, 4), stride, a.space}

@@ -32,8 +32,9 @@ func (b *Builder) Barrier() {
 	b.invalidate(Workgroup)
 }
 
-// BarrierLDS is [Builder.Barrier] for LDS alone. Loads from global memory stay in flight across it, but on gfx8 and on
-// gfx9 before gfx90a, where a wave that waits for memory at a barrier can hang the others.
+// BarrierLDS is [Builder.Barrier] for LDS alone, so loads from global memory stay in flight across it. On gfx8, and
+// on gfx9 before gfx90a, it still waits for them, because there a wave that waits for memory at a barrier can hang
+// the others.
 func (b *Builder) BarrierLDS() {
 	b.enter()
 	switch {

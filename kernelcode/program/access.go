@@ -14,8 +14,8 @@ import (
 	"github.com/amdgpu/amdgpu/operand"
 )
 
-// Access is a place in memory that an instruction is about to use, in virtual registers of the code before it.
-// [encoding.Raw.MemoryAccess] tells its space and its size.
+// Access is a place in memory that an instruction is about to use. Its fields are virtual registers of the inserted
+// code that has called [Inst.Accesses]. [encoding.Raw.MemoryAccess] gives the space and the size of the access.
 type Access struct {
 	// Address is a pair of registers: scalar ones for a scalar access, and else vector ones. In LDS, GDS and scratch
 	// memory it is the offset there. Through a buffer resource it is the global address that the resource gives.
@@ -24,8 +24,8 @@ type Access struct {
 	InRange operand.SReg
 }
 
-// HasAddress reports whether the instruction reaches memory at addresses that [Inst.Accesses] can compute. Those of
-// images have coordinates instead.
+// HasAddress reports whether the instruction accesses memory at addresses that [Inst.Accesses] can compute. It is
+// false for image instructions, which have coordinates instead.
 func (i Inst) HasAddress() bool {
 	switch x := effects.Of(engine.Raw(i.Raw)); i.Family() {
 	case isa.FamilySMEM:
@@ -38,8 +38,9 @@ func (i Inst) HasAddress() bool {
 	return false
 }
 
-// Accesses emits what computes the instruction's addresses: one, or two for such as ds_read2_b32. Call it within the
-// code that [Inst.Before] or [Inst.Replace] is given, and outside [Once]. Without [Inst.HasAddress] it returns none, and is an error.
+// Accesses emits code that computes the addresses which the instruction is about to use. There is one, or two for an
+// instruction such as ds_read2_b32. Call it inside the function that you give to [Inst.Before] or [Inst.Replace], and
+// outside [Once]. Unless [Inst.HasAddress] is true, it returns nil and makes [Program.Build] fail.
 func (i Inst) Accesses(b *jit.Builder) []Access {
 	if !i.HasAddress() {
 		i.fail(fmt.Errorf("%v has no address that can be computed (see HasAddress)", i.Raw))

@@ -6,7 +6,8 @@ import (
 	"sort"
 )
 
-// Addresses says where [Program.Build] has put the instructions. It is safe for concurrent use.
+// Addresses maps the addresses of instructions between the original object and the one that [Program.Build] has
+// returned. It is safe for concurrent use.
 type Addresses struct {
 	// Both are in the order of their addresses: the old ones, and the new ones.
 	before, after []*body
@@ -25,9 +26,9 @@ func (b *builder) addresses() *Addresses {
 	return a
 }
 
-// New returns the new address of an instruction, which is after the code that was inserted before it. It reports false
-// if no instruction started at the old one, or if that is gone: removed, replaced, never reached, or a hint that an edit
-// has made wrong, such as s_clause.
+// New returns the new address of the instruction at an old one. That is the instruction's own address, after any code
+// that was inserted before it. It reports false if no instruction started at the old address, or if the instruction
+// is gone because it was removed, replaced, unreachable, or a hint such as s_clause that an edit made wrong.
 func (a *Addresses) New(old uint64) (address uint64, ok bool) {
 	n := sort.Search(len(a.before), func(i int) bool { return a.before[i].f.Address > old })
 	if n == 0 {
@@ -41,8 +42,9 @@ func (a *Addresses) New(old uint64) (address uint64, ok bool) {
 	return b.address + uint64(b.place(i)), true
 }
 
-// Old returns the old address of the instruction that has a new one, as that of a fault or a sample. For inserted code
-// it gives that of the instruction which the code stands at. It reports false for an address that is in no function.
+// Old returns the original address for a new one, such as the address of a fault or of a sample. For inserted code it
+// reports inserted, and returns the address of the instruction at which the code was inserted. ok is false for an
+// address that is in no function.
 func (a *Addresses) Old(address uint64) (old uint64, inserted, ok bool) {
 	n := sort.Search(len(a.after), func(i int) bool { return a.after[i].address > address })
 	if n == 0 || address-a.after[n-1].address >= uint64(len(a.after[n-1].bytes)) {

@@ -44,8 +44,9 @@ func (i Inst) After(code func(b *jit.Builder)) {
 	}
 }
 
-// Replace puts code in the place of the instruction. Those of VCC, EXEC, M0 and SCC that the instruction writes keep
-// what the code leaves in them. To set SCC, use an instruction in capitals. Code in the place of a branch falls through.
+// Replace puts code in the place of the instruction. If the instruction writes VCC, EXEC, M0 or SCC, that register
+// keeps what the code leaves in it; the others are restored. To set SCC, use an instruction method such as
+// S_CMP_EQ_U32. Code that replaces a branch falls through.
 func (i Inst) Replace(code func(b *jit.Builder)) {
 	s := i.compile(code)
 	if s == nil {
@@ -99,8 +100,8 @@ func (b *Block) Append(code func(b *jit.Builder)) {
 	}
 }
 
-// Once emits body for just one lane, the first, whichever lanes are active and even if none is. That is how inserted
-// code does something once for the wave, such as counting it.
+// Once emits body for lane 0 alone, whichever lanes are active, and even if none is. Inserted code uses it to do
+// something once for the whole wave, such as counting the wave.
 func Once(b *jit.Builder, body func()) {
 	f, saved := mir.FuncOf(b), b.Mask()
 	setEXEC := func(to operand.Any) {

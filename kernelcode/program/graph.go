@@ -39,7 +39,7 @@ func (f *Function) findBlocks() {
 	}
 }
 
-// Loop is blocks each of which can lead to every other without leaving them.
+// Loop is a set of blocks, each of which can reach every other without leaving the set.
 type Loop struct {
 	// Header is the block at which it is entered. If there are several, it is the first.
 	Header *Block

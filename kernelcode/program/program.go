@@ -49,9 +49,9 @@ type Function struct {
 	// Address is that of its first instruction, and Size counts its bytes.
 	Address uint64
 	Size    int
-	// Target has its wave size.
+	// Target is the object's target, with this function's wave size.
 	Target isa.Target
-	// Kernel is nil unless it is one.
+	// Kernel is nil unless the function is a kernel.
 	Kernel *object.Kernel
 	// Blocks are those that can be reached, in the order of their addresses. The first is the entry. A kernel with
 	// preloaded arguments can also start at its second entry, 256 bytes on.
@@ -81,15 +81,15 @@ type Function struct {
 // String returns the function's name.
 func (f *Function) String() string { return f.Name }
 
-// Block is a run of instructions that the wave enters only at its start. It ends at a branch or a call. Lanes part
-// ways through EXEC, which starts no block.
+// Block is a basic block: a run of instructions that the wave enters only at its start, and that ends at a branch or
+// a call. Lanes diverge through EXEC, and a change of EXEC does not start a new block.
 type Block struct {
 	Function *Function
 	// Index is its place in Function.Blocks.
 	Index int
 	// Address is that of its first instruction.
 	Address uint64
-	// Insts has at least one.
+	// Insts are its instructions, of which there is at least one.
 	Insts []Inst
 	// Successors are the blocks of its function that can run next: first the one that it falls through or that its call
 	// returns to, and then those that it branches to. Predecessors are those that have it as a successor.

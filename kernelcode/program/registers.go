@@ -34,10 +34,10 @@ func (r Registers) All() iter.Seq[operand.Any] {
 	}
 }
 
-// VGPRs returns how many of those the set has.
+// VGPRs returns the number of VGPRs in the set.
 func (r Registers) VGPRs() int { return r.set.Count(mir.Vector) }
 
-// AGPRs returns how many of those the set has.
+// AGPRs returns the number of AGPRs in the set.
 func (r Registers) AGPRs() int { return r.set.Count(mir.Accumulator) }
 
 // SGPRs returns how many numbered scalar registers the set has.
@@ -63,9 +63,9 @@ func (r Registers) String() string {
 
 func public(v value.Value) operand.Any { return operand.Any{Value: operand.Value(v)} }
 
-// Live returns the registers whose values before the instruction may still be read, in any lane: also in one that
-// EXEC has switched off for now. It errs on the side of life. A call counts as a read of all that its callees read,
-// and a return of all that is live after any call of its function.
+// Live returns the registers whose values before the instruction may still be read in any lane, including lanes that
+// are inactive for now. Where it cannot tell, a register counts as live. A call counts as a read of all that its
+// callees read, and a return as a read of all that is live after any call of its function.
 func (i Inst) Live() Registers {
 	f := i.Block.Function
 	if f.program.crossings == nil {
@@ -81,8 +81,9 @@ func (i Inst) Live() Registers {
 	return Registers{f.live[i.index]}
 }
 
-// Free returns the registers that code before the instruction can overwrite in all lanes without changing what the
-// kernel does. They are those that are not live, of VCC, SCC, M0, and the numbered ones that the wave has.
+// Free returns the registers that code before the instruction can overwrite, in all lanes, without changing what the
+// kernel does. These are the registers that are not live, among VCC, SCC, M0 and the numbered registers that the wave
+// has.
 func (i Inst) Free() Registers {
 	var free liveness.Set
 	free.AddFirst(i.Block.Function.limits().have)

@@ -67,13 +67,28 @@ func TestGoSnippetsAreCodeThatRuns(t *testing.T) {
 	}
 }
 
+// anchors returns those of a page's headings, as GitHub spells them.
+func anchors(page string) (all []string) {
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(page, -1) {
+		words := regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(heading[1]), "")
+		all = append(all, "#"+strings.ReplaceAll(words, " ", "-"))
+	}
+	return all
+}
+
 func TestLinksLeadToFiles(t *testing.T) {
 	pages := files(t, ".md")
 	for page, text := range pages {
 		prose := regexp.MustCompile("(?s)```.*?```|`[^`]*`").ReplaceAllString(text, "")
-		for _, link := range regexp.MustCompile(`\]\(([\w./-]+)(#[\w-]*)?\)`).FindAllStringSubmatch(prose, -1) {
-			if _, err := fs.Stat(module, path.Join(path.Dir(page), link[1])); err != nil {
+		for _, link := range regexp.MustCompile(`\]\(([\w./-]*)(#[\w-]*)?\)`).FindAllStringSubmatch(prose, -1) {
+			file := page
+			if link[1] != "" {
+				file = path.Join(path.Dir(page), link[1])
+			}
+			if _, err := fs.Stat(module, file); err != nil {
 				t.Errorf("%s: %v", page, err)
+			} else if link[2] != "" && !slices.Contains(anchors(pages[file]), link[2]) {
+				t.Errorf("%s: %s has no heading for %s", page, file, link[2])
 			}
 		}
 		if strings.HasPrefix(page, "docs/") && !strings.Contains(pages["README.md"], "("+page+")") {

@@ -27,7 +27,7 @@ import (
 	"github.com/amdgpu/amdgpu/kernelcode/device"
 )
 
-// Options says how much to try.
+// Options sizes a [Run]. The zero value is a run of 30,000 instructions.
 type Options struct {
 	// Seed chooses the instructions and their inputs. The same seed and count give the same findings.
 	Seed uint64
@@ -37,7 +37,8 @@ type Options struct {
 	Timeout time.Duration
 	// Progress, if set, is called now and then with the number of instructions that are done.
 	Progress func(done, total int64)
-	// Trace, if set, is called before the device runs an instruction. It names the one on which a runtime ends the process.
+	// Trace, if set, is called before the device runs each instruction. If a runtime ends the process, the last call
+	// names the instruction that is to blame.
 	Trace func(encoding.Raw)
 }
 
@@ -58,12 +59,12 @@ type run struct {
 	around   *suspect // the differences that stay when the instruction is left out
 }
 
-// Run compares a device with the emulator, on those of a generator's instructions that the ALUs run. The generator's
-// target must be one that the device runs, such as dev.Target().
+// Run compares a device with the emulator, on those of g's instructions that belong to the scalar or the vector ALU.
+// The generator's target must be one that the device runs, such as dev.Target().
 //
-// An instruction on which the device returns an error or panics, as it loads the kernel or launches it, is a finding, but
-// one whose error matches [errors.ErrUnsupported] is skipped. If ctx ends, a kernel hangs, or another call of the device fails, Run returns
-// the error with the report so far, whose findings may not be minimal.
+// If the device returns an error or panics as it loads or launches an instruction's kernel, that is a finding, unless
+// the error matches [errors.ErrUnsupported], which skips the instruction. If ctx ends, a kernel hangs, or another
+// call of the device fails, Run returns the error together with the report so far, whose findings may not be minimal.
 func Run(ctx context.Context, g *fuzz.Generator, dev *device.Device, opts Options) (report *Report, err error) {
 	if opts.Count < 0 || opts.Timeout < 0 {
 		return nil, fmt.Errorf("the count (%d) or the timeout (%v) is negative", opts.Count, opts.Timeout)

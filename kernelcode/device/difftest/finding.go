@@ -46,9 +46,10 @@ const (
 type Finding struct {
 	// Kind says how they differ.
 	Kind Kind `json:"kind"`
-	// Cause says what it takes. It is "any operands" or "some values" for a fault of one operation, and otherwise traits
-	// that are joined by " and ": those of package fuzz, such as "clamp" or "literal"; "float mode"; "inactive lanes"; or
-	// an encoding family. If the device differs even without the instruction, it is "the loads and stores around the instruction".
+	// Cause says what it takes for the results to differ. For a fault of one operation it is "any operands" or "some
+	// values". Otherwise it lists traits, joined by " and ": those of package fuzz, such as "clamp" or "literal";
+	// "float mode"; "inactive lanes"; or an encoding family. If the device differs even without the instruction, it
+	// is "the loads and stores around the instruction".
 	Cause string `json:"cause"`
 	// Ops lists the operations that it was seen in, and Hits counts the instructions.
 	Ops  []isa.Op `json:"-"`
@@ -64,7 +65,7 @@ type Finding struct {
 	Lane     int         `json:"lane"`
 	Want     uint32      `json:"want"`
 	Got      uint32      `json:"got"`
-	// Message is the device's error, which takes their place.
+	// Message is the device's error, for a [Failure]. The four fields above are then zero.
 	Message string `json:"message,omitempty"`
 }
 

@@ -24,7 +24,7 @@ import (
 var (
 	// ErrNoRuntime says that HIP's library cannot be loaded.
 	ErrNoRuntime = errors.New("no HIP runtime")
-	// ErrNoGPU says that HIP is there, and has no such GPU.
+	// ErrNoGPU says that HIP is installed, but finds no GPU with that index.
 	ErrNoGPU = errors.New("no AMD GPU")
 )
 
@@ -59,8 +59,8 @@ func Devices() ([]device.Info, error) {
 	return infos, nil
 }
 
-// Open returns the GPU with an index, from 0. HIP_VISIBLE_DEVICES chooses which there are.
-// If there is none, the error is [ErrNoRuntime] or [ErrNoGPU].
+// Open returns the GPU with an index, which counts from 0 among those that HIP_VISIBLE_DEVICES allows. If there is
+// none, the error matches [ErrNoRuntime] or [ErrNoGPU].
 func Open(index int) (*device.Device, error) {
 	lib, err := load()
 	if err != nil {
