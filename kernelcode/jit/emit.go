@@ -142,7 +142,9 @@ func (b *Builder) branch(op isa.Op, to mir.Label, operands ...operand.Any) {
 // noteABI records what an instruction needs of the prologue and the descriptor.
 func (b *Builder) noteABI(raw engine.Raw, operands []value.Value) {
 	for _, v := range operands {
-		b.abi.namesFlatScratch = b.abi.namesFlatScratch || inner(operand.FlatScratch).Overlaps(v)
+		if v.Kind() == value.Special && inner(operand.FlatScratch).Overlaps(v) {
+			b.abi.namesFlatScratch = true
+		}
 	}
 	b.abi.usesFlat = b.abi.usesFlat || engine.FamilyOf(raw) == table.FamilyFLAT && effects.Of(raw).Space != access.Global
 }

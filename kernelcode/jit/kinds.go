@@ -122,13 +122,14 @@ func (b *Builder) now() int32 { return int32(len(b.f.Code)) + 1 }
 
 // contents returns what is known of the units of x, and the number of the first. Only virtual registers and VCC have any.
 func (b *Builder) contents(x operand.Any) ([]content, int32) {
-	if b.closed || b.f.Trusted || b.f.CheckOwner(inner(x)) != nil {
+	if b.closed || b.f.Trusted || b.f.Regs.IsForeign(inner(x)) {
 		return nil, 0
 	}
 	first, count := b.f.Regs.UnitsOf(inner(x))
 	k := &b.work.kinds
 	if more := int(first+count) - len(k.units); more > 0 {
-		k.units = append(reuse.Grown(k.units, more), make([]content, more)...)
+		const spare = 32 // so that not each new register comes here
+		k.units = append(reuse.Grown(k.units, more+spare), make([]content, more+spare)...)
 	}
 	return k.units[first : first+count], first
 }

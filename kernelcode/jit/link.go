@@ -3,6 +3,7 @@ package jit
 import (
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
@@ -14,10 +15,24 @@ func Link(kernels ...*Kernel) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	o := object.Object{Target: kernels[0].Target, Version: kernels[0].Version}
+	o := objects.Get().(*object.Object)
+	o.Reset(kernels[0].Target, kernels[0].Version)
+	file, err := link(o, kernels, data)
+	if err == nil && len(file) <= largestKeptObject {
+		objects.Put(o)
+	}
+	return file, err
+}
+
+// objects keeps the sections of small code objects for the next.
+var objects = sync.Pool{New: func() any { return new(object.Object) }}
+
+const largestKeptObject = 1 << 20
+
+func link(o *object.Object, kernels []*Kernel, data []*Data) (file []byte, err error) {
 	symbols := map[*Data]int{}
 	for _, d := range data {
-		symbols[d] = d.addTo(&o)
+		symbols[d] = d.addTo(o)
 	}
 	starts := make([]uint64, len(kernels))
 	for i, k := range kernels {

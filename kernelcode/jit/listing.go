@@ -188,10 +188,10 @@ func (l *lister) dropLastOperand() { l.text = l.text[:bytes.LastIndexByte(l.text
 
 func (l *lister) position(k *Kernel, i int32) string {
 	s := k.calls.sites[i]
-	if s.pc == 0 {
+	if s.pc[0] == 0 {
 		return oneLine(k.calls.given[s.given].String())
 	}
-	key := [2]uintptr{s.pc, k.calls.sites[s.within].pc}
+	key := [2]uintptr{s.pc[0], k.calls.sites[s.within].pc[0]}
 	text, known := l.positions[key]
 	if !known {
 		text = oneLine(k.calls.position(i).String())

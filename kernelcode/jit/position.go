@@ -28,7 +28,7 @@ func (p Position) String() string {
 
 // site is one call of a public method. Its program counter becomes a Position only on demand.
 type site struct {
-	pc     uintptr
+	pc     [1]uintptr
 	given  int32 // where pc is 0, the index of its Position
 	within int32 // the site whose callback made it
 }
@@ -48,10 +48,10 @@ func (l *siteList) position(i int32) Position {
 
 func (l *siteList) frame(i int32) debuginfo.Frame {
 	s := l.sites[i]
-	if s.pc == 0 {
+	if s.pc[0] == 0 {
 		return debuginfo.Frame{File: l.given[s.given].File, Line: l.given[s.given].Line}
 	}
-	frame := frameAt(s.pc)
+	frame := frameAt(s.pc[0])
 	if strings.HasPrefix(frame.Function, ownFunctions) && s.within < i { // the method was itself the callback, as in If(done, b.Break)
 		return l.frame(s.within)
 	}
@@ -77,30 +77,35 @@ func (b *Builder) Helper() {
 // the caller. An empty file goes back to Go lines.
 func (b *Builder) SetPosition(file string, line int) { b.position = Position{file, line} }
 
-// enter starts the public method that calls it.
-func (b *Builder) enter() { b.enterAt(2, mir.Portable) }
+// enter starts the public method that calls it. Like enterAt it is short, since runtime.Callers scans the tables of each
+// function that it passes.
+func (b *Builder) enter() { runtime.Callers(3, b.newSite(2, mir.Portable)) }
 
 // enterAt starts the public method that is so many calls up from it.
 func (b *Builder) enterAt(depth int, flags mir.Flags) {
+	runtime.Callers(depth+2, b.newSite(depth+1, flags))
+}
+
+// newSite adds that of the method which is so many calls up. It returns the room for its caller, unless that is known.
+func (b *Builder) newSite(depth int, flags mir.Flags) []uintptr {
 	if b.flags = flags; b.closed {
-		return
+		return nil
 	}
-	l, s := &b.calls, site{within: b.within}
+	l := &b.calls
+	s := reuse.Next(&l.sites)
+	s.within, b.site = b.within, int32(len(l.sites)-1)
 	switch {
-	case b.position.File == "" && b.helpers != nil:
-		s.pc = b.helpers.Caller(depth + 1)
-	case b.position.File == "":
-		var pc [1]uintptr
-		runtime.Callers(depth+2, pc[:])
-		s.pc = pc[0]
-	default:
+	case b.position.File != "":
 		if len(l.given) == 0 || l.given[len(l.given)-1] != b.position {
 			l.given = append(reuse.Grown(l.given, 1), b.position)
 		}
 		s.given = int32(len(l.given) - 1)
+	case b.helpers != nil:
+		s.pc[0] = b.helpers.Caller(depth + 1)
+	default:
+		return s.pc[:]
 	}
-	l.sites = append(reuse.Grown(l.sites, 1), s)
-	b.site = int32(len(l.sites) - 1)
+	return nil
 }
 
 // resume goes on with a portable method after a callback, or after it has returned.

@@ -87,9 +87,11 @@ func (b *Builder) like(x operand.Any, count int) operand.Any {
 
 // owns reports whether v is no other builder's register, and fails if it is.
 func (b *Builder) owns(v value.Value) bool {
-	err := b.f.CheckOwner(v)
-	b.must(err)
-	return err == nil
+	if b.f.Regs.IsForeign(v) {
+		b.fail(b.f.CheckOwner(v))
+		return false
+	}
+	return true
 }
 
 func (b *Builder) virtualOf(x operand.Any, method string) *mir.Virtual {

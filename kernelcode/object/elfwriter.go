@@ -3,7 +3,6 @@ package object
 import (
 	"debug/elf"
 	"fmt"
-	"slices"
 )
 
 // The sizes of the records of a 64-bit ELF file.
@@ -81,9 +80,8 @@ func (w *output) allocate(dst []byte, first int, offset uint64) ([]byte, error) 
 		return dst, fmt.Errorf("%w: the object would have %d bytes; the limit is %d", ErrLimit, size, maxSize)
 	}
 	start := len(dst)
-	dst = slices.Grow(dst, int(size))[:start+int(size)]
+	dst = append(dst, make([]byte, size)...)
 	w.image = dst[start:]
-	clear(w.image)
 	return dst, nil
 }
 

@@ -76,7 +76,12 @@ func initPriority(s *Section) int {
 const maxLoadedSections = 1 << 12
 
 func (l *linker) findDraft(name string) int {
-	return slices.IndexFunc(l.drafts[1:], func(d draft) bool { return d.name == name }) + 1
+	for i := 1; i < len(l.drafts); i++ {
+		if l.drafts[i].name == name {
+			return i
+		}
+	}
+	return 0
 }
 
 // draftFor returns the draft that s belongs to, and makes it fit s.

@@ -93,18 +93,21 @@ func (e *encoder) failf(format string, args ...any) {
 }
 
 // statedFields returns the fields that are to be written, and whether any of them says something.
-func statedFields[T any](value *T, other Other, fields []field[T], firstBit int) (stated KeySet, needed bool) {
+func statedFields[T any](value *T, other *Other, fields []field[T], firstBit int) (stated KeySet, needed bool) {
+	zeros := other.Zeros >> firstBit
 	for i := range fields {
-		f := &fields[i]
-		present := other.Zeros&bit(firstBit, i) != 0
-		if f.group != nil {
-			_, inGroup := statedFields(value, other, f.group, groupBit(fields, i))
-			present = present || inGroup || other.Extra[f.key] != nil
-		} else if f.rules&required == 0 || !needed {
-			present = present || !isZero(f.of(value))
+		f, own := &fields[i], bit(0, i)
+		switch {
+		case zeros&own != 0:
+		case f.group != nil:
+			if _, inGroup := statedFields(value, other, f.group, groupBit(fields, i)); !inGroup && other.Extra[f.key] == nil {
+				own = 0
+			}
+		case needed && f.rules&required != 0:
+		case isZero(f.of(value)):
+			own = 0
 		}
-		needed = needed || present
-		if present || f.rules&required != 0 {
+		if stated, needed = stated|own, needed || own != 0; f.rules&required != 0 {
 			stated |= bit(0, i)
 		}
 	}
@@ -129,7 +132,7 @@ func encodeMapping[T any](e *encoder, value *T, other Other, fields []field[T], 
 	if len(other.Extra) > 0 {
 		extra = extraKeys(e, other.Extra, fields)
 	}
-	stated, _ := statedFields(value, other, fields, firstBit)
+	stated, _ := statedFields(value, &other, fields, firstBit)
 	e.out.beginMapping(bits.OnesCount64(uint64(stated)) + len(extra))
 	for ; stated != 0; stated &= stated - 1 {
 		i := bits.TrailingZeros64(uint64(stated))

@@ -163,7 +163,7 @@ var (
 )
 
 // bit returns the member of a KeySet for fields[i]. The fields of a group follow from firstBit on.
-func bit(firstBit, i int) KeySet { return 1 << (firstBit + i) }
+func bit(firstBit, i int) KeySet { return 1 << (uint(firstBit+i) % 64) }
 
 // groupBit returns the first bit for the group fields[i], after those of the mapping and of the groups before it.
 func groupBit[T any](fields []field[T], i int) int {

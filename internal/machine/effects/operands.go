@@ -33,6 +33,11 @@ type Use struct {
 	// Read is the bytes that it computes with, Written those that get its result, and Kept those of a result's
 	// register that stay as they were. Any others of that register become zeros or, under SDWA, the sign.
 	Read, Written, Kept Bytes
+	resultUse
+}
+
+// resultUse stands apart because Go keeps a struct in registers only if it has up to four fields.
+type resultUse struct {
 	// MayKeep says that Written bytes can stay too: in some lanes that are active, or in some registers of a tuple.
 	MayKeep bool
 	// Tied says that the vector ALU fetches the result's old value as it would a source, whether or not any of it stays.
@@ -109,13 +114,13 @@ func (x *Inst) selection(key layout.Key) Bytes {
 }
 
 func (x *Inst) result(o *layout.Operand) Use {
-	u := Use{Written: Whole, Early: x.isEarly(o)}
+	u := Use{Written: Whole, resultUse: resultUse{Early: x.isEarly(o)}}
 	if o.Type.Is16() && o.Regs == 1 {
 		u.Written = half(engine.IsHigh(x.raw, o))
 	}
 	isVector := o.Is(layout.TakesVGPR | layout.TakesAGPR)
 	if isVector {
-		x.keep(&u)
+		u = x.keep(u)
 	}
 	if x.Index > layout.IndexSource { // it may be another register that is written
 		u.MayKeep = true
@@ -126,8 +131,8 @@ func (x *Inst) result(o *layout.Operand) Use {
 	return u
 }
 
-// keep works out what a result in a vector register leaves as it was.
-func (x *Inst) keep(u *Use) {
+// keep adds to u what a result in a vector register leaves as it was.
+func (x *Inst) keep(u Use) Use {
 	const allRows, preserve, opSelOfResult = 0xf, 2, 13 // the two bits that choose a byte; the upper one chooses a half
 	switch x.Part {
 	case layout.LowPart, layout.HighPart:
@@ -168,6 +173,7 @@ func (x *Inst) keep(u *Use) {
 			u.Kept, u.MayKeep = 0, t.SRAMECC() != isa.SettingOn
 		}
 	}
+	return u
 }
 
 // channels returns how many channels of an image dmask names.

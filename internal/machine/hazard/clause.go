@@ -18,8 +18,11 @@ type registerSet [regLDS / 64]uint64
 
 func (s *registerSet) add(f *Facts, how role) {
 	for _, u := range f.all() {
-		for n := u.register(); u.role&how != 0 && n < u.register()+u.count(); n++ {
-			s[n/64%len(s)] |= 1 << (n % 64)
+		if u.role&how == 0 {
+			continue
+		}
+		for n, end := u.first/2, (u.end+1)/2; n < end; n++ {
+			s[n/64%uint16(len(s))] |= 1 << (n % 64)
 		}
 	}
 }

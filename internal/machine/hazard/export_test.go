@@ -39,3 +39,15 @@ func WithoutEachRule(yield func(string) bool) {
 		}
 	}
 }
+
+// DescribesAlike reports whether the facts of r are the same from its pattern as from scratch, for inserting and checking.
+func DescribesAlike(r encoding.Raw) bool {
+	for _, m := range []*model{inserting(r.Target()), checking(r.Target(), Rules{}), checking(r.Target(), allRules)} {
+		var described, derived Facts
+		m.describe(&described, r, 1, false)
+		if m.derive(&derived, r, 1, false); described != derived {
+			return false
+		}
+	}
+	return true
+}

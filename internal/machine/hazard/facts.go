@@ -89,12 +89,12 @@ func (f *Facts) modifier(key layout.Key) uint32 {
 // immediate returns the 16 bits of a SOPP or a SOPK.
 func (f *Facts) immediate() uint32 { return uint32(uint16(engine.FirstWords(engine.Raw(f.raw)))) }
 
-// describe fills in f, which is zero. globalFlat says that a flat address is taken not to be in LDS.
-func (m *model) describe(f *Facts, r encoding.Raw, at int, globalFlat bool) {
+// derive is [model.describe] from scratch. It returns the operand of each use that has one.
+func (m *model) derive(f *Facts, r encoding.Raw, at int, globalFlat bool) (operands [maxUses]*layout.Operand) {
 	f.raw, f.at, f.states = r, at, 1
 	x := effects.Of(engine.Raw(r))
 	f.traits = traitsOf(&x, r.Op())
-	m.describeRegisters(f, &x)
+	m.describeRegisters(f, &x, &operands)
 	switch {
 	case f.is(valu):
 		m.describeVectorALU(f, &x)
@@ -106,13 +106,17 @@ func (m *model) describe(f *Facts, r encoding.Raw, at int, globalFlat bool) {
 	if globalFlat && f.is(flatAddress) {
 		f.traits ^= flatAddress | flatGlobal
 	}
-	if r := m.erratumOf(f, &x); m.on[r] {
-		f.erratum = r
-	}
+	m.findErratum(f, &x)
 	f.slack = m.slackOf(f, &x)
 	f.queues = m.queuesJoinedBy(f)
 	f.opens, f.closes = m.rowsOf(f)
 	f.eventful = m.isEventful(f)
+	return operands
+}
+
+func (m *model) findErratum(f *Facts, x *effects.Inst) {
+	r := m.erratumOf(f, x)
+	f.erratum = r.onlyIf(m.on[r])
 }
 
 func (m *model) isEventful(f *Facts) bool {
@@ -134,7 +138,7 @@ func (m *model) slackOf(f *Facts, x *effects.Inst) uint8 {
 	return 1
 }
 
-func (m *model) describeRegisters(f *Facts, x *effects.Inst) {
+func (m *model) describeRegisters(f *Facts, x *effects.Inst, operands *[maxUses]*layout.Operand) {
 	var room [effects.MaxRegisters]effects.Register
 	all := x.AppendRegisters(room[:0])
 	for i := range all {
@@ -161,6 +165,7 @@ func (m *model) describeRegisters(f *Facts, x *effects.Inst) {
 			r |= kept
 		}
 		if u.Operand != nil {
+			operands[f.numUses] = u.Operand
 			s, r = m.describeOperand(f, u, s, r)
 		} else if r&vcc != 0 && f.is(divFMAS) {
 			r |= laneMask

@@ -2,6 +2,7 @@ package hazard_test
 
 import (
 	"errors"
+	"flag"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -90,6 +91,32 @@ func TestEveryForm(t *testing.T) {
 		}
 	}
 }
+
+// TestPatterns describes each form, and then what one flipped bit makes of it, which is often of the same pattern.
+func TestPatterns(t *testing.T) {
+	for _, target := range targetsNamed(t, chips) {
+		g, err := fuzz.New(target, fuzz.Filter{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		random, left := rand.New(rand.NewPCG(*seed, 0)), g.Period()
+		for r := range g.Stream(*seed) {
+			if left--; left < 0 {
+				break
+			}
+			code := r.Append(nil)
+			for range *flips {
+				if r, err := encoding.DecodeRaw(target, code); err == nil && !hazard.DescribesAlike(r) {
+					t.Fatalf("%v: the pattern of %v gives other facts", target, r)
+				}
+				code = r.Append(code[:0])
+				code[random.IntN(len(code))] ^= 1 << random.IntN(8)
+			}
+		}
+	}
+}
+
+var flips = flag.Int("flips", 6, "how many variants of each form TestPatterns tries")
 
 // mend wants a remedy for all that is wrong with k, unless Insert names an instruction that has none.
 func mend(t *testing.T, k kernel) {

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/amdgpu/amdgpu/internal/core/arch"
+	"github.com/amdgpu/amdgpu/internal/machine/reuse"
 	"github.com/amdgpu/amdgpu/isa"
 )
 
@@ -76,7 +77,7 @@ func mayBeCDNA4(cpu *arch.CPU) bool {
 	return chip == cdna4 || chip == cdna3 && cpu.Has(arch.Generic)
 }
 
-// A model is the rules that apply to one target. It never changes.
+// A model is the rules that apply to one target. It is safe for concurrent use.
 type model struct {
 	target isa.Target
 	cpu    *arch.CPU
@@ -99,6 +100,8 @@ type model struct {
 	opensBy, closesBy [64]rowSet
 	aboutResults      rowSet // of MFMAs
 	aboutEXEC         rowSet
+
+	templates reuse.Memo[pattern, template]
 }
 
 type modelKey struct {

@@ -64,8 +64,7 @@ func (g *solver) load(f *mir.Func, m *model) {
 		b.looped.reset()
 		for at := span.First; at <= span.Last; at++ {
 			if x := &f.Code[at]; x.IsReal() {
-				g.facts = append(g.facts, Facts{})
-				facts := &g.facts[len(g.facts)-1]
+				facts := reuse.Next(&g.facts)
 				g.model.describe(facts, encoding.Raw(x.Raw), int(at), isGlobal)
 				present |= facts.traits
 				if closed |= facts.closes; at == span.Last && !span.IsExit() && !x.Op().Is(isa.Call) {

@@ -10,16 +10,26 @@ import (
 
 // Access is a read or a write of some bytes of one unit, which is 32 bits of a register.
 type Access struct {
-	unit  int32
 	At    Point
 	Bytes effects.Bytes
+	direction
+}
+
+// direction stands apart because Go keeps a struct in registers only if it has up to four fields.
+type direction struct {
 	Write bool
 	// Keeps marks a read that only stands for a write's leaving some of the old value.
 	Keeps bool
 }
 
+// A run is the same access to so many units.
+type run struct {
+	first, count int32
+	Access
+}
+
 // Index returns the place of the access in the code.
-func (a Access) Index() int32 { return a.At / 2 }
+func (a Access) Index() int32 { return a.At >> 1 }
 
 // Accesses returns those of a unit, in order.
 func (l *Analysis) Accesses(unit int32) []Access { return l.accesses[l.starts[unit]:l.starts[unit+1]] }
@@ -42,42 +52,50 @@ func (l *Analysis) UnitsOf(v value.Value) (first, count int32) {
 // collect finds all accesses, by unit and then by time.
 func (l *Analysis) collect() {
 	f := l.f
-	l.unsorted = reuse.Emptied(l.unsorted, 4*len(f.Code))
+	l.unsorted, l.hasParts = reuse.Emptied(l.unsorted, 3*len(f.Code)), false
 	for i := range f.Code {
 		switch x, now := &f.Code[i], Point(2*i); {
 		case x.Kind == mir.Jump:
 			unit, count := l.UnitsOf(f.Condition(x))
-			l.unsorted = appendUnits(l.unsorted, Access{unit: unit, At: now, Bytes: effects.Whole}, count)
+			l.unsorted = append(l.unsorted, run{unit, count, Access{At: now, Bytes: effects.Whole}})
 		case x.IsReal() && (l.perLane || x.Is(mir.HasVirtuals|mir.NamesVCC)):
 			l.addAccesses(x, now)
 		}
 	}
-	starts := reuse.Zeroed(l.starts, len(l.Ranges)+2)
-	for _, a := range l.unsorted {
-		starts[a.unit+2]++
-	}
-	for u := 2; u < len(starts); u++ {
-		starts[u] += starts[u-1]
-	}
-	l.starts, l.accesses = starts, reuse.Zeroed(l.accesses, len(l.unsorted))
-	for _, a := range l.unsorted {
-		l.accesses[starts[a.unit+1]] = a
-		starts[a.unit+1]++
-	}
+	l.sort()
 }
 
-// appendUnits appends an access for each of so many units, from its own on.
-func appendUnits(dst []Access, a Access, count int32) []Access {
-	for ; count > 0; a.unit, count = a.unit+1, count-1 {
-		dst = append(dst, a)
+// sort is a counting sort. It counts at the start of each run, and takes that back at its end.
+func (l *Analysis) sort() {
+	starts := reuse.Zeroed(l.starts, len(l.Ranges)+2)
+	next := starts[1:]
+	for i := range l.unsorted {
+		r := &l.unsorted[i]
+		next[r.first]++
+		next[r.first+r.count]--
 	}
-	return dst
+	var count, total int32
+	for unit, change := range next {
+		count += change
+		next[unit], total = total, total+count
+	}
+	sorted := reuse.Emptied(l.accesses, int(total))[:total]
+	for _, r := range l.unsorted {
+		for unit := r.first; unit < r.first+r.count; unit++ {
+			at := next[unit]
+			sorted[at], next[unit] = r.Access, at+1
+		}
+	}
+	l.starts, l.accesses = starts, sorted
 }
 
 // addAccesses adds the reads of an instruction, and then its writes.
 func (l *Analysis) addAccesses(x *mir.Inst, now Point) {
-	does, writes := effects.Of(x.Raw), l.scratch[:0]
+	does, reads, writes := effects.Of(x.Raw), l.unsorted, l.scratch[:0]
 	for i, v := range l.f.Operands(x) {
+		if !v.IsReg() {
+			continue
+		}
 		unit, count := l.UnitsOf(v)
 		if count == 0 {
 			continue
@@ -87,17 +105,17 @@ func (l *Analysis) addAccesses(x *mir.Inst, now Point) {
 		}
 		u := does.Operand(i)
 		if u.Read != 0 {
-			l.unsorted = appendUnits(l.unsorted, Access{unit: unit, At: now, Bytes: u.Read}, count)
+			reads = append(reads, run{unit, count, Access{At: now, Bytes: u.Read}})
 		}
 		if u.Written == 0 {
 			continue
 		}
-		write := Access{unit: unit, At: now + 1, Bytes: effects.Whole &^ u.Kept, Write: true}
-		kept := Access{unit: unit, At: now, Bytes: write.Bytes, Keeps: true}
+		write := Access{At: now + 1, Bytes: effects.Whole &^ u.Kept, direction: direction{Write: true}}
+		kept := Access{At: now, Bytes: write.Bytes, direction: direction{Keeps: true}}
 		switch {
 		case !v.IsVirtual() || !u.MayKeep && !x.Is(mir.Indexed):
 		case l.f.Regs.Of(v).Writes > 1 || x.Is(mir.Indexed) || does.Lanes == layout.WritesLane:
-			l.unsorted = appendUnits(l.unsorted, kept, count)
+			reads = append(reads, run{unit, count, kept})
 		case !l.f.Trusted: // what a register's only write leaves was never a value, and must not pass for a source's
 			u.Early = true
 			for part := range int(count) {
@@ -107,16 +125,22 @@ func (l *Analysis) addAccesses(x *mir.Inst, now Point) {
 		if u.Early {
 			write.At = now
 		}
-		writes = appendUnits(writes, write, count)
+		writes, l.hasParts = append(writes, run{unit, count, write}), l.hasParts || u.Kept != 0
 	}
 	for _, reg := range does.Implicit() {
 		unit, count := l.UnitsOf(reg.On(l.f.MaskWidth() == 2))
+		if count == 0 {
+			continue
+		}
 		if reg.Flags&layout.Read != 0 {
-			l.unsorted = appendUnits(l.unsorted, Access{unit: unit, At: now, Bytes: effects.Whole}, count)
+			reads = append(reads, run{unit, count, Access{At: now, Bytes: effects.Whole}})
 		}
 		if reg.Flags&layout.Written != 0 {
-			writes = appendUnits(writes, Access{unit: unit, At: now + 1, Bytes: effects.Whole, Write: true}, count)
+			writes = append(writes, run{unit, count, Access{At: now + 1, Bytes: effects.Whole, direction: direction{Write: true}}})
 		}
 	}
-	l.unsorted, l.scratch = append(l.unsorted, writes...), writes
+	for _, w := range writes { // there are too few for a call of copy to pay
+		reads = append(reads, w)
+	}
+	l.unsorted, l.scratch = reads, writes
 }

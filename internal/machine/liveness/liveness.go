@@ -18,7 +18,7 @@ const hopeless = 4 * 3 * mir.FileSize
 
 // Analysis is the live ranges of a program. The zero Analysis is ready for [Analysis.Run].
 type Analysis struct {
-	// Ranges has one for each unit.
+	// Ranges has one for each unit. Units can share theirs, so one may be replaced, and not changed.
 	Ranges []Range
 	// Unset has the parts of virtual registers that some path may read before it has written them.
 	Unset []Unset
@@ -27,10 +27,12 @@ type Analysis struct {
 
 	f            *mir.Func
 	perLane      bool
+	hasParts     bool // something writes a part of a unit
 	virtualUnits int32
 	graph        mir.Graph
 
-	accesses, unsorted, scratch []Access
+	accesses          []Access
+	unsorted, scratch []run
 
 	starts  []int32 // of each unit's accesses
 	store   Range   // backs the ranges
@@ -64,7 +66,7 @@ func (l *Analysis) Run(f *mir.Func) {
 func (l *Analysis) RunPerLane(f *mir.Func) bool {
 	l.run(f, true)
 	for unit := l.virtualUnits; int(unit) < len(l.Ranges); unit++ {
-		l.addUnit(&mir.Virtual{File: mir.Scalar, Traits: mir.Pinned | mir.Initial}, unit)
+		l.addUnits(&mir.Virtual{File: mir.Scalar, Traits: mir.Pinned | mir.Initial}, unit, unit+1)
 	}
 	return l.Crowded == mir.None
 }
@@ -81,8 +83,8 @@ func (l *Analysis) run(f *mir.Func, perLane bool) {
 	l.store, l.states = reuse.Emptied(l.store, len(l.accesses)), reuse.Zeroed(l.states, len(l.graph.Blocks))
 	for id := range f.Regs.Virtuals {
 		r := &f.Regs.Virtuals[id]
-		for unit := r.Unit; unit < r.Unit+int32(r.Count) && r.Into == 0; unit++ {
-			l.addUnit(r, unit)
+		for unit, end := r.Unit, r.Unit+int32(r.Count); unit < end && r.Into == 0; {
+			unit = l.addUnits(r, unit, end)
 		}
 	}
 }
@@ -93,30 +95,42 @@ func (l *Analysis) Of(r *mir.Virtual) []Range { return l.Ranges[r.Unit : r.Unit+
 // Graph returns the graph of the program, with the paths of the wave and of its lanes.
 func (l *Analysis) Graph() *mir.Graph { return &l.graph }
 
-// addUnit finds the range of a unit. Where it is written in parts, that is the union of theirs.
-func (l *Analysis) addUnit(r *mir.Virtual, unit int32) {
-	own, start := l.Accesses(unit), len(l.store)
-	if len(own) == 0 || l.Crowded != mir.None {
-		return
+// addUnits finds the range of a unit, which those after it share as long as they have the same accesses. It returns the
+// first that does not, or end. Where a unit is written in parts, its range is the union of theirs.
+func (l *Analysis) addUnits(r *mir.Virtual, first, end int32) (next int32) {
+	own, start := l.Accesses(first), len(l.store)
+	if next = first + 1; len(own) == 0 || l.Crowded != mir.None {
+		return next
 	}
-	if r.Is(mir.AlwaysLive) {
-		l.Ranges[unit] = Range{{0, 2 * Point(len(l.f.Code))}}
-		return
+	for !l.hasParts && next < end && slices.Equal(l.Accesses(next), own) {
+		next++
 	}
-	parts := partsOf(own)
-	for _, part := range parts {
-		accesses := own
-		if part != effects.Whole {
-			accesses = slices.DeleteFunc(slices.Clone(own), func(a Access) bool { return a.Bytes&part == 0 })
+	switch {
+	case r.Is(mir.AlwaysLive):
+		l.store = append(l.store, Segment{0, 2 * Point(len(l.f.Code))})
+	case !l.hasParts || len(partsOf(own)) == 1:
+		if l.addRange(r, own, effects.Whole, next-first) {
+			l.addUnset(r, first, next, own, effects.Whole)
 		}
-		if len(accesses) > 0 && l.addRange(r, accesses, part) && !r.Is(mir.Pinned) && !l.f.Trusted {
-			l.Unset = append(l.Unset, Unset{l.f.Regs.Whole(r).Slice(int(unit-r.Unit), 1), part, accesses})
+	default:
+		for _, part := range partsOf(own) {
+			accesses := slices.DeleteFunc(slices.Clone(own), func(a Access) bool { return a.Bytes&part == 0 })
+			if len(accesses) > 0 && l.addRange(r, accesses, part, 1) {
+				l.addUnset(r, first, next, accesses, part)
+			}
 		}
-	}
-	if len(parts) > 1 {
 		l.store = l.store[:start+len(l.store[start:].normalized())]
 	}
-	l.Ranges[unit] = slices.Clip(l.store[start:])
+	for unit, shared := first, slices.Clip(l.store[start:]); unit < next; unit++ {
+		l.Ranges[unit] = shared
+	}
+	return next
+}
+
+func (l *Analysis) addUnset(r *mir.Virtual, first, end int32, accesses []Access, part effects.Bytes) {
+	for unit := first; unit < end && !r.Is(mir.Pinned) && !l.f.Trusted; unit++ {
+		l.Unset = append(l.Unset, Unset{l.f.Regs.Whole(r).Slice(int(unit-r.Unit), 1), part, accesses})
+	}
 }
 
 var divisions = [...][]effects.Bytes{{effects.Whole}, {effects.LowHalf, effects.HighHalf}, {1, 2, 4, 8}}
@@ -136,8 +150,8 @@ func partsOf(accesses []Access) []effects.Bytes {
 	return divisions[finest]
 }
 
-// addRange appends to the store the range of a part of a unit, and reports whether that may be read before it is written.
-func (l *Analysis) addRange(r *mir.Virtual, own []Access, part effects.Bytes) (unset bool) {
+// addRange appends to the store the range of a part of some units, and reports whether that may be read before it is written.
+func (l *Analysis) addRange(r *mir.Virtual, own []Access, part effects.Bytes, units int32) (unset bool) {
 	g, start := &l.graph, len(l.store)
 	first, last := own[0].Index(), own[len(own)-1].Index()
 	if own[0].Write && g.BlockAt[first] == g.BlockAt[last] && r.HeldUntil == 0 {
@@ -155,7 +169,7 @@ func (l *Analysis) addRange(r *mir.Virtual, own []Access, part effects.Bytes) (u
 	if r.Is(mir.Initial) {
 		floor = 0
 	}
-	wholeWave, unset := l.spread(r, own, floor, int32(bits.OnesCount8(uint8(part))))
+	wholeWave, unset := l.spread(r, own, floor, units*int32(bits.OnesCount8(uint8(part))))
 	if wholeWave || r.HeldUntil != 0 {
 		if r.HeldUntil != 0 {
 			last = max(last, l.f.Labels[r.HeldUntil].At)
@@ -181,6 +195,9 @@ func (l *Analysis) addRange(r *mir.Virtual, own []Access, part effects.Bytes) (u
 // sortTouched puts the unit's blocks in order. They mostly lie together, and then collecting them again is linear.
 func (l *Analysis) sortTouched() {
 	const sparse = 8
+	if slices.IsSorted(l.touched) {
+		return
+	}
 	first, last := slices.Min(l.touched), slices.Max(l.touched)
 	if int(last-first) > sparse*len(l.touched) {
 		slices.Sort(l.touched)
@@ -197,24 +214,15 @@ func (l *Analysis) sortTouched() {
 // addBlock adds the segments of one block to the range that starts at l.store[start].
 // The unit is live until end, unless that is none.
 func (l *Analysis) addBlock(start int, own []Access, begin, end Point) {
-	add := func(s Segment) {
-		if n := len(l.store); n > start && l.store[n-1].To >= s.From {
-			l.store[n-1].To = max(l.store[n-1].To, s.To)
-		} else if s.To > s.From {
-			l.store = append(l.store, s)
-		}
-	}
-	current := Segment{begin, begin}
+	store, current := l.store, Segment{begin, begin}
 	for _, a := range own {
 		if a.Write {
-			add(current)
-			current = Segment{a.At, a.At | 1 + 1}
+			store, current = store.extended(start, current), Segment{a.At, a.At | 1 + 1}
 		} else {
 			current.To = a.At + 1
 		}
 	}
-	current.To = max(current.To, end)
-	add(current)
+	l.store = store.extended(start, Segment{current.From, max(current.To, end)})
 }
 
 // spread marks the blocks where a unit is live. It reports whether lanes that are switched off matter

@@ -49,3 +49,13 @@ func (r Range) normalized() Range {
 	}
 	return joined
 }
+
+// extended adds a segment to the range that starts at r[start].
+func (r Range) extended(start int, s Segment) Range {
+	if n := len(r); n > start && r[n-1].To >= s.From {
+		r[n-1].To = max(r[n-1].To, s.To)
+	} else if s.To > s.From {
+		return append(r, s)
+	}
+	return r
+}

@@ -15,8 +15,9 @@ import (
 
 // Mark appends a mark. Like each Inst that a method returns, it is valid until the next is appended.
 func (f *Func) Mark(site Site, kind Kind, ref int32) *Inst {
-	f.Code = append(reuse.Grown(f.Code, 1), Inst{Kind: kind, Ref: ref, Site: site})
-	return &f.Code[len(f.Code)-1]
+	x := reuse.Next(&f.Code)
+	x.Kind, x.Ref, x.Site = kind, ref, site
+	return x
 }
 
 // AddNote appends a note about the next instruction.
@@ -112,9 +113,10 @@ func (f *Func) AppendStruct(site Site, flags Flags, raw engine.Raw, operands []v
 
 // Append appends an instruction whose encoding [Func.Fit] has given, and notes what it does to its registers.
 func (f *Func) Append(site Site, flags Flags, raw engine.Raw, operands []value.Value, settings []engine.Setting) *Inst {
-	x := Inst{
-		Raw: raw, Site: site, Flags: flags, operands: int32(len(f.operands)), numOperands: uint8(len(operands)),
-		settings: int32(len(f.settings)), numSettings: uint8(len(settings)),
+	x := reuse.Next(&f.Code)
+	x.Raw, x.Site, x.Flags, x.operands, x.numOperands = raw, site, flags, int32(len(f.operands)), uint8(len(operands))
+	if len(settings) > 0 {
+		x.settings, x.numSettings, f.settings = int32(len(f.settings)), uint8(len(settings)), append(f.settings, settings...)
 	}
 	op, does := raw.Op(), effects.Of(raw)
 	if f.indexing = op == isa.S_SET_GPR_IDX_ON || f.indexing && op != isa.S_SET_GPR_IDX_OFF; f.indexing || does.IsIndexed() {
@@ -124,17 +126,16 @@ func (f *Func) Append(site Site, flags Flags, raw engine.Raw, operands []value.V
 		switch {
 		case v.IsVirtual():
 			x.Flags |= HasVirtuals
-			f.noteUse(&x, &does, operands, i)
+			f.noteUse(x, &does, operands, i)
 		case v.IsReg():
-			f.notePhysical(&x, v, does.Shape.Operands[i].Flags, operands)
+			f.notePhysical(x, v, does.Shape.Operands[i].Flags, operands)
 		}
 	}
 	for _, reg := range does.Implicit() {
-		f.notePhysical(&x, reg.On(f.MaskWidth() == 2), reg.Flags, operands)
+		f.notePhysical(x, reg.On(f.MaskWidth() == 2), reg.Flags, operands)
 	}
-	f.operands, f.settings = append(reuse.Grown(f.operands, len(operands)), operands...), append(f.settings, settings...)
-	f.Code = append(reuse.Grown(f.Code, 1), x)
-	return &f.Code[len(f.Code)-1]
+	f.operands = append(reuse.Grown(f.operands, len(operands)), operands...)
+	return x
 }
 
 // noteUse records what an instruction does with its operand i, a virtual register.
@@ -164,7 +165,7 @@ func (f *Func) noteUse(x *Inst, does *effects.Inst, operands []value.Value, i in
 // dependsOnItself reports whether the result that is operand i is also among the other operands, as a source.
 func dependsOnItself(shape *layout.Shape, operands []value.Value, i int) bool {
 	for j, v := range operands {
-		if j != i && shape.Operands[j].Is(layout.Read) && v.Overlaps(operands[i]) {
+		if j != i && v.Overlaps(operands[i]) && shape.Operands[j].Is(layout.Read) {
 			return true
 		}
 	}

@@ -11,12 +11,16 @@ import (
 	"github.com/amdgpu/amdgpu/internal/core/engine"
 	"github.com/amdgpu/amdgpu/internal/core/layout"
 	"github.com/amdgpu/amdgpu/internal/core/value"
+	"github.com/amdgpu/amdgpu/internal/machine/reuse"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/operand"
 )
 
 // MaxOperands bounds the operands of an instruction that is not given as a struct.
 const MaxOperands = 6
+
+// standInAlignment is the most that any operand asks for.
+const standInAlignment = 4
 
 // standIns fills dst with the operands, where each virtual register has a physical one that the
 // encoder treats as it will the real one: as aligned, and different from all the others.
@@ -34,9 +38,9 @@ func (f *Func) standIns(dst, operands []value.Value) {
 		file := FileOf(v)
 		var reg value.Value
 		for taken := true; taken; {
-			first := next[file] + v.VirtualPart()%4
-			reg, next[file] = value.Reg(v.Kind(), first, v.Count()), (first+v.Count()+3)&^3
-			taken = slices.ContainsFunc(dst, reg.Overlaps)
+			first := next[file] + v.VirtualPart()%standInAlignment
+			reg, next[file] = value.Reg(v.Kind(), first, v.Count()), (first+v.Count()+standInAlignment-1)&^(standInAlignment-1)
+			taken = slices.ContainsFunc(dst, func(other value.Value) bool { return reg.Overlaps(other) })
 		}
 		for j := i; j < len(operands); j++ {
 			if operands[j].WithMods(0) == v.WithMods(0) {
@@ -46,8 +50,53 @@ func (f *Func) standIns(dst, operands []value.Value) {
 	}
 }
 
+// A pattern is all of a request that decides its encoding with stand-ins: it tells virtual registers apart only
+// within the instruction. Programs have few, and search for the same encodings again and again.
+type pattern struct {
+	bits   [MaxOperands]uint64
+	tags   [MaxOperands]uint32
+	target isa.Target
+	op     isa.Op
+	count  uint32
+}
+
+type fit struct {
+	raw    engine.Raw
+	misfit engine.Misfit
+}
+
+var fits reuse.Memo[pattern, fit]
+
 // Fit returns an encoding of an operation whose registers may be virtual, or else what keeps it from having one.
 func (f *Func) Fit(op isa.Op, operands []value.Value, settings []engine.Setting) (engine.Raw, engine.Misfit) {
+	if len(settings) > 0 {
+		return f.search(op, operands, settings)
+	}
+	p := pattern{target: f.Target, op: op, count: uint32(len(operands))}
+	hash := uint64(f.Target)<<16 | uint64(op)
+	for i, v := range operands {
+		switch {
+		case !v.IsVirtual():
+		case f.Regs.Of(v).Is(Pinned):
+			v = f.Regs.Resolve(v)
+		default:
+			first := 0
+			for operands[first].Bits() != v.Bits() || operands[first].WithMods(0) != v.WithMods(0) {
+				first++
+			}
+			v = value.Tagged(v.Tag(), value.Virtual(v.Kind(), 0, first, 0).Bits()+uint64(v.VirtualPart()%standInAlignment))
+		}
+		p.bits[i], p.tags[i], hash = v.Bits(), v.Tag(), reuse.Mix(hash, v.Bits()+uint64(v.Tag())<<32)
+	}
+	if known := fits.Get(hash, &p); known != nil {
+		return known.raw, known.misfit
+	}
+	raw, misfit := f.search(op, operands, nil)
+	fits.Put(hash, &p, &fit{raw, misfit})
+	return raw, misfit
+}
+
+func (f *Func) search(op isa.Op, operands []value.Value, settings []engine.Setting) (engine.Raw, engine.Misfit) {
 	var buf [MaxOperands]value.Value
 	request := engine.Request{Target: f.Target, Op: op, Operands: buf[:len(operands)], Settings: settings}
 	f.standIns(request.Operands, operands)
@@ -73,7 +122,7 @@ func nameVirtuals(err *encoding.Error, standIns, operands []value.Value) error {
 
 // CheckOwner returns an error if v is a virtual register of another program.
 func (f *Func) CheckOwner(v value.Value) error {
-	if !v.IsVirtual() || v.IsOwnedBy(f.Regs.Owner) && v.VirtualID() < len(f.Regs.Virtuals) {
+	if !f.Regs.IsForeign(v) {
 		return nil
 	}
 	return fmt.Errorf("%v is a register of another Builder", v)

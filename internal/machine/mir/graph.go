@@ -88,17 +88,22 @@ func (g *Graph) split(f *Func, paths Paths) {
 			}
 		}
 	}
-	ended, filled := true, false
-	for i := range int32(len(f.Code)) {
-		x := &f.Code[i]
-		if ended || x.Kind == LabelMark && (lanes || filled && g.BlockAt[i] != 0) {
-			g.Blocks, filled = append(g.Blocks, Block{Span{First: i}, None, None}), false
+	code, blockAt := f.Code, g.BlockAt[:len(f.Code)]
+	var block *Block
+	current, ended, filled := int32(None), true, false
+	for i := range code {
+		x := &code[i]
+		if ended || x.Kind == LabelMark && (lanes || filled && blockAt[i] != 0) {
+			g.Blocks, filled = append(g.Blocks, Block{Span{First: int32(i)}, None, None}), false
+			current++
+			block = &g.Blocks[current]
 		}
-		current := int32(len(g.Blocks) - 1)
-		g.Blocks[current].Last, g.BlockAt[i], filled = i, current, filled || x.IsReal()
-		ended = x.Kind == Jump || x.IsReal() && x.Op().IsAny(isa.Branch|isa.End) || lanes && (x.Kind == Park || x.Is(WidensEXEC))
-		if x.Kind == Branch && x.Op().Is(isa.Call) && int(i)+1 < len(f.Code) {
-			g.returns = append(g.returns, i+1)
+		block.Last, blockAt[i] = int32(i), current
+		ended = x.Kind == Jump || lanes && (x.Kind == Park || x.Is(WidensEXEC))
+		if filled = filled || x.IsReal(); x.IsReal() && x.Op().IsAny(isa.Branch|isa.End) {
+			if ended = true; x.Kind == Branch && x.Op().Is(isa.Call) && i+1 < len(code) {
+				g.returns = append(g.returns, int32(i+1))
+			}
 		}
 	}
 }

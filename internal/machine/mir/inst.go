@@ -44,7 +44,7 @@ const (
 )
 
 // Flags are the yes-or-no properties of an [Inst].
-type Flags uint32
+type Flags uint16
 
 // The flags.
 const (

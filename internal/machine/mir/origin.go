@@ -32,9 +32,9 @@ func (f *Func) MarkOrigins() Origins {
 		}
 		shape, _ := engine.ShapeOf(x.Raw)
 		operands, n := f.Operands(x), 0
-		for j, v := range operands {
-			if n < 2 && shape.Operands[j].Is(layout.Written|layout.Returns) {
-				row[n] = o.Unit(v)
+		for j, role := range shape.Operands[:len(operands)] {
+			if role.Is(layout.Written|layout.Returns) && n < 2 {
+				row[n] = o.Unit(operands[j])
 				n++
 			}
 		}

@@ -112,7 +112,8 @@ func (f *Func) NewRegister(file File, count int) value.Value {
 		align = 2
 	}
 	id := len(s.Virtuals)
-	s.Virtuals = append(reuse.Grown(s.Virtuals, 1), Virtual{ID: int32(id), Unit: s.Units, File: file, Count: int16(count), Align: int16(align), Place: Unplaced})
+	r := reuse.Next(&s.Virtuals)
+	r.ID, r.Unit, r.File, r.Count, r.Align, r.Place = int32(id), s.Units, file, int16(count), int16(align), Unplaced
 	s.Units += int32(count)
 	return value.Virtual(file.kind(), s.Owner, id, count)
 }
@@ -130,6 +131,11 @@ func ScalarAlignment(count int) int {
 		return 4
 	}
 	return count
+}
+
+// IsForeign reports whether v is a virtual register of another program.
+func (s *Registers) IsForeign(v value.Value) bool {
+	return v.IsVirtual() && (!v.IsOwnedBy(s.Owner) || v.VirtualID() >= len(s.Virtuals))
 }
 
 // Of returns the tuple that a virtual register is part of.
@@ -159,14 +165,14 @@ func (s *Registers) UnitsOf(v value.Value) (first, count int32) {
 
 // Root returns the register that has the place of a virtual one, and where in it that one starts.
 func (s *Registers) Root(id int) (*Virtual, int) {
-	r, offset := &s.Virtuals[id], 0
-	for r.Into != 0 {
-		r, offset = &s.Virtuals[r.Into], offset+int(r.Offset)
+	r := &s.Virtuals[id]
+	if r.Into == 0 {
+		return r, 0
 	}
-	if own := &s.Virtuals[id]; own.Into != 0 && s.Virtuals[own.Into].Into != 0 {
-		own.Into, own.Offset = r.ID, int16(offset)
+	for s.Virtuals[r.Into].Into != 0 {
+		r.Into, r.Offset = s.Virtuals[r.Into].Into, r.Offset+s.Virtuals[r.Into].Offset
 	}
-	return r, offset
+	return &s.Virtuals[r.Into], int(r.Offset)
 }
 
 // Embed makes r a part of another register, from the start of at on, if it fits there.
@@ -212,8 +218,9 @@ func Physical(f File, first, count int) value.Value {
 func (s *Registers) Reserve(v value.Value) {
 	switch first := int(v.Bits()); v.Kind() {
 	case value.VGPR, value.AGPR, value.SGPR:
-		for n := first; n < min(first+v.Count(), FileSize); n++ {
-			s.physical[FileOf(v)][n/64] |= 1 << (n % 64)
+		set := &s.physical[FileOf(v)]
+		for n, end := uint(first), uint(min(first+v.Count(), FileSize)); n < end; n++ {
+			set[n/64] |= 1 << (n % 64)
 		}
 	case value.Special:
 		s.specials |= (1<<v.Count() - 1) << first
@@ -228,7 +235,9 @@ func (s *Registers) ReserveAll(f File, set [FileSize / 64]uint64) {
 }
 
 // IsReserved reports whether a numbered register is.
-func (s *Registers) IsReserved(f File, n int) bool { return s.physical[f][n/64]>>(n%64)&1 != 0 }
+func (s *Registers) IsReserved(f File, n int) bool {
+	return s.physical[f][uint(n)/64]>>(uint(n)%64)&1 != 0
+}
 
 // Used returns how many registers of a file it takes to have those that are reserved.
 func (s *Registers) Used(f File) int {

@@ -21,6 +21,7 @@ type allocator struct {
 	// What is over before the register at hand starts has been dropped.
 	taken    []liveness.Range
 	requests []request
+	ranks    []uint64
 	hints    []hint // for each virtual register
 	notes    []note
 	isShared []bool        // for each unit, whether coalescing has put another in it
@@ -61,20 +62,27 @@ func Run(f *mir.Func) {
 
 // allocate returns the files that are short of registers. If it is the last try, that is a fault.
 func (a *allocator) allocate(isLast bool) (short [mir.NumFiles]bool) {
-	requests := reuse.Emptied(a.requests, len(a.f.Regs.Virtuals))
+	ranks := reuse.Emptied(a.ranks, len(a.f.Regs.Virtuals))
 	for id := range a.f.Regs.Virtuals {
 		r, start := &a.f.Regs.Virtuals[id], liveness.Point(math.MaxInt32)
+		if r.Into != 0 {
+			continue
+		}
 		for _, t := range a.live.Of(r) {
 			if len(t) > 0 {
 				start = min(start, t[0].From)
 			}
 		}
-		if r.Into == 0 && start != math.MaxInt32 {
-			requests = append(requests, request{r, start})
+		if start != math.MaxInt32 {
+			ranks = append(ranks, request{r, start}.rank())
 		}
 	}
-	slices.SortFunc(requests, byStart)
-	for a.requests = requests; len(requests) > 0; {
+	slices.Sort(ranks)
+	requests := reuse.Emptied(a.requests, len(ranks))
+	for _, rank := range ranks {
+		requests = append(requests, request{&a.f.Regs.Virtuals[rank%(1<<idBits)], liveness.Point(rank >> idBits % (1 << startBits))})
+	}
+	for a.ranks, a.requests = ranks, requests; len(requests) > 0; {
 		n := 1
 		for n < len(requests) && requests[n].File == requests[0].File {
 			n++
@@ -85,18 +93,18 @@ func (a *allocator) allocate(isLast bool) (short [mir.NumFiles]bool) {
 	return short
 }
 
-// byStart keeps each file together, with its pinned registers first.
-func byStart(x, y request) int {
-	switch {
-	case x.File != y.File:
-		return int(x.File) - int(y.File)
-	case (x.Traits^y.Traits)&mir.Pinned != 0:
-		return int(y.Traits&mir.Pinned) - int(x.Traits&mir.Pinned)
-	case x.start != y.start:
-		return int(x.start - y.start)
+const idBits, startBits = 28, 31
+
+// rank sorts by start. It keeps each file together, with its pinned registers first.
+func (r request) rank() uint64 {
+	group := 2 * uint64(r.File)
+	if !r.Is(mir.Pinned) {
+		group++
 	}
-	return int(x.ID - y.ID)
+	return (group<<startBits|uint64(r.start))<<idBits | uint64(r.ID)
 }
+
+func byStart(x, y request) int { return cmp.Compare(x.rank(), y.rank()) }
 
 func byWidth(x, y request) int {
 	if (x.Traits|y.Traits)&mir.Pinned != 0 {
@@ -216,13 +224,14 @@ func (a *allocator) take(r *request, place int) bool {
 
 func (a *allocator) isFree(r *request, place int) bool {
 	for part, t := range a.live.Of(r.Virtual) {
-		list := a.takenAt(place + part)
-		i := len(*list) - 1
-		for i >= 0 && (*list)[i].To <= r.start {
+		at := a.takenAt(place + part)
+		list := *at
+		i := len(list) - 1
+		for i >= 0 && list[i].To <= r.start {
 			i--
 		}
-		for *list = (*list)[:i+1]; i >= 0 && len(t) > 0; {
-			switch s := (*list)[i]; {
+		for *at = (*at)[:i+1]; i >= 0 && len(t) > 0; {
+			switch s := list[i]; {
 			case s.To <= t[0].From:
 				i--
 			case t[0].To <= s.From:
@@ -237,14 +246,15 @@ func (a *allocator) isFree(r *request, place int) bool {
 
 // occupy merges a live range into the list of a place. Only the segments that come before its end move.
 func (a *allocator) occupy(place int, t liveness.Range) {
-	list := a.takenAt(place)
-	i := len(*list) - 1
-	*list = append(*list, t...)
-	for to := len(*list) - 1; len(t) > 0; to-- {
-		if i >= 0 && (*list)[i].From < t[0].From {
-			(*list)[to], i = (*list)[i], i-1
-		} else {
-			(*list)[to], t = t[0], t[1:]
+	at := a.takenAt(place)
+	i, to := len(*at)-1, len(*at)+len(t)-1
+	list := reuse.Grown(*at, len(t))[:to+1]
+	*at = list
+	for _, s := range t {
+		for ; i >= 0 && list[i].From < s.From; i, to = i-1, to-1 {
+			list[to] = list[i]
 		}
+		list[to] = s
+		to--
 	}
 }

@@ -16,11 +16,11 @@ func simplify(f *mir.Func) {
 	s := &f.Regs
 	for i := range f.Code {
 		x := &f.Code[i]
-		if !x.Is(mir.Portable) || x.Kind != mir.Plain || len(f.Operands(x)) == 0 {
+		if !x.Is(mir.Portable) || x.Kind != mir.Plain {
 			continue
 		}
 		operands := f.Operands(x)
-		if !operands[0].IsVirtual() || s.Of(operands[0]).Writes != 1 {
+		if len(operands) == 0 || !operands[0].IsVirtual() || s.Of(operands[0]).Writes != 1 {
 			continue
 		}
 		r := s.Of(operands[0])

@@ -13,8 +13,8 @@ func (a *allocator) rewrite() {
 			continue
 		}
 		operands := f.Operands(x)
-		if x.Is(mir.HasVirtuals) {
-			for j, v := range operands {
+		for j, v := range operands {
+			if v.IsVirtual() {
 				operands[j] = f.Regs.Resolve(v)
 			}
 		}
@@ -23,7 +23,9 @@ func (a *allocator) rewrite() {
 			continue
 		}
 		for _, v := range operands {
-			f.Regs.Reserve(v)
+			if v.IsReg() {
+				f.Regs.Reserve(v)
+			}
 		}
 		if x.Is(mir.HasVirtuals) {
 			f.Encode(x)

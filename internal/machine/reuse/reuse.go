@@ -1,5 +1,5 @@
-// Package reuse helps a pass to keep its slices for the next kernel. For a small kernel, allocating and
-// collecting them would be a quarter of the work.
+// Package reuse helps a pass to keep its slices, and its answers about single instructions, for the next kernel.
+// For a small kernel, allocating and collecting the slices would be a quarter of the work.
 package reuse
 
 import "slices"
@@ -23,4 +23,15 @@ func Grown[T any](s []T, n int) []T {
 		return append(make([]T, 0, 2*len(s)+n), s...)
 	}
 	return s
+}
+
+// Next appends a zero element, and returns it. Filling that in saves the copy of one that is built elsewhere.
+func Next[T any](s *[]T) *T {
+	if len(*s) == cap(*s) {
+		*s = Grown(*s, 1)
+	}
+	*s = (*s)[:len(*s)+1]
+	next := &(*s)[len(*s)-1]
+	*next = *new(T)
+	return next
 }
