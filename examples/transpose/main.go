@@ -63,6 +63,11 @@ func measure(kernel *jit.Kernel) (*emulator.Profile, error) {
 	return &counts, nil
 }
 
+const usage = `Usage: transpose [-pad WORDS] [-profile FILE]
+
+Transposes a matrix through tiles in LDS, in the emulator, and counts its bank conflicts and cache lines.
+`
+
 func main() { os.Exit(cli.Status("transpose", os.Stderr, run(os.Args[1:], os.Stdout))) }
 
 func run(args []string, stdout io.Writer) error {
@@ -71,7 +76,7 @@ func run(args []string, stdout io.Writer) error {
 	flags.TextVar(&target, "target", target, "the `processor`")
 	pad := flags.Int("pad", 0, "the `words` to add to each row of the tile")
 	path := flags.String("profile", "", "write a profile to this `file`")
-	switch others, err := cli.Parse(flags, args, "Usage: transpose [-pad WORDS] [-profile FILE]\n", stdout); {
+	switch others, err := cli.Parse(flags, args, usage, stdout); {
 	case err != nil:
 		return err
 	case len(others) > 0:

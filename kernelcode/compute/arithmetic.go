@@ -200,7 +200,7 @@ func (x Value) Dot(y, sum Value) Value {
 	}
 	dot, done := dots[t.Elem()], 0
 	if dot.sum == 0 || t.shape() == 0 || t.isTile() {
-		return k.failf("Dot takes vectors of f16, i8 or u8, and no %v", t)
+		return k.failf("Dot takes vectors of f16, i8 or u8, not %v", t)
 	}
 	if sum = k.coerce("Dot", sum, dot.sum); sum.typ != 0 && dot.inst.On(k.Target()) {
 		a, b := k.wordsOf(xs[0]), k.wordsOf(xs[1])

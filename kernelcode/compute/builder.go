@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/amdgpu/amdgpu/internal/machine/debuginfo"
+	"github.com/amdgpu/amdgpu/internal/machine/hazard"
 	"github.com/amdgpu/amdgpu/internal/machine/mir"
 	"github.com/amdgpu/amdgpu/internal/ssa"
 	"github.com/amdgpu/amdgpu/isa"
@@ -58,8 +59,10 @@ func New(c jit.Config) *Builder {
 	switch {
 	case !c.Target.Valid():
 		k.failConfig()
+	case hazard.Supported(c.Target) != nil:
+		k.failf("%w: this package builds for gfx8, gfx9, gfx103x, gfx11 and gfx120x, not for %v", jit.ErrTarget, c.Target)
 	case c.Hazards != jit.FixHazards || c.FlushF32 || c.FlushF64:
-		k.failf("this package sees to hazards itself and keeps denormal numbers (for Hazards, FlushF32 and FlushF64 use package jit)")
+		k.failf("this package handles hazards itself and keeps denormal numbers (for Hazards, FlushF32 and FlushF64 use package jit)")
 	}
 	k.closed = len(k.errs) > 0
 	return k
@@ -204,6 +207,8 @@ func positionOf(pc uintptr) jit.Position {
 		frame, _ := runtime.CallersFrames([]uintptr{pc}).Next()
 		if p = (jit.Position{File: frame.File, Line: frame.Line}); strings.HasPrefix(frame.Function, ownFunctions) {
 			p = jit.Position{}
+		} else {
+			debuginfo.NoteFunction(debuginfo.Frame{Function: frame.Function, File: frame.File, Line: frame.Line})
 		}
 		positions.Store(pc, p)
 	}

@@ -114,7 +114,7 @@ func (k *Builder) jump(b *ssa.Block) {
 // jumpUnless goes to b where a condition does not hold. One that has failed is taken to be true.
 func (k *Builder) jumpUnless(name string, cond Value, b *ssa.Block) {
 	if cond.typ.isValid() && cond.typ != Bool {
-		k.failf("the condition of %s is one bool, and no %v (compare it)", name, cond.typ)
+		k.failf("the condition of %s is one bool, not %v (compare it)", name, cond.typ)
 	} else if cond = k.coerce(name, cond, Bool); cond.typ != 0 {
 		next := k.f.NewBlock()
 		k.block.Cond, k.block.Succs, k.block.Line = cond.parts[0], []*ssa.Block{next, b}, k.f.Line
@@ -203,7 +203,7 @@ func (k *Builder) For(from, limit, step Value, body func(i Value)) {
 	}
 	t := k.unify("For", integers, xs)
 	if t.shape() != 0 {
-		t = k.failf("For counts scalars, and no %v", t).typ
+		t = k.failf("For counts scalars, not %v", t).typ
 	}
 	if t == 0 {
 		xs[0] = Value{k: k}

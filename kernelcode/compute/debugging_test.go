@@ -162,6 +162,25 @@ func TestAccessOutsideDataNamesIt(t *testing.T) {
 	}
 }
 
+func TestProfilesNameTheGoFunction(t *testing.T) {
+	k := compute.New(jit.Config{Target: isa.GFX942, Name: "k"})
+	k.Buffer("out", compute.U32).Store(num(0), k.GlobalID(compute.X))
+	kernel, err := k.Build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var gpu emulator.Device
+	var counts emulator.Profile
+	if _, err := kernel.Emulate(t.Context(), &gpu, emulator.Launch{Grid: [3]int{1}, Profile: &counts}, gpu.Alloc(4)); err != nil || len(counts.Samples) == 0 {
+		t.Fatal(len(counts.Samples), err)
+	}
+	for _, s := range counts.Samples {
+		if !strings.HasSuffix(s.Function, "."+t.Name()) {
+			t.Errorf("%v is of the function %s, at %s", s.Inst, s.Function, s.Source)
+		}
+	}
+}
+
 func TestHelpersNameTheirCaller(t *testing.T) {
 	mismatch := func(k builder) {
 		k.Helper()

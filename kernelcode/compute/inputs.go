@@ -22,7 +22,7 @@ func (k *Builder) Arg(name string, t Type) Value {
 		return Value{k: k}
 	}
 	if t.shape() != 0 || t == Bool {
-		return k.failf("an argument is one number, and no %v", t)
+		return k.failf("an argument is one number, not %v", t)
 	}
 	return k.arg(name, t, scalars[t].jit)
 }

@@ -43,7 +43,7 @@ func (k *Builder) Instruction(op isa.Op, result Type, sources ...Value) Value {
 	case len(sources) != len(shape.Operands)-1:
 		return k.failf("%v takes %d sources, and has %d", op, len(shape.Operands)-1, len(sources))
 	case !k.fills(result, shape.Operands[0]):
-		return k.failf("the result of %v is no %v", op, result)
+		return k.failf("the result of %v cannot have the type %v", op, result)
 	}
 	args := make([]*ssa.Value, len(sources))
 	for i, x := range sources {
@@ -51,7 +51,7 @@ func (k *Builder) Instruction(op isa.Op, result Type, sources ...Value) Value {
 		case !k.typed("Instruction", x):
 			return Value{k: k}
 		case !k.fills(x.typ, shape.Operands[1+i]):
-			return k.failf("source %d of %v is no %v", i, op, x.typ)
+			return k.failf("source %d of %v cannot have the type %v", i, op, x.typ)
 		case x.typ == Bool:
 			args[i] = x.parts[0]
 		default:

@@ -105,7 +105,7 @@ func (k *Builder) noBuffer() Buffer { return Buffer{base: Value{k: k}} }
 
 func (k *Builder) isElement(t Type) bool {
 	if k.isType(t) && (t.is(booleans) || t.isTile()) {
-		k.failf("the elements of an array are numbers or vectors of them, and no %v", t)
+		k.failf("the elements of an array are numbers or vectors of them, not %v", t)
 		return false
 	}
 	return t.isValid() && !k.closed
@@ -160,7 +160,7 @@ func (k *Builder) isUnbounded(name string, b *Buffer) bool {
 func (b Buffer) From(i Value) Buffer {
 	return b.view(func(k *Builder) bool {
 		if i = k.index("From", i); i.typ.shape() != 0 {
-			i = k.failf("From takes one index, and no %v", i.typ)
+			i = k.failf("From takes one index, not %v", i.typ)
 		}
 		if i.typ == 0 || !k.isUnbounded("From", &b) {
 			return false
@@ -250,7 +250,7 @@ func (k *Builder) index(name string, i Value) Value {
 	case !k.owns(i):
 		return Value{k: k}
 	case !i.typ.is(integers):
-		return k.failf("%s takes an integer, and not %v", name, i.typ)
+		return k.failf("%s takes an integer, not %v", name, i.typ)
 	}
 	return i
 }
@@ -343,7 +343,7 @@ func (k *Builder) reach(name string, b *Buffer, i Value, t Type) (Value, Type) {
 	case isConstant && b.length > 0 && (constant < 0 || constant > int64(b.length-count)):
 		k.failf("%s of %v at %d is outside the array's %d elements", name, t, constant, b.length)
 	case i.typ.shape() != 0 && t.shape() != 0:
-		k.failf("an index of %v reaches one number for each of its elements, and no %v", i.typ, t)
+		k.failf("an index of %v reaches one number for each of its elements, not %v", i.typ, t)
 	case b.where.typ.shape() != 0 && b.where.typ.shape() != i.typ.shape():
 		k.failf("the buffer's condition is %v, and the index %v", b.where.typ, i.typ)
 	case b.scope != 0 && (t.shape() != 0 || t.bits() < 32 || b.resource != nil):

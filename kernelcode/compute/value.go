@@ -143,7 +143,7 @@ func (k *Builder) constant(c Value, t Type) *ssa.Value {
 		k.failf("the constant %v is too large for %v", x, t)
 		return nil
 	case c.typ == untypedFloat:
-		k.failf("the constant Float(%v) is no %v (use Int)", x, t)
+		k.failf("the constant Float(%v) cannot have the type %v (use Int)", x, t)
 		return nil
 	case t.is(floats | storageFloats):
 		if bits := t.Bits(float64(n)); t.Float(bits) == float64(n) && float64(n) < 0x1p63 && int64(float64(n)) == n {
@@ -152,7 +152,7 @@ func (k *Builder) constant(c Value, t Type) *ssa.Value {
 	case t.bits() == 64, t.is(signeds) && n<<(64-t.bits())>>(64-t.bits()) == n, !t.is(signeds) && c.constant>>max(t.bits(), 1) == 0:
 		return k.f.Const(t.words(), c.constant)
 	}
-	k.failf("the constant %d is no value of %v (use a type that holds it: To converts the other operands)", n, t)
+	k.failf("the constant %d does not fit %v (use a type that holds it: To converts the other operands)", n, t)
 	return nil
 }
 
@@ -185,7 +185,7 @@ func (k *Builder) unify(name string, takes class, xs []Value) (t Type) {
 		k.typed(name, xs[0])
 		return 0
 	case !t.is(takes):
-		k.failf("%s takes %v, and no %v", name, takes, t)
+		k.failf("%s takes %v, not %v", name, takes, t)
 		return 0
 	}
 	for i := range xs {
@@ -338,7 +338,7 @@ func (k *Builder) Vector(elements ...Value) Value {
 	case t == 0:
 		return Value{k: k}
 	case t.shape() != 0:
-		return k.failf("the elements of a vector are scalars, and no %v", t)
+		return k.failf("the elements of a vector are scalars, not %v", t)
 	default:
 		return k.each(t.Vector(len(elements)), func(i int) *ssa.Value { return elements[i].parts[0] })
 	}
@@ -360,7 +360,7 @@ func (x Value) Slice(first, n int) Value {
 	case x.typ.isTile():
 		return k.failf("where the elements of a tile lie depends on the target (see TileRows and TileColumns)")
 	case first < 0 || n < 1 || n > x.typ.Len()-first:
-		return k.failf("%v has no %d elements from number %d on", x.typ, n, first)
+		return k.failf("%v does not have %d elements from number %d on", x.typ, n, first)
 	case x.packed && n > 1 && first*bits%32 == 0:
 		return k.fromWords(x.typ.Elem().Vector(n), x.parts[first*bits/32:((first+n)*bits+31)/32])
 	}

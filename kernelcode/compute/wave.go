@@ -124,7 +124,7 @@ func (k *Builder) reduction(name string, r jit.Reduction, x Value, work func(Val
 	case r < Sum || r > Xor:
 		return k.failf("%d is no Reduction", r)
 	case t.isTile() != (name == "ReduceRows"):
-		return k.failf("ReduceRows, and no other reduction, takes a tile; %s has %v", name, t)
+		return k.failf("ReduceRows needs a tile, and no other reduction takes one; %s has %v", name, t)
 	case t.bits() >= 32:
 		return work(x)
 	case t.is(floats):

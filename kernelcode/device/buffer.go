@@ -103,7 +103,7 @@ func Download[T Number](b *Buffer) ([]T, error) {
 	case b == nil:
 		return nil, errNilBuffer
 	case b.size%size != 0:
-		return nil, fmt.Errorf("%w: the buffer's %d bytes are no whole number of %T", ErrRange, b.size, T(0))
+		return nil, fmt.Errorf("%w: the buffer's %d bytes are not a whole number of %T", ErrRange, b.size, T(0))
 	}
 	values := make([]T, b.size/size)
 	if err := Read(b, values); err != nil {

@@ -30,7 +30,7 @@ func Emulator(t isa.Target) (*Device, error) {
 // device.
 func EmulatorFunc(t isa.Target, run func(ctx context.Context, p *emulator.Program, l emulator.Launch) error) (*Device, error) {
 	if !t.Valid() {
-		return nil, fmt.Errorf("%w: %v is no target", ErrTarget, t)
+		return nil, fmt.Errorf("%w: %v is not a target", ErrTarget, t)
 	}
 	if err := emulator.Supported(t); err != nil {
 		return nil, err

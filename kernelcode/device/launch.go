@@ -135,7 +135,7 @@ func (k *kernel) checkPointers(args []any) error {
 				return param.Mismatch(arg, "")
 			}
 		case launch.Buffer:
-			return param.Mismatch(arg, "that is no memory of this device")
+			return param.Mismatch(arg, "that is not memory of this device")
 		default:
 			switch param.Kind {
 			case launch.Pointer:

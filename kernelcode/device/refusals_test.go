@@ -89,7 +89,7 @@ func testBadLaunches(t *testing.T, dev *device.Device) {
 		"takes pointer, not device.LDS":   {device.LDS(4), 1},
 		"Address(0)":                      {(*device.Buffer)(nil), 1},
 		"another device":                  {must.Get(other.Alloc(4)), 1},
-		"no memory of this device":        {new(emulator.Device).Alloc(4), 1},
+		"not memory of this device":       {new(emulator.Device).Alloc(4), 1},
 		`"n", takes u32, not int(-1)`:     {x, -1},
 		"takes u32, not float64(1.5)":     {x, 1.5},
 		"takes u32, not *device.Buffer":   {x, x},

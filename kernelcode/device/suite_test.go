@@ -108,7 +108,7 @@ func testCopies(t *testing.T, dev *device.Device) {
 		refused(t, err, device.ErrRange, "in a buffer of 8")
 	}
 	_, err := device.Download[float64](must.Get(b.Slice(0, 12)))
-	refused(t, err, device.ErrRange, "no whole number of float64")
+	refused(t, err, device.ErrRange, "not a whole number of float64")
 	_, err = dev.Alloc(-1)
 	refused(t, err, device.ErrRange, "-1")
 	_, err = dev.Alloc(int(min(2*dev.Info().Memory, math.MaxInt)))

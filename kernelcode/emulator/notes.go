@@ -1,6 +1,10 @@
 package emulator
 
-import "github.com/amdgpu/amdgpu/internal/machine/debuginfo"
+import (
+	"fmt"
+
+	"github.com/amdgpu/amdgpu/internal/machine/debuginfo"
+)
 
 // followNotes takes the value from the bits that the next instruction reads, in the lanes that have not written
 // the virtual register that they stand for.
@@ -24,4 +28,15 @@ func (w *wave) followNotes(notes []debuginfo.Note) {
 			w.shadows[f.reg].origin = origin{}
 		}
 	}
+}
+
+// unsetAdvice names the virtual register that an undefined value comes from, since the builder's user knows no other.
+func (w *wave) unsetAdvice(from origin) string {
+	reg := w.registerAt(from.file, int(from.reg))
+	for _, n := range from.reader.notes {
+		if n.Kind == debuginfo.Reads && n.Reg == reg {
+			return fmt.Sprintf("%v is the register that is first used at %s; give it a value on every path", reg, debuginfo.Of(w.program).Where(n.FirstUse))
+		}
+	}
+	return ""
 }

@@ -218,10 +218,11 @@ func (w *wave) failUndefined(use string, file file, reg, lane int) {
 		f.because(from.reader, "it comes from memory that was never given a value, through")
 		f.fromMemory = true
 	case from.reader == w.at:
-		w.fail(ErrUninitialized, lane, "%v %s, and %v was never written", name, use, w.registerAt(from.file, int(from.reg)))
+		w.fail(ErrUninitialized, lane, "%v %s, and %v was never written", name, use, w.registerAt(from.file, int(from.reg))).advice = w.unsetAdvice(from)
 	default:
-		w.fail(ErrUninitialized, lane, "%v %s and is uninitialised", name, use).
-			because(from.reader, "it comes from %v, which nothing had written, through", w.registerAt(from.file, int(from.reg)))
+		f := w.fail(ErrUninitialized, lane, "%v %s and is uninitialised", name, use)
+		f.because(from.reader, "it comes from %v, which nothing had written, through", w.registerAt(from.file, int(from.reg)))
+		f.advice = w.unsetAdvice(from)
 	}
 }
 

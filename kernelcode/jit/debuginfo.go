@@ -87,13 +87,13 @@ func reserved(inputs []startValue) []startValue {
 
 // describe tells the emulator about the kernel's source.
 func (k *Kernel) describe(info *debuginfo.Kernel) {
-	info.Source, info.HasMessages = k.source, len(k.messages) > 0
+	info.Source, info.HasMessages, info.Where = k.source, len(k.messages) > 0, k.calls.Where
 	info.Frame = func(offset int) debuginfo.Frame {
 		site, found := k.siteAt(offset)
 		if !found {
 			return debuginfo.Frame{}
 		}
-		return k.calls.frame(site)
+		return k.calls.frame(site).Named()
 	}
 	arrays := make([]debuginfo.Array, len(k.arrays))
 	for i, a := range k.arrays {

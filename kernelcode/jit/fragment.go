@@ -55,6 +55,9 @@ func (b *Builder) finishFragment(f *mir.Func) {
 	if len(b.abi.args) > 0 || b.abi.lds > 0 || b.abi.scratch > 0 {
 		b.failfAt(int32(len(b.calls.sites)-1), "inserted code cannot add arguments, LDS or scratch memory to a kernel (use Data)")
 	}
+	if len(b.messages) > 0 {
+		b.failfAt(b.messages[0].site, "inserted code cannot use Printf or Assert, which a code object does not hold (store to a Data, or use S_TRAP)")
+	}
 	b.checkWrites()
 	b.checkScalings()
 	end := b.newLabel()

@@ -402,3 +402,21 @@ func TestARegisterIsLiveFromItsFirstHalf(t *testing.T) {
 		t.Errorf("it takes %d VGPRs", k.Stats.VGPRs)
 	}
 }
+
+func TestAFaultNamesTheFirstUseOfAnUnsetRegister(t *testing.T) {
+	type reg = operand.Any
+	for _, uses := range []int{0, 1} {
+		_, err := snippet(func(b *jit.Builder, id, _, _ reg) reg {
+			x := reg(b.VGPR())
+			b.SetPosition("first", 7)
+			b.If(firstTwo(b, id), func() { b.Mov(x, num(7)) })
+			if b.SetPosition("later", 9); uses > 0 {
+				x = b.Add(b.VGPR(), x, id)
+			}
+			return x
+		}).run(t, isa.GFX1100)
+		if !errors.Is(err, emulator.ErrUninitialized) || !strings.Contains(err.Error(), "the register that is first used at first:7") {
+			t.Errorf("after %d uses: got %v", uses, err)
+		}
+	}
+}

@@ -38,7 +38,7 @@ func (b *Builder) source(x operand.Any, how reading, count int) (operand.Any, ki
 	case extendsSign:
 		rulesOut |= b.signConflict(x)
 	case isNarrow && how == asSigned:
-		b.failf("%v has 32 bits, and this signed operation has 64 (Convert extends it as an I32 or a U32)", x)
+		b.failf("%v has 32 bits, and this signed operation has 64 (for unsigned numbers, such as ids, use the name that ends in U; or Convert it from I32 or U32)", x)
 	case isNarrow:
 		rulesOut |= signed
 	}

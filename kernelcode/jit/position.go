@@ -75,7 +75,12 @@ func (b *Builder) Helper() {
 // SetPosition makes errors, the listing and the emulator name a place in a source of your own
 // for what is emitted from now on, in place of the Go line. That also saves the cost of finding
 // the caller. An empty file goes back to Go lines.
-func (b *Builder) SetPosition(file string, line int) { b.position = Position{file, line} }
+func (b *Builder) SetPosition(file string, line int) {
+	b.position = Position{file, line}
+	if l := &b.calls; b.f.Trusted && len(l.sites) == 1 && len(l.given) == 0 { // the optimizer's call of New is no line of the user's
+		l.sites[0], l.given = site{}, append(l.given, b.position)
+	}
+}
 
 // enter starts the public method that calls it. Like enterAt it is short, since runtime.Callers scans the tables of each
 // function that it passes.

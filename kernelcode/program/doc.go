@@ -15,5 +15,5 @@
 //
 // The code runs in the lanes that are active in the kernel, which can be none: see [Once]. [jit.Builder.Return] ends
 // it for a lane. It can have [jit.Data], which become variables of the object, but no arguments, ids, LDS or scratch
-// memory of its own. Waits and wait states are added for it.
+// memory of its own, and no Printf or Assert. Waits and wait states are added for it.
 package program

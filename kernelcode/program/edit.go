@@ -74,7 +74,7 @@ func (i Inst) remove(fallsThrough bool) bool {
 	case slices.ContainsFunc(f.code.Refs, isPart):
 		i.failf("%v is part of an address that counts from the program counter, and cannot go", i.Raw)
 	case fallsThrough && !flow.FallsThrough(i.Op()) && (next == len(f.code.Insts) || !f.code.Insts[next].Reached):
-		i.failf("without %v the wave would run on into what is no code", i.Raw)
+		i.failf("without %v the wave would run on into what is not code", i.Raw)
 	default:
 		i.edit().removed = true
 		return true

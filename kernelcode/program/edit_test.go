@@ -341,6 +341,7 @@ func TestMistakesAreErrors(t *testing.T) {
 		"edit_test.go":            before(func(b *jit.Builder) { b.Add(b.VGPR(), b.VGPR(), operand.Int(1)) }),
 		"no prologue":             before(func(b *jit.Builder) { b.WorkitemID(jit.X) }),
 		"cannot add arguments":    before(func(b *jit.Builder) { b.LDS(4, 4) }),
+		"Printf or Assert":        before(func(b *jit.Builder) { b.Assert(operand.VCC, "") }),
 		"has called Build":        before(func(b *jit.Builder) { _, _ = b.Build() }),
 		"is nil":                  before(nil),
 		"never bound":             before(func(b *jit.Builder) { b.Jump(b.Label()) }),
@@ -358,10 +359,10 @@ func TestMistakesAreErrors(t *testing.T) {
 			in.After(func(b *jit.Builder) { in.Accesses(b) })
 		},
 		"nothing runs after":    func(p *program.Program) { find(t, p, "s_endpgm").After(trample) },
-		"into what is no code":  func(p *program.Program) { find(t, p, "s_endpgm").Remove() },
+		"into what is not code": func(p *program.Program) { find(t, p, "s_endpgm").Remove() },
 		"is part of an address": func(p *program.Program) { find(t, p, "s_addc").Remove() },
 		"removed or replaced":   func(p *program.Program) { in := find(t, p, "s_nop"); in.Remove(); in.Replace(trample) },
-		"no instruction in capita": func(p *program.Program) {
+		"no instruction method": func(p *program.Program) {
 			find(t, p, "s_cmp").Replace(func(b *jit.Builder) { b.Add(operand.S(6), operand.S(2), operand.S(3)) })
 		},
 	} {

@@ -77,7 +77,7 @@ func (t *fitter) check() error {
 	case modes&liveness.MaySkip != 0 && s.outputs.Overlaps(exec):
 		return fmt.Errorf("VSKIP may be set here, so %v, which writes EXEC, cannot be replaced", s.replaced)
 	case s.outputs.Overlaps(scc) && live.Overlaps(scc) && s.changes.Overlaps(scc) && !s.setsSCC:
-		return fmt.Errorf("the kernel reads the SCC of %v, and no instruction in capitals sets that in its place (use S_CMP_… or S_ADD_U32)", s.replaced)
+		return fmt.Errorf("the kernel reads the SCC of %v, and no instruction method sets SCC in its place (use S_CMP_… or S_ADD_U32)", s.replaced)
 	}
 	return nil
 }

@@ -15,6 +15,8 @@ type Kernel struct {
 	HasMessages bool
 	// Frame returns the call that emitted the instruction at an offset.
 	Frame func(offset int) Frame
+	// Where names the line of a call of the builder.
+	Where func(site int32) string
 	// LDS has the arrays there, in the order of their addresses. ArrayAt has, by its offset, the one that an access is meant for.
 	LDS     []*Array
 	ArrayAt map[int]*Array
@@ -28,6 +30,8 @@ type Note struct {
 	Variable int32
 	Reg      value.Value // where they are
 	Bits     uint32
+	// FirstUse is the first call that names the virtual register, for [Kernel.Where].
+	FirstUse int32
 }
 
 // Kind says what a [Note] tells.

@@ -31,8 +31,9 @@ func (a *allocator) findUnset() {
 		if first := u.Accesses[0].Index(); !skipped[first] && isNeeded(&f.Code[first], u) {
 			f.Failf(f.Code[first].Site, "%v is read before anything has written it (Mov a first value there)", u.Reg)
 		}
+		firstUse := f.Regs.Of(u.Reg).Site
 		for _, access := range u.Accesses {
-			n, x := debuginfo.Note{Kind: debuginfo.Reads, Variable: int32(variable), Reg: u.Reg, Bits: u.Bytes.Bits()}, &f.Code[access.Index()]
+			n, x := debuginfo.Note{Kind: debuginfo.Reads, Variable: int32(variable), Reg: u.Reg, Bits: u.Bytes.Bits(), FirstUse: firstUse}, &f.Code[access.Index()]
 			if access.Write && x.Effects().IgnoresEXEC() {
 				n.Kind = debuginfo.WritesAll
 			} else if access.Write {
