@@ -25,9 +25,9 @@ func (b *Builder) Mul(dst, x, y operand.Any) operand.Any {
 	return b.arithmetic(multiplying, asInteger, dst, x, y)
 }
 
-// MulHi sets dst to the upper half of the product of x and y, in 32 or 64 bits. Like [Builder.Mul] it has one name
-// for both signs.
-// The product is signed if a source was declared so or, in 32 bits, is a negative constant, and otherwise unsigned.
+// MulHi sets dst to the upper half of the product of x and y, in 32 or 64 bits. Like [Builder.Mul], it serves both
+// signs. The product is signed if a source was declared signed or, in 32 bits, is a negative constant. Otherwise it
+// is unsigned.
 func (b *Builder) MulHi(dst, x, y operand.Any) operand.Any {
 	b.enter()
 	if !b.canCompute(dst, 2, x, y) {

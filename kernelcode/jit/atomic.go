@@ -87,9 +87,9 @@ var atomics = [...][2]struct{ global, flat, lds, ldsReturning isa.Op }{
 	},
 }
 
-// Atomic applies an operation to the integer at a, which has the width of x: 32 or 64 bits.
-// It sets dst to the old value, unless dst is [Off]. It orders no other access: see [Builder.Release].
-// Within the [System], all but adding, subtracting and swapping repeat a compare-and-swap, since PCIe has no more.
+// Atomic applies an operation to the integer at a, which has the width of x: 32 or 64 bits. It sets dst to the old
+// value, unless dst is [Off]. It orders no other access: see [Builder.Release]. With the scope [System], any
+// operation but adding, subtracting and swapping becomes a loop of compare-and-swap, since PCIe has no other atomics.
 func (b *Builder) Atomic(op AtomicOp, dst operand.VReg, a Address, x operand.Any) operand.VReg {
 	b.enter()
 	switch onBits := op == AtomicSwap || op >= AtomicAnd && op <= AtomicXor; {

@@ -50,21 +50,22 @@ type Config struct {
 	FlushF32, FlushF64 bool
 }
 
-// Builder collects a kernel. Its methods return no errors: those collect, each with the file and
-// line of the call, and [Builder.Build] returns them. Make one with [New], and use it from one
-// goroutine at a time. It takes up to 4,194,304 instructions, and as many labels and registers.
+// Builder collects a kernel. Its methods return no errors: those collect, each with the file and line of the call,
+// and [Builder.Build] returns them. Make one with [New], and use it from one goroutine at a time. It takes up to
+// 4,194,304 instructions, and as many labels and registers.
 //
 // Keep it in a named field: for each struct that embeds it, the compiler generates thousands of methods.
 //
-// The methods in capitals, which come from [Instructions], emit the instruction of that name.
-// The others are portable: they emit what the target needs. Their destination comes first and is
-// returned, it may be one of the sources, and it decides whether the scalar or the vector unit
-// works, and on how many bits. A source of 32 bits is extended to 64 by its sign if it is known to be signed,
-// and otherwise with zeros. Their arithmetic is on integers, unless the name ends in Float.
+// The instruction methods, which are named in capitals and come from [Instructions], emit the instruction of that
+// name. The other methods are portable: they emit what the target needs. Their destination comes first and is
+// returned. It may be one of the sources, and it decides whether the scalar or the vector unit works, and on how many
+// bits. A source of 32 bits is extended to 64 by its sign if it is known to be signed, and otherwise with zeros.
+// Their arithmetic is on integers, unless the name ends in Float.
 //
-// Code made of portable methods and control flow gives each work-item what it would get alone, or Build fails.
-// So a lane mask is no number, a number is no condition, and a float is no integer; [Builder.Convert] says otherwise
-// where that is meant. The methods in capitals take any register as it is, and the scalar ones act on the whole wave.
+// Code made of portable methods and control flow gives each work-item the result that it would get alone, or Build
+// fails. The portable methods therefore refuse a lane mask as a number, a number as a condition, and a float as an
+// integer; where you mean that, cast with [Builder.Convert]. The instruction methods take any register as it is, and
+// the scalar ones act on the whole wave.
 type Builder struct {
 	Instructions
 	holder

@@ -19,9 +19,10 @@ func outer(v value.Value) operand.Any { return operand.Any{Value: operand.Value(
 // It holds a physical register only while some lane may still read what it has written.
 func (b *Builder) VGPR() operand.VReg { return b.register(mir.Vector, 1) }
 
-// SGPR returns a new virtual scalar register. The wave has one for all lanes. If a portable method writes it for
-// only some, and others read it later, the builder keeps a copy in a vector register for them; where the scalar unit
-// would have to read that, Build fails. An instruction in capitals writes it for all lanes.
+// SGPR returns a new virtual scalar register, of which the wave has one copy for all lanes. If a portable method
+// writes it while some lanes are inactive, and those read it later, the builder also keeps each lane's value in a
+// vector register. If the scalar unit would have to read that, Build fails. An instruction method writes the register
+// for all lanes.
 func (b *Builder) SGPR() operand.SReg { return b.register(mir.Scalar, 1) }
 
 // VGPRs returns a tuple of n virtual vector registers, aligned as the target needs. Its parts,
@@ -34,10 +35,11 @@ func (b *Builder) AGPRs(n int) operand.VReg { return b.tuple(mir.Accumulator, n)
 // SGPRs returns a tuple of n virtual scalar registers; see [Builder.VGPRs].
 func (b *Builder) SGPRs(n int) operand.SReg { return b.tuple(mir.Scalar, n) }
 
-// Mask returns a new virtual lane mask: one or two scalar registers, by the wave size.
-// It becomes VCC where that is free and makes an instruction shorter.
+// Mask returns a new virtual lane mask: one or two scalar registers, by the wave size. It becomes VCC where that is
+// free and makes an instruction shorter.
 //
-// Each lane keeps its own truth through branches and loops, as it does its own value of an [Builder.SGPR].
+// A portable method changes only the bits of the active lanes, so each lane keeps its own bit through branches and
+// loops; see [Builder.SGPR].
 func (b *Builder) Mask() operand.SReg {
 	mask := b.register(mir.Scalar, b.f.MaskWidth())
 	if !b.closed {

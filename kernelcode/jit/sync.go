@@ -22,9 +22,10 @@ const (
 	System
 )
 
-// Barrier waits until all waves of the work-group have reached it. What any of them has written to
-// memory before, all can read after. All work-items that have not ended must get there. It is an error
-// if lanes of one wave may come to barriers apart, or pass one without others that they share memory with.
+// Barrier waits until all waves of the work-group have reached it. Whatever any of them wrote to memory before it,
+// all of them can read after it. All work-items that have not ended must get there. It is an error if the lanes of
+// one wave might reach barriers separately, or if some might pass one without other lanes that they share memory
+// with.
 func (b *Builder) Barrier() {
 	b.enter()
 	b.release(Workgroup)
