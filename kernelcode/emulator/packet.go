@@ -26,7 +26,7 @@ type aqlPacket struct {
 	_, _             uint64
 }
 
-func init() { launch.RunPacket = runPacket }
+func init() { launch.RunPacket = runPacket } //nolint:gochecknoinits // one store, in place of an exported function that only tests need
 
 // runPacket is [launch.RunPacket]. Like a GPU it only runs, with no check that can be left out: HIP builds its kernels
 // for copying with an older LLVM, which knows fewer hazards. A [Fault] has addresses on the GPU.
