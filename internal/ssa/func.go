@@ -69,6 +69,8 @@ type Func struct {
 	// Structured says that lanes which leave a loop meet again just at the block that has EndsLoop.
 	// Otherwise they do at the first block that all of them pass.
 	Structured bool
+	// OnlyCounts makes a function that serves for [Func.Spent] alone. Its results say only how wide they are.
+	OnlyCounts bool
 
 	form          form
 	isFlat        bool
@@ -76,6 +78,7 @@ type Func struct {
 	loops         []*loop // outer ones first
 	variables     []variable
 	constants     map[constantKey]*Value
+	standIns      []*Value // by their words; see OnlyCounts
 	pool          []Value
 	argPool       []*Value
 	numValues     int32
@@ -204,7 +207,18 @@ func (f *Func) newArgs(n int) []*Value {
 // Append adds a value to the end of a block.
 func (f *Func) Append(b *Block, o Operation, args ...*Value) *Value {
 	f.Spend(1)
+	if f.OnlyCounts && o.Op != get && o.Op != set {
+		return f.standIn(o.Words)
+	}
 	return b.add(f.newValue(o, args...))
+}
+
+// standIn returns the one value that stands for all results of a width.
+func (f *Func) standIn(words uint8) *Value {
+	for int(words) >= len(f.standIns) {
+		f.standIns = append(f.standIns, &Value{Operation: Operation{Op: Machine, Words: uint8(len(f.standIns))}})
+	}
+	return f.standIns[words]
 }
 
 func (b *Block) add(v *Value) *Value {

@@ -78,7 +78,7 @@ func (c *compiler) program() (*Program, error) {
 	case len(c.kernels) == 0:
 		return nil, c.failAt(c.module.Pos, syntax.ErrInvalid, "the module %s defines no kernel", c.module.Name)
 	}
-	err := c.module.CheckCalls(c.kernels)
+	err := c.module.CheckSize(c.kernels)
 	if err != nil {
 		return nil, err
 	}

@@ -111,6 +111,15 @@ func TestInliningIsRefusedBeforeItIsDone(t *testing.T) {
 	mustCompile(t, doubling(heavy)+"kernel &k() { { call &f3()(); } };", isa.GFX900)
 }
 
+func TestLongKernelsAreRefusedBeforeAnyIsCompiled(t *testing.T) {
+	body := strings.Repeat("shuffle_u8x8 $d0, $d1, $d2, $s0;\n", 4000)
+	text := hsailtest.Header + repeat(12, "kernel &k%d_%d() {"+body+"};")
+	_, err := hsail.Compile(isa.GFX900, "k", text, hsail.Options{Progress: func(int64, int64) { t.Fatal("a kernel is compiled") }})
+	if !errors.Is(err, syntax.ErrLimit) {
+		t.Errorf("got %v", err)
+	}
+}
+
 // Without calls, the limit is soonest reached by phis: each register needs an operand for each jump.
 func TestOperandsOfPhisCount(t *testing.T) {
 	text := "kernel &k() {" + repeat(1100, "add_u32 $s%d, $s%d, 1; cbr_b1 $c0, @end;") + repeat(1100, "st_global_u32 %d, [%d]; cbr_b1 $c0, @end;") +

@@ -92,6 +92,7 @@ func roundUp(n, align int) int { return (n + align - 1) &^ (align - 1) }
 // reserveBytes adds to a segment, and returns where the new part starts.
 func (b *Builder) reserveBytes(used *int, size, align, limit int, what string) (int, bool) {
 	switch {
+	case b.closed:
 	case size < 0:
 		b.failf("the size %d is negative", size)
 	case !isAlignment(align):
@@ -101,7 +102,7 @@ func (b *Builder) reserveBytes(used *int, size, align, limit int, what string) (
 	default:
 		start := roundUp(*used, align)
 		*used = start + size
-		return start, !b.closed
+		return start, true
 	}
 	return 0, false
 }
@@ -124,9 +125,11 @@ func (b *Builder) Scratch(size, align int) Address {
 }
 
 func (b *Builder) addArray(space Space, start, size int) Address {
-	b.arrays = append(b.arrays, localArray{int32(start), int32(start + size), b.site, space})
 	a := space.At(integer(start))
-	a.array = int32(len(b.arrays))
+	if !b.closed {
+		b.arrays = append(b.arrays, localArray{int32(start), int32(start + size), b.site, space})
+		a.array = int32(len(b.arrays))
+	}
 	return a
 }
 

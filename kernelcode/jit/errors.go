@@ -2,6 +2,7 @@ package jit
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/amdgpu/amdgpu/internal/core/unsupported"
 	"github.com/amdgpu/amdgpu/internal/machine/mir"
@@ -33,9 +34,13 @@ func (e *Error) Error() string { return e.Position.String() + ": " + e.Err.Error
 // Unwrap returns e.Err.
 func (e *Error) Unwrap() error { return e.Err }
 
-func (b *Builder) fail(err error) {
+func (b *Builder) fail(err error) { b.failAt(b.site, err) }
+
+// failAt closes the builder once no further error would be kept, so that a generator's loop ends quickly.
+func (b *Builder) failAt(site mir.Site, err error) {
 	if !b.closed {
-		b.f.Fail(b.site, err)
+		b.f.Fail(site, err)
+		b.closed = len(b.f.Faults) > mir.MaxFaults
 	}
 }
 
@@ -43,7 +48,7 @@ func (b *Builder) failf(format string, args ...any) { b.failfAt(b.site, format, 
 
 func (b *Builder) failfAt(site mir.Site, format string, args ...any) {
 	if !b.closed {
-		b.f.Failf(site, format, args...)
+		b.failAt(site, fmt.Errorf(format, args...))
 	}
 }
 

@@ -257,3 +257,20 @@ func TestAWaitThatCannotBeInsertedNamesItsLine(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+// Allocation stands in for time, which a test cannot rely on.
+func TestCallsAfterTheLastErrorCostLittle(t *testing.T) {
+	b := newBuilder(isa.GFX942)
+	id, data := b.GlobalID(jit.X), b.Buffer("data")
+	calls := func() {
+		b.LDS(1<<20, 4)
+		b.If(b.Compare(id, jit.Lt, b.Arg("n", jit.I32)), nil)
+		b.Store(data.Index(id, 4), b.Div(b.VGPR(), b.Load(b.VGPR(), data), id))
+	}
+	for range 30 {
+		calls()
+	}
+	if n := testing.AllocsPerRun(100, calls); n > 1 || !errors.Is(b.Err(), jit.ErrLimit) {
+		t.Errorf("they allocate %v times, after %v", n, b.Err())
+	}
+}

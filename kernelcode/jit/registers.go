@@ -89,11 +89,11 @@ func (b *Builder) like(x operand.Any, count int) operand.Any {
 
 // owns reports whether v is no other builder's register, and fails if it is.
 func (b *Builder) owns(v value.Value) bool {
-	if b.f.Regs.IsForeign(v) {
+	isForeign := b.f.Regs.IsForeign(v)
+	if isForeign && !b.closed {
 		b.fail(b.f.CheckOwner(v))
-		return false
 	}
-	return true
+	return !isForeign
 }
 
 func (b *Builder) virtualOf(x operand.Any, method string) *mir.Virtual {

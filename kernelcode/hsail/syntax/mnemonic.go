@@ -2,9 +2,28 @@ package syntax
 
 import "strings"
 
-// mnemonic takes an opcode with its modifiers and types, and returns what the opcode's operands are.
-func (p *parser) mnemonic(in *Instruction) opcode {
+type knownMnemonic struct {
+	in      *Instruction // the first that had it
+	letters string
+}
+
+// mnemonic takes an opcode with its modifiers and types, and returns the letters of the opcode's operands.
+func (p *parser) mnemonic(in *Instruction) string {
 	word := p.next()
+	if p.token.kind == '(' { // it may go on
+		return p.newMnemonic(in, word).operands
+	}
+	known := p.mnemonics[word.text]
+	if known == nil {
+		known = &knownMnemonic{in, p.newMnemonic(in, word).operands}
+		p.mnemonics[word.text] = known
+	}
+	*in = *known.in
+	in.Pos, in.Operands = word.pos, nil
+	return known.letters
+}
+
+func (p *parser) newMnemonic(in *Instruction, word token) opcode {
 	start := word.offset
 	name, rest, more := strings.Cut(word.text, "_")
 	op, known := lookupOpcode(name)

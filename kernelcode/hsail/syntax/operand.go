@@ -9,7 +9,7 @@ import (
 func (p *parser) instruction() *Instruction {
 	in := &fresh(&p.instructions, 1)[0]
 	in.Pos = p.token.pos
-	letters := p.mnemonic(in).operands
+	letters := p.mnemonic(in)
 	switch {
 	case letters == "*":
 		if !p.accept(';') {

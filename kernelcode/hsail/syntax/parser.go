@@ -14,6 +14,8 @@ type parser struct {
 	module  *Module
 	globals map[string][]Statement // the declarations and the definition of each name, in their order
 	body    body
+	// mnemonics has those of one word that have been read, since a text repeats few.
+	mnemonics map[string]*knownMnemonic
 	// The commonest nodes come from arrays, which saves most of the allocations.
 	registers    []Register
 	instructions []Instruction
@@ -35,7 +37,7 @@ func Parse(name, text string) (m *Module, err error) {
 			panic(fault)
 		}
 	}()
-	p := parser{scanner: scanner{file: name, line: 1}, module: &Module{File: name}, globals: map[string][]Statement{}}
+	p := parser{scanner: scanner{file: name, line: 1}, module: &Module{File: name}, globals: map[string][]Statement{}, mnemonics: map[string]*knownMnemonic{}}
 	if len(text) > limit.Text {
 		p.failWith(ErrLimit, p.here(), "the text is longer than the limit of %d MiB", limit.Text>>20)
 	}

@@ -91,26 +91,39 @@ func (t *translator) declareActuals(block *syntax.ArgBlock) {
 	}
 }
 
-// CheckCalls refuses kernels whose calls alone would pass [ssa.MaxOperations], without the work of inlining them all:
-// it translates each function once, and counts as much for each further call. Its error is a [*syntax.Error].
-func (m *Module) CheckCalls(kernels []*syntax.Function) (err error) {
+// CheckSize refuses kernels that would pass [ssa.MaxOperations], without the work of compiling those that come first
+// or of inlining every call: it translates each function once, and counts as much for each further call.
+// Its error is a [*syntax.Error].
+func (m *Module) CheckSize(kernels []*syntax.Function) (err error) {
+	const few = 4096 // so many statements, apart from calls, cannot take long
 	defer m.catch(&err)
 	defer ssa.Recover(&err)
-	trial := NewModule(m.Module, m.Config)
-	sizes := map[*syntax.Function]int{}
+	trial, sizes, statements := NewModule(m.Module, m.Config), map[*syntax.Function]int{}, 0
 	for _, kernel := range kernels {
-		var calls syntax.Function
-		for _, s := range kernel.Body {
-			if _, isCall := s.(*syntax.ArgBlock); isCall {
-				calls.Body = append(calls.Body, s)
-			}
+		statements += len(kernel.Body)
+	}
+	for _, kernel := range kernels {
+		counted := kernel
+		if statements <= few {
+			counted = callsOf(kernel)
 		}
-		if len(calls.Body) > 0 {
+		if len(counted.Body) > 0 {
 			t := trial.newTranslator(kernel)
-			t.sizes = sizes
-			t.inline(&calls, map[*syntax.Variable]*storage{})
+			t.sizes, t.OnlyCounts = sizes, true
+			t.placeArgs(counted)
+			t.inline(counted, map[*syntax.Variable]*storage{})
 			trial.Spent = t.Spent()
 		}
 	}
 	return nil
+}
+
+func callsOf(kernel *syntax.Function) *syntax.Function {
+	var calls syntax.Function
+	for _, s := range kernel.Body {
+		if _, isCall := s.(*syntax.ArgBlock); isCall {
+			calls.Body = append(calls.Body, s)
+		}
+	}
+	return &calls
 }

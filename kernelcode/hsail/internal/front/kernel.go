@@ -40,7 +40,7 @@ type translator struct {
 	scanned         map[*syntax.Function]bool
 	offsets         map[*syntax.Variable]int // in its segment, or in Data
 	allocas         map[*syntax.Instruction]int
-	sizes           map[*syntax.Function]int // of those that were inlined; nil except in CheckCalls
+	sizes           map[*syntax.Function]int // of those that were inlined; nil except in CheckSize
 	accessesPrivate bool
 }
 
