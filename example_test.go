@@ -76,7 +76,7 @@ func Example_launch() {
 	x, y := k.Buffer("x", compute.F32), k.Buffer("y", compute.F32)
 	i := k.GlobalID(compute.X)
 	k.If(i.Lt(n), func() {
-		y.Store(i, a.FMA(x.Load(i), y.Load(i)))
+		k.Store(y, i, a.FMA(x.Load(i), y.Load(i)))
 	})
 	kernel, err := k.Build() // chooses instructions, registers and waits, and writes a code object
 	check(err)

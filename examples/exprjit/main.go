@@ -25,7 +25,7 @@ func (e *expr) compile(target isa.Target) (*jit.Kernel, error) {
 	for v, name := range variables {
 		inputs[v] = k.Buffer(name, compute.F32).Load(i) // the optimizer drops those that are not used
 	}
-	out.Store(i, e.emit(k, &inputs))
+	k.Store(out, i, e.emit(k, &inputs))
 	return k.Build()
 }
 

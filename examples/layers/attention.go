@@ -30,21 +30,21 @@ func attention(k *compute.Builder) {
 
 		newPeak := peak.Get().Max(k.ReduceRows(compute.Max, scores))
 		p, fade := scores.Sub(newPeak).FastExp2(), peak.Get().Sub(newPeak).FastExp2()
-		peak.Set(newPeak)
-		sum.Set(sum.Get().FMA(fade, p))
+		k.Set(peak, newPeak)
+		k.Set(sum, sum.Get().FMA(fade, p))
 
-		weights.StoreTile(num(0), num(tile), p.To(compute.F16))
+		k.StoreTile(weights, num(0), num(tile), p.To(compute.F16))
 		k.BarrierLDS()
 		factor := weights.LoadA(num(0), num(tile), tile, compute.RowMajor)
 		k.BarrierLDS()
 		for j, output := range outputs {
 			values := v.LoadB(first.Mul(stride).Add(num(j*tile)), stride, tile, compute.RowMajor)
-			output.Set(k.MulAdd(factor, values, output.Get().Mul(fade)))
+			k.Set(output, k.MulAdd(factor, values, output.Get().Mul(fade)))
 		}
 	})
 	total := k.ReduceRows(compute.Sum, sum.Get())
 	for j, output := range outputs {
-		o.StoreTile(top.Mul(stride).Add(num(j*tile)), stride, output.Get().FastDiv(total).To(compute.F16))
+		k.StoreTile(o, top.Mul(stride).Add(num(j*tile)), stride, output.Get().FastDiv(total).To(compute.F16))
 	}
 }
 

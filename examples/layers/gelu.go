@@ -17,9 +17,9 @@ func gelu(k *compute.Builder) {
 	}
 	i := k.GlobalID(compute.X).Mul(num(4))
 	k.IfElse(i.Add(num(4)).Le(n), func() {
-		y.Store(i, activate(x.LoadVector(i, 4)))
+		k.Store(y, i, activate(x.LoadVector(i, 4)))
 	}, func() {
-		k.For(i, n, num(1), func(j value) { y.Store(j, activate(x.Load(j))) })
+		k.For(i, n, num(1), func(j value) { k.Store(y, j, activate(x.Load(j))) })
 	})
 }
 

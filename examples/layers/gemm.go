@@ -39,7 +39,7 @@ func gemm(k *compute.Builder) {
 	put := func(fetched []value) {
 		own := row.Mul(num(pitch)).Add(column.Mul(num(piece))).Add(stage.Get())
 		for i, x := range fetched {
-			lds.Store(own.Add(num(i*moving*pitch)), x)
+			k.Store(lds, own.Add(num(i*moving*pitch)), x)
 		}
 		k.BarrierLDS()
 	}
@@ -62,10 +62,10 @@ func gemm(k *compute.Builder) {
 		for i := range down {
 			rows := lds.LoadA(ofA.Add(num(i*tile*pitch)), num(pitch), depth, compute.RowMajor)
 			for j, sum := range sums[i*across:][:across] {
-				sum.Set(k.MulAdd(rows, columns[j], sum.Get()))
+				k.Set(sum, k.MulAdd(rows, columns[j], sum.Get()))
 			}
 		}
-		stage.Set(num(2 * strip).Sub(stage.Get()))
+		k.Set(stage, num(2*strip).Sub(stage.Get()))
 		put(next)
 	})
 
@@ -74,7 +74,7 @@ func gemm(k *compute.Builder) {
 	for j := range across {
 		first := left.Add(k.TileColumns()).Add(num(j*tile)).Lt(n).Select(top.Mul(n).Add(left).Add(num(j*tile)), compute.Int(1<<31))
 		for i := range down {
-			c.StoreTile(first.Add(n.Mul(num(i*tile))), n, sums[i*across+j].Get().To(compute.F16))
+			k.StoreTile(c, first.Add(n.Mul(num(i*tile))), n, sums[i*across+j].Get().To(compute.F16))
 		}
 	}
 }

@@ -20,10 +20,10 @@ func q4(k *compute.Builder) {
 			biased := words.At(pair / 4).Shr(num(pair % 4 * 4)).And(num(0x000f000f)).Or(num(0x64006400))
 			part = biased.As(compute.F16.Vector(2)).Add(num(-1024-8)).Dot(xs.Slice(2*pair, 2), part)
 		}
-		sum.Set(part.FMA(scales.Load(i).To(compute.F32), sum.Get()))
+		k.Set(sum, part.FMA(scales.Load(i).To(compute.F32), sum.Get()))
 	})
 	total := k.WaveReduce(compute.Sum, sum.Get())
-	k.If(lane.Eq(num(0)), func() { y.Store(row, total) })
+	k.If(lane.Eq(num(0)), func() { k.Store(y, row, total) })
 }
 
 func q4Trial(d dice) trial {

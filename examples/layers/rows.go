@@ -25,13 +25,13 @@ func rmsnorm(k *compute.Builder) {
 	share(func(i value) {
 		p := x.LoadVector(i, width).To(compute.F32)
 		for j := range width {
-			squares.Set(p.At(j).FMA(p.At(j), squares.Get()))
+			k.Set(squares, p.At(j).FMA(p.At(j), squares.Get()))
 		}
 	})
 	scale := k.GroupReduce(compute.Sum, squares.Get()).FastDiv(n.To(compute.F32)).Add(compute.Float(epsilon)).FastRsqrt()
 	share(func(i value) {
 		p, weights := x.LoadVector(i, width).To(compute.F32), w.LoadVector(i, width).To(compute.F32)
-		y.Store(i, p.Mul(scale).Mul(weights).To(compute.F16))
+		k.Store(y, i, p.Mul(scale).Mul(weights).To(compute.F16))
 	})
 }
 
@@ -56,11 +56,11 @@ func softmax(k *compute.Builder) {
 	share := func(body func(i value)) { k.For(k.WorkitemID(compute.X), n, num(groupSize), body) }
 
 	most, sum := k.Var(k.Const(compute.F32, compute.Float(math.Inf(-1)))), k.Var(k.Const(compute.F32, num(0)))
-	share(func(i value) { most.Set(most.Get().Max(x.Load(i))) })
+	share(func(i value) { k.Set(most, most.Get().Max(x.Load(i))) })
 	peak := k.GroupReduce(compute.Max, most.Get())
-	share(func(i value) { sum.Set(sum.Get().Add(x.Load(i).Sub(peak).Exp())) })
+	share(func(i value) { k.Set(sum, sum.Get().Add(x.Load(i).Sub(peak).Exp())) })
 	scale := num(1).Div(k.GroupReduce(compute.Sum, sum.Get()))
-	share(func(i value) { y.Store(i, x.Load(i).Sub(peak).Exp().Mul(scale)) })
+	share(func(i value) { k.Store(y, i, x.Load(i).Sub(peak).Exp().Mul(scale)) })
 }
 
 func softmaxTrial(d dice) trial {

@@ -21,7 +21,7 @@ func saxpy(target isa.Target) (*jit.Kernel, error) {
 
 	i := k.GlobalID(compute.X)
 	k.If(i.Lt(n), func() {
-		y.Store(i, a.FMA(x.Load(i), y.Load(i)))
+		k.Store(y, i, a.FMA(x.Load(i), y.Load(i)))
 	})
 	return k.Build() // instructions, registers, waits, descriptor, metadata, ELF
 }

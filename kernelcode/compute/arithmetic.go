@@ -9,7 +9,9 @@ import (
 )
 
 // Add returns x + y. Integers wrap, and floats are rounded to the nearest.
-func (x Value) Add(y Value) Value { return applyPacked("Add", numbers, isa.V_PK_ADD_F16, add, x, y) }
+func (x Value) Add(y Value) Value {
+	return applyPacked("Add", numbers, isa.V_PK_ADD_F16, add, x, y).withExact(func(a, b int64) int64 { return a + b }, x, y)
+}
 
 // Sub returns x - y.
 func (x Value) Sub(y Value) Value {
@@ -20,12 +22,12 @@ func (x Value) Sub(y Value) Value {
 		}
 		return Value{k: k}
 	}
-	return apply("Sub", numbers, 0, subtract, x, y)
+	return apply("Sub", numbers, 0, subtract, x, y).withExact(func(a, b int64) int64 { return a - b }, x, y)
 }
 
 // Mul returns x * y.
 func (x Value) Mul(y Value) Value {
-	return applyPacked("Mul", numbers, isa.V_PK_MUL_F16, multiply, x, y)
+	return applyPacked("Mul", numbers, isa.V_PK_MUL_F16, multiply, x, y).withExact(func(a, b int64) int64 { return a * b }, x, y)
 }
 
 // FMA returns x*y + z for floats, rounded once. For a [BF16] it is rounded to an [F32] first.
@@ -50,7 +52,7 @@ func (x Value) Neg() Value {
 		defer k.enter().leave()
 		return x.As(U16.shaped(x.typ.shape())).Xor(Int(1 << 15)).As(x.typ)
 	}
-	return apply("Neg", numbers, 0, negate, x)
+	return apply("Neg", numbers, 0, negate, x).withExact(func(a, _ int64) int64 { return -a }, x, x)
 }
 
 // Abs returns the magnitude of x. The most negative signed integer stays as it is.
@@ -164,7 +166,7 @@ func (x Value) Ge(y Value) Value { return relate("Ge", numbers, jit.Ge, x, y) }
 func (x Value) Select(yes, no Value) Value {
 	k, xs := builderOf(x, yes, no), []Value{yes, no}
 	if k == nil {
-		return Value{}
+		return postpone(anything, 0, func(xs []Value) Value { return x.Select(xs[0], xs[1]) }, yes, no)
 	}
 	defer k.enter().leave()
 	t := k.unify("Select", anything, xs)
@@ -187,7 +189,7 @@ func (x Value) Select(yes, no Value) Value {
 func (x Value) Dot(y, sum Value) Value {
 	k, xs := builderOf(x, y, sum), []Value{x, y}
 	if k == nil {
-		return Value{}
+		return postpone(anything, 0, func(xs []Value) Value { return x.Dot(y, xs[0]) }, sum)
 	}
 	defer k.enter().leave()
 	t := k.unify("Dot", numbers, xs)
@@ -232,7 +234,7 @@ func (k *Builder) packs(xs ...Value) bool {
 func applyPacked(name string, takes class, inst isa.Op, op operation, xs ...Value) Value {
 	k := builderOf(xs...)
 	if k == nil {
-		return Value{}
+		return apply(name, takes, 0, op, xs...)
 	}
 	defer k.enterBelow().leave()
 	if !k.packs(xs...) {
@@ -265,7 +267,7 @@ func (k *Builder) opaque(inst isa.Op, words uint8, isFloat bool, sources ...*ssa
 func bitwise(name string, op ssa.Op, x, y Value) Value {
 	k, xs := builderOf(x, y), []Value{x, y}
 	if k == nil {
-		return Value{}
+		return postpone(anything, 0, func(xs []Value) Value { return bitwise(name, op, xs[0], xs[1]) }, x, y)
 	}
 	defer k.enterBelow().leave()
 	t := k.unify(name, integers|booleans, xs)

@@ -17,7 +17,7 @@ import (
 )
 
 // Builder collects a kernel. Make one with [New], and use it and its values from one goroutine at a time.
-// It takes about two million operations, in branches and loops that are nested up to 200 deep.
+// It takes about half a million operations, in branches and loops that are nested up to 200 deep.
 type Builder struct {
 	f     *ssa.Func
 	block *ssa.Block
@@ -29,12 +29,13 @@ type Builder struct {
 	argBytes   int
 	pool       []*ssa.Value
 	regions    map[regionKey]*region
+	resolved   map[pendingKey]Value
+	resolving  int // how many pending calls wait for their operands
 
-	errs       []error
-	closed     bool // it takes no more operations
-	built      bool
-	hasFailed  bool   // in the call in progress
-	straysSeen uint64 // how many strays there were when it last looked
+	errs      []error
+	closed    bool // it takes no more operations
+	built     bool
+	hasFailed bool // in the call in progress
 
 	depth    int // of the public methods in progress, since the last callback
 	position jit.Position
@@ -44,15 +45,16 @@ type Builder struct {
 
 // The limits of a kernel. One call makes fewer operations than the limit leaves room for.
 const (
-	maxOperations = ssa.MaxOperations - 1<<16
+	maxOperations = 1 << 19
 	maxNesting    = 200
+	maxPending    = 10_000
 )
 
 // New starts a kernel. The fields Hazards, FlushF32 and FlushF64 of c must be zero. The builder stays within MaxVGPRs
 // and the other budgets by spilling. If c is invalid, [Builder.Build] returns the error.
 func New(c jit.Config) *Builder {
 	k := &Builder{f: &ssa.Func{Config: c, Structured: true, Positions: make([]jit.Position, 1, 32)}, scope: new(scope), lines: make(map[uintptr]int32, 48)}
-	k.regions, k.straysSeen = map[regionKey]*region{}, strays.count.Load()
+	k.regions = map[regionKey]*region{}
 	defer k.enter().leave()
 	k.f.Start, k.exit = k.f.Line, k.f.NewBlock()
 	k.begin(k.f.NewBlock())
@@ -90,7 +92,6 @@ func (k *Builder) Build() (*jit.Kernel, error) {
 	if k.scope.depth > 0 {
 		k.failf("Build is called inside a branch or a loop")
 	}
-	k.claimStrays()
 	k.built, k.closed = true, true
 	kernel, err := k.build()
 	if err != nil && k.failConfig() {
@@ -121,7 +122,6 @@ func (k *Builder) build() (*jit.Kernel, error) {
 
 // Err returns the errors so far, or nil.
 func (k *Builder) Err() error {
-	k.claimStrays()
 	return errors.Join(k.errs...)
 }
 
@@ -169,11 +169,16 @@ func (k *Builder) enterBelow() *Builder {
 	} else if f.Positions[f.Line] != k.position {
 		f.Line, f.Positions = int32(len(f.Positions)), append(f.Positions, k.position)
 	}
-	if k.hasFailed = false; k.f.Spent() > maxOperations {
+	k.hasFailed = false
+	k.checkSize()
+	return k
+}
+
+func (k *Builder) checkSize() {
+	if !k.closed && k.f.Spent() > maxOperations {
 		k.failf("%w: the kernel has more than %d operations", jit.ErrLimit, maxOperations)
 		k.closed = true
 	}
-	return k
 }
 
 func (k *Builder) leave() { k.depth-- }

@@ -27,7 +27,7 @@ type Var struct {
 // Var returns a new variable, with the type and the value of x.
 func (k *Builder) Var(x Value) Var {
 	defer k.enter().leave()
-	if !k.typed("Var", x) {
+	if !k.typed("Var", &x) {
 		return Var{first: Value{k: k}}
 	}
 	v := Var{first: k.value(x.typ, nil)}
@@ -72,17 +72,11 @@ func (v Var) Get() Value {
 	return k.fromWords(t, cells)
 }
 
-// Set gives the variable a value of its type.
-func (v Var) Set(x Value) {
-	const zeroVar = "the Var is the zero Var (make one with Builder.Var)"
-	k := builderOf(v.first, x)
-	if k == nil {
-		addStray(zeroVar)
-		return
-	}
+// Set gives a variable a new value, which must have its type.
+func (k *Builder) Set(v Var, x Value) {
 	defer k.enter().leave()
 	if v.first.k == nil {
-		k.failf(zeroVar)
+		k.failf("the Var is the zero Var (make one with Builder.Var)")
 	}
 	if !k.owns(v.first) {
 		return
@@ -195,10 +189,10 @@ func (k *Builder) While(cond func() Value, body func()) {
 func (k *Builder) For(from, limit, step Value, body func(i Value)) {
 	defer k.enter().leave()
 	xs := []Value{from, limit, step}
-	if step.typ == untypedInt && int64(step.constant) <= 0 {
-		xs[2] = k.failf("the step %d does not count up (use While)", int64(step.constant))
+	if n, isKnown := step.integer(); isKnown && n <= 0 {
+		xs[2] = k.failf("the step %d does not count up (use While)", n)
 	}
-	if builderOf(xs...) == nil {
+	if areUntyped(xs) {
 		xs[0] = k.coerce("For", from, counterType(xs))
 	}
 	t := k.unify("For", integers, xs)
@@ -219,7 +213,7 @@ func (k *Builder) For(from, limit, step Value, body func(i Value)) {
 			body(k.quietly(i.Get))
 		}
 	}, func() Value {
-		i.Set(i.Get().Add(step))
+		k.Set(i, i.Get().Add(step))
 		return i.Get().Lt(limit)
 	})
 }
@@ -228,9 +222,11 @@ func (k *Builder) For(from, limit, step Value, body func(i Value)) {
 func counterType(constants []Value) Type {
 	var least, most int64
 	for _, c := range constants {
-		if c.typ == untypedInt {
-			least, most = min(least, int64(c.constant)), max(most, int64(c.constant))
+		n, isKnown := c.integer()
+		if !isKnown {
+			return I64
 		}
+		least, most = min(least, n), max(most, n)
 	}
 	switch {
 	case least == 0 && most <= math.MaxUint32:

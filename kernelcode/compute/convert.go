@@ -20,7 +20,7 @@ import (
 func (x Value) To(t Type) Value {
 	k := x.k
 	if k == nil {
-		return Value{}
+		return postpone(anything, t, func(xs []Value) Value { return xs[0].To(t) }, x)
 	}
 	defer k.enter().leave()
 	switch {

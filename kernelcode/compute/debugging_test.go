@@ -16,11 +16,11 @@ import (
 
 func TestAccessStaysInItsArray(t *testing.T) {
 	const length = 4
-	accesses := map[string]func(b, out compute.Buffer, i value){
-		"store": func(b, _ compute.Buffer, i value) { b.Store(i, i) },
-		"load":  func(b, out compute.Buffer, i value) { out.Store(num(0), b.Load(i)) },
-		"view":  func(b, _ compute.Buffer, i value) { b.From(i).As(compute.U8).Store(num(3), num(1)) },
-		"swap":  func(b, _ compute.Buffer, i value) { b.Atomic(jit.AtomicSwap, i, i) },
+	accesses := map[string]func(k builder, b, out compute.Buffer, i value){
+		"store": func(k builder, b, _ compute.Buffer, i value) { k.Store(b, i, i) },
+		"load":  func(k builder, b, out compute.Buffer, i value) { k.Store(out, num(0), b.Load(i)) },
+		"view":  func(k builder, b, _ compute.Buffer, i value) { k.Store(b.From(i).As(compute.U8), num(3), num(1)) },
+		"swap":  func(k builder, b, _ compute.Buffer, i value) { k.Atomic(jit.AtomicSwap, b, i, i) },
 	}
 	for _, target := range []isa.Target{isa.GFX803, isa.GFX942, isa.GFX1201} {
 		for space, reserve := range map[string]func(builder, compute.Type, int) compute.Buffer{"LDS": (*compute.Builder).LDS, "scratch": (*compute.Builder).Scratch} {
@@ -33,9 +33,9 @@ func TestAccessStaysInItsArray(t *testing.T) {
 					for i := range arrays {
 						k.SetPosition("array", i)
 						arrays[i] = reserve(k, compute.I32, length)
-						arrays[i].Store(num(0), k.Const(compute.I32.Vector(length), num(7)))
+						k.Store(arrays[i], num(0), k.Const(compute.I32.Vector(length), num(7)))
 					}
-					access(arrays[1], k.Buffer("out", compute.I32), k.Arg("i", compute.I32))
+					access(k, arrays[1], k.Buffer("out", compute.I32), k.Arg("i", compute.I32))
 				})
 				for _, i := range []int{-1, 0, length - 1, length} {
 					var gpu emulator.Device
@@ -71,9 +71,9 @@ func TestWhatIsReadOnlyIsNotWritten(t *testing.T) {
 		for order := range 4 {
 			k := compute.New(jit.Config{Target: isa.GFX942, Name: "k"})
 			read, written := c.views(k, k.Buffer("b", compute.U32), k.Arg("n", compute.U32))
-			steps := []func(){func() { read.Load(num(0)) }, func() { written.Store(num(0), num(1)) }}
+			steps := []func(){func() { read.Load(num(0)) }, func() { k.Store(written, num(0), num(1)) }}
 			if order >= 2 {
-				steps[1] = func() { written.Atomic(jit.AtomicSwap, num(0), num(1)) }
+				steps[1] = func() { k.Atomic(jit.AtomicSwap, written, num(0), num(1)) }
 			}
 			steps[order%2]()
 			steps[1-order%2]()
@@ -89,7 +89,7 @@ func TestConstantBoundsChooseTheCounter(t *testing.T) {
 		wantEach(t, fmt.Sprint("from ", from), jit.Config{Target: isa.GFX1100}, 1, func(k builder, _ value) value {
 			sum := k.Var(k.Const(compute.I32, num(0)))
 			k.For(compute.Int(from), compute.Int(from+4), num(1), func(i value) {
-				if sum.Set(sum.Get().Add(i.Sub(compute.Int(from)).To(compute.I32))); i.Type() != want {
+				if k.Set(sum, sum.Get().Add(i.Sub(compute.Int(from)).To(compute.I32))); i.Type() != want {
 					t.Errorf("from %d it counts in %v, want %v", from, i.Type(), want)
 				}
 			})
@@ -111,7 +111,7 @@ func TestMessagesSeeSpilledValues(t *testing.T) {
 			}
 			k.Barrier()
 			for i, x := range values {
-				own.Store(num(0), shared[i])
+				k.Store(own, num(0), shared[i])
 				k.If(id.And(num(1)).Eq(num(i%2)), func() { k.Printf("%v %v %v %v", x, shared[i], own.Load(num(0)), id.Lt(num(i))) })
 			}
 			k.Assert(id.Ne(limit), "with %v and %v", values[1], shared[5])
@@ -150,7 +150,7 @@ func TestAccessOutsideDataNamesIt(t *testing.T) {
 	table, counts := &jit.Data{Name: "table", Bytes: make([]byte, 64)}, &jit.Data{Name: "counts", Size: 32, Writable: true}
 	kernel := build(t, jit.Config{Target: isa.GFX942}, func(k builder) {
 		from, to := k.Arg("from", compute.I32), k.Arg("to", compute.I32)
-		k.Data(counts, compute.U32).Store(to, k.Data(table, compute.U32).Load(from))
+		k.Store(k.Data(counts, compute.U32), to, k.Data(table, compute.U32).Load(from))
 	})
 	for want, args := range map[string][]any{
 		`offset 32 of the variable "counts"`: {0, 8}, `offset 4000 of the variable "counts"`: {0, 1000}, `offset 1200 of the variable "table"`: {300, 0},
@@ -164,7 +164,7 @@ func TestAccessOutsideDataNamesIt(t *testing.T) {
 
 func TestProfilesNameTheGoFunction(t *testing.T) {
 	k := compute.New(jit.Config{Target: isa.GFX942, Name: "k"})
-	k.Buffer("out", compute.U32).Store(num(0), k.GlobalID(compute.X))
+	k.Store(k.Buffer("out", compute.U32), num(0), k.GlobalID(compute.X))
 	kernel, err := k.Build()
 	if err != nil {
 		t.Fatal(err)

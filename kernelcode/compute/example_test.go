@@ -32,7 +32,7 @@ func Example() {
 	data, n := k.Buffer("data", compute.F32), k.Arg("n", compute.U32)
 	i, one := k.GlobalID(compute.X), compute.Int(1)
 	k.If(i.Lt(n), func() {
-		data.Store(i, one.Div(data.Load(i).Neg().Exp().Add(one)))
+		k.Store(data, i, one.Div(data.Load(i).Neg().Exp().Add(one)))
 	})
 	kernel, err := k.Build()
 	if err != nil {
@@ -57,10 +57,10 @@ func ExampleBuilder_While() {
 	n, steps := k.Var(data.Load(i)), k.Var(k.Const(compute.U32, compute.Int(0)))
 	k.While(func() compute.Value { return n.Get().Gt(one) }, func() {
 		x := n.Get()
-		n.Set(x.And(one).Eq(one).Select(x.Mul(three).Add(one), x.Shr(one)))
-		steps.Set(steps.Get().Add(one))
+		k.Set(n, x.And(one).Eq(one).Select(x.Mul(three).Add(one), x.Shr(one)))
+		k.Set(steps, steps.Get().Add(one))
 	})
-	data.Store(i, steps.Get())
+	k.Store(data, i, steps.Get())
 	fmt.Println(emulate(k, 3, []uint32{1, 6, 27}))
 	// Output: [0 8 111]
 }
@@ -78,7 +78,7 @@ func ExampleBuilder_Build_mistake() {
 func ExampleBuffer_Bounded() {
 	k := compute.New(jit.Config{Target: isa.GFX1201, Name: "shift"})
 	data, i := k.Buffer("data", compute.U32).Bounded(compute.Int(3)), k.GlobalID(compute.X)
-	data.Store(i, data.Load(i.Add(compute.Int(1))))
+	k.Store(data, i, data.Load(i.Add(compute.Int(1))))
 	fmt.Println(emulate(k, 32, []uint32{10, 20, 30}))
 	// Output: [20 30 0]
 }
@@ -87,7 +87,7 @@ func ExampleBuilder_GroupReduce() {
 	k := compute.New(jit.Config{Target: isa.GFX90A, Name: "shares", WorkgroupSize: [3]int{256}})
 	data, i := k.Buffer("data", compute.F32), k.GlobalID(compute.X)
 	x := data.Load(i)
-	data.Store(i, x.Div(k.GroupReduce(compute.Sum, x)))
+	k.Store(data, i, x.Div(k.GroupReduce(compute.Sum, x)))
 	numbers := make([]float32, 256)
 	numbers[0], numbers[1], numbers[255] = 1, 2, 5
 	fmt.Println(emulate(k, 256, numbers)[:2])
@@ -100,7 +100,7 @@ func ExampleBuilder_MulAdd() {
 	k := compute.New(jit.Config{Target: target, Name: "square", WorkgroupSize: [3]int{target.WaveSize()}})
 	m, first, stride := k.Buffer("m", compute.F32), compute.Int(0), compute.Int(16)
 	a, b := m.LoadA(first, stride, 16, compute.RowMajor), m.LoadB(first, stride, 16, compute.RowMajor)
-	m.StoreTile(first, stride, k.MulAdd(a, b, compute.Int(0)).Max(compute.Int(0)))
+	k.StoreTile(m, first, stride, k.MulAdd(a, b, compute.Int(0)).Max(compute.Int(0)))
 
 	numbers := make([]float32, 256)
 	numbers[0], numbers[1], numbers[2] = 2, 3, -1
@@ -117,7 +117,7 @@ func ExampleBuilder_Instruction() {
 		b.S_SLEEP(1)
 		b.V_NOT_B32(result, args[0])
 	}, x)
-	data.Store(i, x)
+	k.Store(data, i, x)
 	fmt.Printf("%x\n", emulate(k, 1, []uint32{1}))
 	// Output: [7fffffff]
 }

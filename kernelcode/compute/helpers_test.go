@@ -98,7 +98,7 @@ func each(t failer, c jit.Config, items int, f func(k builder, id value) value) 
 	t.Helper()
 	kernel := build(t, c, func(k builder) {
 		out, id := k.Buffer("out", compute.U32), k.GlobalID(compute.X)
-		out.Store(id, f(k, id).As(compute.U32))
+		k.Store(out, id, f(k, id).As(compute.U32))
 	})
 	var gpu emulator.Device
 	out := emulator.Upload(&gpu, make([]uint32, items))

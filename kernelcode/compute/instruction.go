@@ -48,7 +48,7 @@ func (k *Builder) Instruction(op isa.Op, result Type, sources ...Value) Value {
 	args := make([]*ssa.Value, len(sources))
 	for i, x := range sources {
 		switch {
-		case !k.typed("Instruction", x):
+		case !k.typed("Instruction", &x):
 			return Value{k: k}
 		case !k.fills(x.typ, shape.Operands[1+i]):
 			return k.failf("source %d of %v cannot have the type %v", i, op, x.typ)
@@ -107,7 +107,7 @@ func (k *Builder) Inline(t Type, emit func(b *jit.Builder, result operand.Any, a
 	}
 	tuples := make([]*ssa.Value, len(args))
 	for i, x := range args {
-		if !k.typed("Inline", x) {
+		if !k.typed("Inline", &x) {
 			return Value{k: k}
 		}
 		tuples[i] = k.pack(k.wordsOf(x)...)

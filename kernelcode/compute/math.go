@@ -111,7 +111,7 @@ func turns(x Value) Value {
 func function(name string, f func(x, y Value) Value, xs ...Value) Value {
 	k := builderOf(xs...)
 	if k == nil {
-		return Value{}
+		return postpone(floats, 0, func(xs []Value) Value { return function(name, f, xs...) }, xs...)
 	}
 	defer k.enterBelow().leave()
 	return apply(name, floats, 0, func(k *Builder, t Type, e operands) *ssa.Value {
@@ -126,7 +126,7 @@ func function(name string, f func(x, y Value) Value, xs ...Value) Value {
 func fast(name string, f func(x, y Value) Value, xs ...Value) Value {
 	k := builderOf(xs...)
 	if k == nil {
-		return Value{}
+		return postpone(floats, 0, func(xs []Value) Value { return fast(name, f, xs...) }, xs...)
 	}
 	defer k.enterBelow().leave()
 	if slices.ContainsFunc(xs, func(x Value) bool { return x.typ.Elem() == F64 }) {
@@ -352,8 +352,8 @@ func sine(x Value, quarters int64) Value {
 	rest, quadrant := k.Var(near), k.Var(n.To(I32))
 	k.If(a.Ge(choose(x, Float(0x1p16), Float(0x1p30))), func() {
 		far, n := reduceLarge(a.To(F64))
-		rest.Set(far.To(x.typ))
-		quadrant.Set(n)
+		k.Set(rest, far.To(x.typ))
+		k.Set(quadrant, n)
 	})
 	r, q := rest.Get(), quadrant.Get().Add(Int(quarters))
 	square := r.Mul(r)

@@ -105,7 +105,7 @@ func arguments(t compute.Type, n int) (xs, ys []float64) {
 func apply(tb *testing.T, target isa.Target, t compute.Type, method func(x, y value) value, xs, ys []float64) []float64 {
 	kernel := build(tb, jit.Config{Target: target}, func(k builder) {
 		x, y, i := k.Buffer("x", compute.F64), k.Buffer("y", compute.F64), k.GlobalID(compute.X)
-		x.Store(i, method(x.Load(i).To(t), y.Load(i).To(t)).To(compute.F64))
+		k.Store(x, i, method(x.Load(i).To(t), y.Load(i).To(t)).To(compute.F64))
 	})
 	var gpu emulator.Device
 	results := emulator.Upload(&gpu, xs)

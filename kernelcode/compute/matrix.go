@@ -131,7 +131,7 @@ func (k *Builder) ReduceRows(r jit.Reduction, x Value) Value {
 // corner checks where a matrix starts and its stride, and returns them with one type. That is 0 if it fails.
 func (k *Builder) corner(name string, b *Buffer, first, stride Value) (_, _ Value) {
 	xs := []Value{first, stride}
-	if builderOf(xs...) == nil {
+	if areUntyped(xs) {
 		xs[0] = k.index(name, first)
 	}
 	switch t := k.unify(name, integers, xs); {
@@ -164,8 +164,11 @@ func (b Buffer) LoadTile(first, stride Value) Value {
 }
 
 // StoreTile writes a tile; see [Buffer.LoadTile].
-func (b Buffer) StoreTile(first, stride, x Value) {
-	b.write(func(k *Builder) { b.Store(k.tileIndex("StoreTile", &b, first, stride), x) }, first, stride, x)
+func (k *Builder) StoreTile(b Buffer, first, stride, x Value) {
+	defer k.enter().leave()
+	if k.canUse(&b) {
+		k.Store(b, k.tileIndex("StoreTile", &b, first, stride), x)
+	}
 }
 
 // LoadA loads the left factor for [Builder.MulAdd]: a matrix of 16 rows and depth columns, which starts at the index

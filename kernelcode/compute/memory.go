@@ -11,8 +11,9 @@ import (
 	"github.com/amdgpu/amdgpu/kernelcode/jit"
 )
 
-// Buffer is an array in memory, whose elements are numbers or vectors. Its methods take an index of any integer type,
-// which counts elements. On a GPU nothing checks an index unless the buffer is [Buffer.Bounded].
+// Buffer is an array in memory, whose elements are numbers or vectors. Read it with [Buffer.Load], and write it with
+// [Builder.Store]. An index has any integer type, and counts elements. On a GPU nothing checks it unless the buffer is
+// [Buffer.Bounded].
 //
 // If the index is a vector or a tile, each of its elements selects one element of the buffer, as in a gather or a
 // scatter.
@@ -121,21 +122,18 @@ func (b *Buffer) use(method func(k *Builder), operands ...Value) {
 		return
 	}
 	defer k.enterBelow().leave()
-	if b.base.k == nil {
-		k.failf(zeroBuffer)
-	} else if k.owns(b.base) && (!b.isMasked || k.owns(b.where)) {
+	if k.canUse(b) {
 		method(k)
 	}
 }
 
-const zeroBuffer = "the Buffer is the zero Buffer (make one with Builder.Buffer, LDS or Scratch)"
-
-// write is use for a method that changes memory, and whose failure thus shows in no result.
-func (b *Buffer) write(method func(k *Builder), operands ...Value) {
-	if b.base.k == nil && builderOf(operands...) == nil {
-		addStray(zeroBuffer)
+// canUse reports whether b can be used here, and fails if not.
+func (k *Builder) canUse(b *Buffer) bool {
+	if b.base.k == nil {
+		k.failf("the Buffer is the zero Buffer (make one with Builder.Buffer, LDS or Scratch)")
+		return false
 	}
-	b.use(method, operands...)
+	return k.owns(b.base) && (!b.isMasked || k.owns(b.where))
 }
 
 // view is a public method that returns b with a change, unless that fails.
@@ -242,8 +240,8 @@ func (b Buffer) Where(cond Value) Buffer {
 
 // index checks an index, and gives a constant a type.
 func (k *Builder) index(name string, i Value) Value {
-	switch n := int64(i.constant); {
-	case i.typ == untypedInt && n >= 0 && n <= math.MaxUint32:
+	switch n, isKnown := i.integer(); {
+	case isKnown && n >= 0 && n <= math.MaxUint32:
 		return k.coerce(name, i, U32)
 	case i.typ == untypedInt:
 		return k.coerce(name, i, I64)
@@ -252,7 +250,7 @@ func (k *Builder) index(name string, i Value) Value {
 	case !i.typ.is(integers):
 		return k.failf("%s takes an integer, not %v", name, i.typ)
 	}
-	return i
+	return k.resolve(name, i, i.typ)
 }
 
 // address returns that of the element with a scalar index.
@@ -290,25 +288,27 @@ func (b Buffer) LoadVector(i Value, n int) Value {
 
 // Store writes x to the element at an index. If x is a vector and the elements are scalars, it fills consecutive
 // elements from that index on.
-func (b Buffer) Store(i, x Value) {
-	b.write(func(k *Builder) {
-		t := b.elem
-		if x.typ.Elem() == t && !x.typ.isTile() && i.typ.shape() == 0 {
-			t = x.typ
+func (k *Builder) Store(b Buffer, i, x Value) {
+	defer k.enter().leave()
+	if !k.canUse(&b) {
+		return
+	}
+	t := b.elem
+	if x.typ.Elem() == t && !x.typ.isTile() && i.typ.shape() == 0 {
+		t = x.typ
+	}
+	if i, t = k.reach("Store", &b, i, t); t == 0 || !k.isWritable(&b) {
+		return
+	}
+	switch x = k.coerce("Store", x, t); {
+	case x.typ == 0:
+	case i.typ.shape() == 0:
+		k.storeWhere(&b, i, x, b.where)
+	default:
+		for j := range k.length(t) {
+			k.storeWhere(&b, k.at(i, j), k.at(x, j), k.at(b.where, j))
 		}
-		if i, t = k.reach("Store", &b, i, t); t == 0 || !k.isWritable(&b) {
-			return
-		}
-		switch x = k.coerce("Store", x, t); {
-		case x.typ == 0:
-		case i.typ.shape() == 0:
-			k.storeWhere(&b, i, x, b.where)
-		default:
-			for j := range k.length(t) {
-				k.storeWhere(&b, k.at(i, j), k.at(x, j), k.at(b.where, j))
-			}
-		}
-	}, i, x)
+	}
 }
 
 // at returns a lane's element j of a vector or a tile. A scalar stands for each, and an absent value stays so.
@@ -330,7 +330,7 @@ func (k *Builder) isWritable(b *Buffer) bool {
 
 // reach checks an access of a type. It returns the index, and the type of all that is accessed, or 0.
 func (k *Builder) reach(name string, b *Buffer, i Value, t Type) (Value, Type) {
-	constant, isConstant := int64(i.constant), i.typ == untypedInt
+	constant, isConstant := i.integer()
 	if i = k.index(name, i); i.typ == 0 || !k.isType(t) {
 		return i, 0
 	}
@@ -423,7 +423,7 @@ func (k *Builder) loadWhere(b *Buffer, i Value, t Type, where Value) Value {
 		return k.load(p, t)
 	}
 	result := k.Var(k.Const(t, Int(0)))
-	k.If(where, func() { result.Set(k.load(p, t)) })
+	k.If(where, func() { k.Set(result, k.load(p, t)) })
 	return result.Get()
 }
 
@@ -469,51 +469,49 @@ func (k *Builder) store(p place, x Value) {
 // Atomic applies an operation to the element at an index, and returns the old value of that element. Integers of 32
 // or 64 bits take every operation, and [jit.AtomicMin] and [jit.AtomicMax] are signed if the type is. An F32 or an
 // F64 takes those two, [jit.AtomicAdd] and [jit.AtomicSwap]. An atomic orders no other access: see [Builder.Release].
-func (b Buffer) Atomic(op jit.AtomicOp, i, x Value) Value {
+func (k *Builder) Atomic(op jit.AtomicOp, b Buffer, i, x Value) Value {
 	switch t := b.elem; {
 	case t.is(unsigneds) && op == jit.AtomicMin:
 		op = jit.AtomicMinU
 	case t.is(unsigneds) && op == jit.AtomicMax:
 		op = jit.AtomicMaxU
 	}
-	return b.atomic("Atomic", ssa.Operation{Op: ssa.Atomic, Access: ssa.Access{Update: op}, Float: ssa.Float{IsFloat: b.elem.is(floats) && op != jit.AtomicSwap}}, i, x)
+	return k.atomic("Atomic", &b, ssa.Operation{Op: ssa.Atomic, Access: ssa.Access{Update: op}, Float: ssa.Float{IsFloat: b.elem.is(floats) && op != jit.AtomicSwap}}, i, x)
 }
 
 // CompareSwap stores x at an index if the element there has the bits of expected, and returns the old value of that
-// element; see [Buffer.Atomic].
-func (b Buffer) CompareSwap(i, expected, x Value) Value {
-	return b.atomic("CompareSwap", ssa.Operation{Op: ssa.CompareSwap}, i, x, expected)
+// element; see [Builder.Atomic].
+func (k *Builder) CompareSwap(b Buffer, i, expected, x Value) Value {
+	return k.atomic("CompareSwap", &b, ssa.Operation{Op: ssa.CompareSwap}, i, x, expected)
 }
 
-func (b *Buffer) atomic(name string, o ssa.Operation, i Value, xs ...Value) Value {
-	result := Value{k: cmp.Or(b.base.k, i.k)}
-	b.write(func(k *Builder) {
-		t := b.elem
-		if i = k.index(name, i); i.typ == 0 || !k.isWritable(b) {
-			return
+func (k *Builder) atomic(name string, b *Buffer, o ssa.Operation, i Value, xs ...Value) Value {
+	defer k.enterBelow().leave()
+	if !k.canUse(b) {
+		return Value{k: k}
+	}
+	t := b.elem
+	if i = k.index(name, i); i.typ == 0 || !k.isWritable(b) {
+		return Value{k: k}
+	}
+	if t.shape()|i.typ.shape()|b.where.typ.shape() != 0 || t.bits() < 32 || b.space == jit.Scratch {
+		return k.failf("%s takes one number of 32 or 64 bits, in global memory or LDS", name)
+	}
+	args := []*ssa.Value{k.address(b, i)}
+	for _, x := range xs {
+		if x = k.coerce(name, x, t); x.typ == 0 {
+			return Value{k: k}
 		}
-		if t.shape()|i.typ.shape()|b.where.typ.shape() != 0 || t.bits() < 32 || b.space == jit.Scratch {
-			k.failf("%s takes one number of 32 or 64 bits, in global memory or LDS", name)
-			return
-		}
-		args := []*ssa.Value{k.address(b, i)}
-		for _, x := range xs {
-			if x = k.coerce(name, x, t); x.typ == 0 {
-				return
-			}
-			args = append(args, x.parts[0])
-		}
-		o.Words, o.Space, o.Bytes, o.Scope, o.Array = t.words(), b.space, uint8(t.Size()), cmp.Or(b.scope, jit.Device), b.array
-		if !b.isMasked && b.resource == nil {
-			result = k.scalar(t, k.add(o, args...))
-			return
-		}
-		old, where := k.Var(k.Const(t, Int(0))), b.where
-		if b.resource != nil {
-			where = k.scalar(Bool, k.compare(jit.LtU, k.locate(b, i, b.where).args[1], b.count.parts[0]))
-		}
-		k.If(where, func() { old.Set(k.scalar(t, k.add(o, args...))) })
-		result = old.Get()
-	}, i, xs[0], xs[len(xs)-1])
-	return result
+		args = append(args, x.parts[0])
+	}
+	o.Words, o.Space, o.Bytes, o.Scope, o.Array = t.words(), b.space, uint8(t.Size()), cmp.Or(b.scope, jit.Device), b.array
+	if !b.isMasked && b.resource == nil {
+		return k.scalar(t, k.add(o, args...))
+	}
+	old, where := k.Var(k.Const(t, Int(0))), b.where
+	if b.resource != nil {
+		where = k.scalar(Bool, k.compare(jit.LtU, k.locate(b, i, b.where).args[1], b.count.parts[0]))
+	}
+	k.If(where, func() { k.Set(old, k.scalar(t, k.add(o, args...))) })
+	return old.Get()
 }

@@ -20,7 +20,7 @@ func TestBoundedBuffersCheckEachIndex(t *testing.T) {
 			i := k.GlobalID(compute.X).To(compute.I32)
 			far := in.Load(i.Add(num(math.MinInt32))).Add(in.Load(i.To(compute.U64).Add(compute.Int(1 << 32)))) // as bytes they would wrap
 			pair := in.LoadVector(i.Sub(num(1)), 2)
-			out.Where(i.Ne(num(1))).Store(i, k.Vector(pair.At(0), pair.At(1), far, in.Where(i.Eq(num(0))).Load(i)))
+			k.Store(out.Where(i.Ne(num(1))), i, k.Vector(pair.At(0), pair.At(1), far, in.Where(i.Eq(num(0))).Load(i)))
 		})
 		var gpu emulator.Device
 		out := emulator.Upload(&gpu, slices.Repeat([]uint16{9}, 20))
@@ -36,17 +36,17 @@ func TestAtomicsFollowTheType(t *testing.T) {
 	for _, target := range targets() {
 		kernel := build(t, jit.Config{Target: target, WorkgroupSize: [3]int{128}}, func(k builder) {
 			out, id, shared := k.Buffer("out", compute.U32), k.GlobalID(compute.X), k.LDS(compute.U64, 1)
-			k.If(id.Eq(num(0)), func() { shared.Store(num(0), num(0)) })
+			k.If(id.Eq(num(0)), func() { k.Store(shared, num(0), num(0)) })
 			k.BarrierLDS()
-			ticket := shared.Atomic(jit.AtomicAdd, num(0), num(1)).To(compute.U32)
-			out.Atomic(jit.AtomicAdd, num(0), ticket)
-			out.Atomic(jit.AtomicMax, num(1), id.Sub(num(1)))
-			out.As(compute.I32).Atomic(jit.AtomicMin, num(2), id.To(compute.I32).Sub(num(5)))
-			out.As(compute.F32).Atomic(jit.AtomicAdd, num(3), compute.Float(0.5))
-			out.Where(out.CompareSwap(num(4), num(0), num(7)).Eq(num(0))).Atomic(jit.AtomicAdd, num(5), num(1))
-			out.From(num(6)).Bounded(num(1)).Atomic(jit.AtomicAdd, id, num(3))
+			ticket := k.Atomic(jit.AtomicAdd, shared, num(0), num(1)).To(compute.U32)
+			k.Atomic(jit.AtomicAdd, out, num(0), ticket)
+			k.Atomic(jit.AtomicMax, out, num(1), id.Sub(num(1)))
+			k.Atomic(jit.AtomicMin, out.As(compute.I32), num(2), id.To(compute.I32).Sub(num(5)))
+			k.Atomic(jit.AtomicAdd, out.As(compute.F32), num(3), compute.Float(0.5))
+			k.Atomic(jit.AtomicAdd, out.Where(k.CompareSwap(out, num(4), num(0), num(7)).Eq(num(0))), num(5), num(1))
+			k.Atomic(jit.AtomicAdd, out.From(num(6)).Bounded(num(1)), id, num(3))
 			k.Barrier()
-			k.If(id.Eq(num(0)), func() { out.Coherent(jit.Device).Store(num(7), shared.Load(num(0)).To(compute.U32)) })
+			k.If(id.Eq(num(0)), func() { k.Store(out.Coherent(jit.Device), num(7), shared.Load(num(0)).To(compute.U32)) })
 		})
 		var gpu emulator.Device
 		out := emulator.Upload(&gpu, make([]int32, 8))
@@ -70,7 +70,7 @@ func TestIDsInThreeDimensions(t *testing.T) {
 	for _, c := range []jit.Config{{Target: isa.GFX803}, {Target: isa.GFX1201}, {Target: isa.GFX942, WorkgroupSize: group}} {
 		kernel := build(t, c, func(k builder) {
 			at := k.GlobalID(compute.Z).Mul(k.GridSize(compute.Y)).Add(k.GlobalID(compute.Y)).Mul(k.GridSize(compute.X)).Add(k.GlobalID(compute.X))
-			k.Buffer("out", compute.U32).Store(at, k.WaveID().Mul(num(c.Target.WaveSize())).Add(k.LaneID()))
+			k.Store(k.Buffer("out", compute.U32), at, k.WaveID().Mul(num(c.Target.WaveSize())).Add(k.LaneID()))
 		})
 		var gpu emulator.Device
 		out := gpu.Alloc(4 * 11 * 7 * 5)
@@ -153,7 +153,7 @@ func TestManyLiveValuesAreSpilled(t *testing.T) {
 			}
 			return sum
 		})
-		s := build(t, c.config, func(k builder) { k.Buffer("out", compute.U32).Store(num(0), f(k, k.GlobalID(compute.X))) }).Stats
+		s := build(t, c.config, func(k builder) { k.Store(k.Buffer("out", compute.U32), num(0), f(k, k.GlobalID(compute.X))) }).Stats
 		if s.AGPRs > 0 != c.agprs || s.Scratch > 0 != c.scratch {
 			t.Errorf("%d values on %v: %+v", c.n, c.config.Target, s)
 		}
@@ -173,11 +173,11 @@ func TestAddressesThatFollowCounters(t *testing.T) {
 				k.For(num(0), k.GridSize(compute.X).Shr(num(5)).To(counter), num(1), func(i value) {
 					last := k.Var(k.Const(counter, num(0)))
 					k.For(num(0), k.GridSize(compute.X).To(counter), num(1), func(j value) {
-						sum.Set(sum.Get().Add(words.From(i).Load(j)))
-						last.Set(j)
+						k.Set(sum, sum.Get().Add(words.From(i).Load(j)))
+						k.Set(last, j)
 						k.If(j.Eq(id.To(counter)), k.Break)
 					})
-					sum.Set(sum.Get().Add(words.From(i).Load(last.Get())))
+					k.Set(sum, sum.Get().Add(words.From(i).Load(last.Get())))
 				})
 				return sum.Get()
 			}, func(id int) int { return 3*id*(id+1) + 3*(id+1) + 6*id + 3 })
@@ -210,7 +210,7 @@ func TestHundredsOfLiveScalars(t *testing.T) {
 			}
 			k.For(num(0), id, num(1), func(value) {
 				for _, x := range scalars {
-					hash.Set(hash.Get().Mul(num(5)).Xor(x))
+					k.Set(hash, hash.Get().Mul(num(5)).Xor(x))
 				}
 			})
 			return hash.Get()

@@ -41,7 +41,7 @@ func (k *Builder) message(values []Value, args []any, emit func(b *jit.Builder, 
 		} else if !isValue {
 			continue
 		}
-		if !k.typed("a message", x) {
+		if !k.typed("a message", &x) {
 			return
 		}
 		t, first := x.typ, len(values)

@@ -243,7 +243,7 @@ func (p *program) access() {
 			continue
 		}
 		x := p.operand(t)
-		buffer.Store(i, withoutNaN(x.value))
+		p.k.Store(buffer, i, withoutNaN(x.value))
 		p.do(func(w *item) { copy(at(w), x.bytes(w)[:where.of(w, 0)*uint64(t.Size())]) })
 	}
 }
@@ -254,7 +254,7 @@ func (p *program) report(x term) {
 	}
 	if at := p.results * slotBytes; p.results < slots && x.Type().Size() <= slotBytes {
 		p.results++
-		p.out.From(num(at)).As(x.Type()).Store(num(0), withoutNaN(x.value))
+		p.k.Store(p.out.From(num(at)).As(x.Type()), num(0), withoutNaN(x.value))
 		p.do(func(w *item) { copy(w.out[at:], x.bytes(w)) })
 	}
 }
@@ -340,7 +340,7 @@ func (p *program) statement() {
 		p.define(v.variable.Get(), v.of)
 	case choice < 20:
 		x := p.operand(v.Type())
-		v.variable.Set(x.value)
+		p.k.Set(v.variable, x.value)
 		p.do(func(w *item) { w.values[v.at] = w.values[x.at] })
 	case choice < 21:
 		p.newVariable()
@@ -359,7 +359,7 @@ func (p *program) write(k builder) {
 	own := func(b compute.Buffer) compute.Buffer { return b.From(id.Mul(num(memoryBytes / 8))) }
 	p.memories = [...]compute.Buffer{own(k.Buffer("memory", compute.U64)), own(k.LDS(compute.U64, randomItems*memoryBytes/8)), k.Scratch(compute.U64, memoryBytes/8)}
 	for _, m := range p.memories[1:] {
-		m.Store(num(0), k.Const(compute.U64.Vector(memoryBytes/8), num(0)))
+		k.Store(m, num(0), k.Const(compute.U64.Vector(memoryBytes/8), num(0)))
 	}
 	p.define(k.Arg("a", compute.I16), func(*item, int) uint64 { return 1<<64 - 300 })
 	p.define(k.Arg("b", compute.F32), func(*item, int) uint64 { return compute.F32.Bits(1.5) })

@@ -36,7 +36,7 @@ func blur(k builder) {
 			sum = sum.Add(pixel.To(compute.I32).Mul(num((2 - dy*dy) * (2 - dx*dx))))
 		}
 	}
-	out.Store(i, sum.Shr(num(4)).To(compute.U8))
+	k.Store(out, i, sum.Shr(num(4)).To(compute.U8))
 }
 
 func gravity(k builder) {
@@ -52,24 +52,24 @@ func gravity(k builder) {
 			square = d.At(c).FMA(d.At(c), square)
 		}
 		r := square.FastRsqrt()
-		pull.Set(d.FMA(other.At(3).Mul(r).Mul(r.Mul(r)), pull.Get()))
+		k.Set(pull, d.FMA(other.At(3).Mul(r).Mul(r.Mul(r)), pull.Get()))
 	})
-	out.Store(i, k.Vector(pull.Get().At(0), pull.Get().At(1), pull.Get().At(2), zero))
+	k.Store(out, i, k.Vector(pull.Get().At(0), pull.Get().At(1), pull.Get().At(2), zero))
 }
 
 func histogram(k builder) {
 	in, out, n := k.Buffer("in", compute.U32), k.Buffer("out", compute.U32), k.Arg("n", compute.U32)
 	counts, item := k.LDS(compute.U32, 256), k.WorkitemID(compute.X)
-	counts.Store(item, num(0))
+	k.Store(counts, item, num(0))
 	k.Barrier()
 	k.For(k.GlobalID(compute.X), n, num(1024), func(i value) {
 		word := in.Load(i)
 		for b := range 4 {
-			counts.Atomic(jit.AtomicAdd, word.Shr(num(8*b)).And(num(255)), num(1))
+			k.Atomic(jit.AtomicAdd, counts, word.Shr(num(8*b)).And(num(255)), num(1))
 		}
 	})
 	k.Barrier()
-	out.Atomic(jit.AtomicAdd, item, counts.Load(item))
+	k.Atomic(jit.AtomicAdd, out, item, counts.Load(item))
 }
 
 func TestTheCodeIsAsGoodAsClangs(t *testing.T) {
@@ -129,11 +129,11 @@ func BenchmarkScale(b *testing.B) {
 							x, y := vars[i%len(vars)], vars[(7*i+3)%len(vars)].Get()
 							shape.wrap(k, y.Gt(num(i)), func() {
 								z := x.Get().FMA(y, data.Load(num(64*i))).Abs().FastSqrt()
-								x.Set(z.Mul(y).Add(num(i)).Max(z).Sub(y))
+								k.Set(x, z.Mul(y).Add(num(i)).Max(z).Sub(y))
 							})
 						}
 						for i, v := range vars {
-							data.Store(num(64*i), v.Get())
+							k.Store(data, num(64*i), v.Get())
 						}
 					})
 				}

@@ -13,35 +13,21 @@ import (
 // [Var]. It can be used until the end of the branch or the loop body in which it was made.
 //
 // The operands of a method must have the same type, except that a scalar can be combined with a vector or a tile of
-// its type, and then applies to each element. A constant from [Int] or [Float] takes the type of the other operands,
-// so at least one must have a type. Compute with constants alone in Go, or give one a type with [Builder.Const].
+// its type, and then applies to each element. A constant from [Int] or [Float] takes the type of the other operands.
+//
+// A method on constants alone gives another untyped constant, which is computed in the type that it takes where it is
+// used: Int(1).Div(Int(2)) is 0 as an integer, and 0.5 as a float. Where the result has a type of its own, as that of
+// a comparison or of [Value.To] does, the constants are computed as [I64], or as [F64] if one is a Float.
 type Value struct {
 	k     *Builder
 	scope *scope
 	// parts are the lane's elements, unless packed says that they are the words that those have in memory. An integer
 	// is extended to its word as its type says, and the upper bits of a narrow float are anything.
 	parts    []*ssa.Value
-	constant uint64 // of one without a type
+	constant uint64   // of one without a type
+	pending  *pending // of one that is computed from constants alone
 	typ      Type
 	packed   bool
-}
-
-// Int returns an untyped constant. It takes the type of the other operands, which must hold it exactly. As a U64, a
-// negative n stands for its bits.
-func Int(n int64) Value { return Value{typ: untypedInt, constant: uint64(n)} }
-
-// Float returns an untyped constant. It takes the type of the other operands, which must be a float, and is rounded
-// to that.
-func Float(x float64) Value { return Value{typ: untypedFloat, constant: math.Float64bits(x)} }
-
-// Const gives a type to a constant from [Int] or [Float]. For a vector or a tile, each element gets that value. A
-// Bool takes 0 or 1.
-func (k *Builder) Const(t Type, c Value) Value {
-	defer k.enter().leave()
-	if !k.isType(t) {
-		return Value{k: k}
-	}
-	return k.coerce("Const", c, t)
 }
 
 // Type returns the type of x. It is 0 for the result of a call that has failed.
@@ -85,11 +71,10 @@ func (k *Builder) scalar(t Type, v *ssa.Value) Value {
 func (k *Builder) owns(x Value) bool {
 	switch {
 	case k.closed:
-	case x.typ.isUntyped():
+	case x.typ.isUntyped() || x.pending != nil:
 		return true
 	case x.k == nil:
-		k.failf("a Value is the zero Value, or comes from a method on constants alone, such as Int(1).Neg() " +
-			"(compute it in Go, as in Int(-1), or give one a type, as in k.Const(I32, Int(1)).Neg())")
+		k.failf("a Value is the zero Value, or is computed from one")
 	case x.k != k:
 		k.failf("a Value is of another Builder")
 	case x.scope != nil && x.scope.hasEnded:
@@ -100,17 +85,20 @@ func (k *Builder) owns(x Value) bool {
 	return false
 }
 
-// typed reports whether x can be used here and has a type of its own, and fails if not.
-func (k *Builder) typed(name string, x Value) bool {
+// typed reports whether x can be used here and has a type of its own, and fails if not. It resolves x.
+func (k *Builder) typed(name string, x *Value) bool {
 	if x.typ.isUntyped() {
 		example := fmt.Sprintf("I32, Int(%d)", int64(x.constant))
-		if x.typ == untypedFloat {
+		if x.pending != nil {
+			example = "t, c"
+		} else if x.typ == untypedFloat {
 			example = fmt.Sprintf("F32, Float(%v)", math.Float64frombits(x.constant))
 		}
 		k.failf("%s cannot tell the type of %v (give it one, as in k.Const(%s))", name, x.typ, example)
 		return false
 	}
-	return k.owns(x)
+	*x = k.resolve(name, *x, x.typ)
+	return k.owns(*x)
 }
 
 // coerce returns x as a value of a type, which it is already, or which it stands for as a scalar or a constant.
@@ -118,6 +106,8 @@ func (k *Builder) coerce(name string, x Value, t Type) Value {
 	switch {
 	case !k.owns(x):
 		return Value{k: k}
+	case x.pending != nil:
+		return k.coerce(name, k.resolve(name, x, t.Elem()), t)
 	case x.typ == t:
 		return x
 	case x.typ.isUntyped():
@@ -132,30 +122,6 @@ func (k *Builder) coerce(name string, x Value, t Type) Value {
 	return k.failf("%s has %v where it needs %v (convert it with To)", name, x.typ, t)
 }
 
-// constant returns an untyped constant as a scalar, or fails and returns nil.
-func (k *Builder) constant(c Value, t Type) *ssa.Value {
-	n, x := int64(c.constant), math.Float64frombits(c.constant)
-	switch {
-	case t.is(floats|storageFloats) && c.typ == untypedFloat:
-		if bits := t.Bits(x); math.IsInf(x, 0) || !math.IsInf(t.Float(bits), 0) {
-			return k.f.Const(t.words(), bits)
-		}
-		k.failf("the constant %v is too large for %v", x, t)
-		return nil
-	case c.typ == untypedFloat:
-		k.failf("the constant Float(%v) cannot have the type %v (use Int)", x, t)
-		return nil
-	case t.is(floats | storageFloats):
-		if bits := t.Bits(float64(n)); t.Float(bits) == float64(n) && float64(n) < 0x1p63 && int64(float64(n)) == n {
-			return k.f.Const(t.words(), bits)
-		}
-	case t.bits() == 64, t.is(signeds) && n<<(64-t.bits())>>(64-t.bits()) == n, !t.is(signeds) && c.constant>>max(t.bits(), 1) == 0:
-		return k.f.Const(t.words(), c.constant)
-	}
-	k.failf("the constant %d does not fit %v (use a type that holds it: To converts the other operands)", n, t)
-	return nil
-}
-
 // builderOf returns the builder of the first value that has one, or nil.
 func builderOf(xs ...Value) *Builder {
 	for i := range xs {
@@ -164,6 +130,11 @@ func builderOf(xs ...Value) *Builder {
 		}
 	}
 	return nil
+}
+
+// areUntyped reports whether none of the values has a type.
+func areUntyped(xs []Value) bool {
+	return !slices.ContainsFunc(xs, func(x Value) bool { return !x.typ.isUntyped() })
 }
 
 // unify gives the operands of a method one type, of a class, and returns it. It returns 0 if it fails.
@@ -182,14 +153,14 @@ func (k *Builder) unify(name string, takes class, xs []Value) (t Type) {
 	}
 	switch {
 	case t == 0:
-		k.typed(name, xs[0])
+		k.typed(name, &xs[0])
 		return 0
 	case !t.is(takes):
 		k.failf("%s takes %v, not %v", name, takes, t)
 		return 0
 	}
 	for i := range xs {
-		if xs[i].typ != t {
+		if xs[i].typ != t || xs[i].pending != nil {
 			if xs[i] = k.coerce(name, xs[i], t); xs[i].typ == 0 {
 				return 0
 			}
@@ -208,7 +179,7 @@ type operation func(k *Builder, t Type, e operands) *ssa.Value
 func apply(name string, takes class, result Type, op operation, xs ...Value) Value {
 	k := builderOf(xs...)
 	if k == nil {
-		return Value{}
+		return postpone(takes, result, func(xs []Value) Value { return apply(name, takes, result, op, xs...) }, xs...)
 	}
 	defer k.enterBelow().leave()
 	t := k.unify(name, takes, xs)
@@ -351,7 +322,7 @@ func (x Value) At(i int) Value { return x.Slice(i, 1) }
 func (x Value) Slice(first, n int) Value {
 	k := x.k
 	if k == nil {
-		return Value{}
+		return postpone(anything, 0, func(xs []Value) Value { return xs[0].Slice(first, n) }, x)
 	}
 	defer k.enter().leave()
 	switch bits := x.typ.bits(); {
@@ -371,7 +342,11 @@ func (x Value) Slice(first, n int) Value {
 func (x Value) As(t Type) Value {
 	k := x.k
 	if k == nil {
-		return Value{}
+		bits := postpone(anything, t, func(xs []Value) Value { return xs[0].As(t) }, x)
+		if x.typ.isUntyped() {
+			bits.pending.typ = scalarOfSize(x, t.Size())
+		}
+		return bits
 	}
 	defer k.enter().leave()
 	switch {

@@ -17,7 +17,7 @@ const (
 
 // moveWords is a public method that takes each word of x from some lane.
 func (k *Builder) moveWords(name string, x Value, move func(word *ssa.Value) *ssa.Value) Value {
-	if !k.typed(name, x) {
+	if !k.typed(name, &x) {
 		return Value{k: k}
 	}
 	if x.typ.isTile() {
@@ -118,7 +118,9 @@ func (k *Builder) reduction(name string, r jit.Reduction, x Value, work func(Val
 	if r >= And {
 		takes = integers | booleans
 	}
-	switch t := k.unify(name, takes, []Value{x}); {
+	xs := []Value{x}
+	t := k.unify(name, takes, xs)
+	switch x = xs[0]; {
 	case t == 0:
 		return Value{k: k}
 	case r < Sum || r > Xor:
@@ -165,11 +167,11 @@ func (k *Builder) waveTotals(r jit.Reduction, x Value) []Value {
 		return []Value{own}
 	}
 	slots, wave := k.LDS(x.typ, waves), k.WaveID()
-	slots.Store(wave, own)
+	k.Store(slots, wave, own)
 	present := k.scalar(U32, k.op(ssa.Mul, k.op(ssa.Mul, k.presentSize(0), k.presentSize(1)), k.presentSize(2)))
 	k.If(present.Le(Int(int64((waves-1)*lanes))), func() {
 		k.If(wave.Add(Int(1)).Mul(Int(int64(lanes))).Ge(present), func() {
-			k.For(wave.Add(Int(1)), Int(int64(waves)), Int(1), func(i Value) { slots.Store(i, k.identity(r, x.typ)) })
+			k.For(wave.Add(Int(1)), Int(int64(waves)), Int(1), func(i Value) { k.Store(slots, i, k.identity(r, x.typ)) })
 		})
 	})
 	// A wave whose lanes have all returned would leave its slot without a value.

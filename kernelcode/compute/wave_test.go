@@ -28,8 +28,8 @@ func wantAmongSome(t *testing.T, what string, target isa.Target, f func(k builde
 		x := id.Mul(num(37)).Rem(num(101)).To(compute.I32).Sub(num(50))
 		result := k.Var(x)
 		k.IfElse(id.Rem(num(3)).Ne(num(0)).And(id.Rem(num(32)).Lt(num(27))),
-			func() { result.Set(f(k, id, x).To(compute.I32)) },
-			func() { result.Set(x.Add(id.To(compute.I32))) })
+			func() { k.Set(result, f(k, id, x).To(compute.I32)) },
+			func() { k.Set(result, x.Add(id.To(compute.I32))) })
 		return result.Get()
 	}, func(id int) int {
 		if takesPart(id) {
@@ -82,7 +82,7 @@ func TestGroupsReduceAndScan(t *testing.T) {
 		wantEach(t, fmt.Sprintf("reduction %d of %v", r, typ), jit.Config{Target: target, WorkgroupSize: [3]int{size}}, items, func(k builder, id value) value {
 			x := id.Mul(num(37)).Rem(num(101)).To(compute.I32).Sub(num(50)).To(typ)
 			sum := k.Var(k.GroupScan(r, x))
-			k.For(num(0), num(2), num(1), func(value) { sum.Set(sum.Get().Add(k.GroupReduce(r, x))) })
+			k.For(num(0), num(2), num(1), func(value) { k.Set(sum, sum.Get().Add(k.GroupReduce(r, x))) })
 			return sum.Get().To(compute.I32)
 		}, func(id int) int {
 			first, exists := id/size*size, func(id int) bool { return id < items }
@@ -137,7 +137,7 @@ func TestLanesOfOneRoundLeaveALoopTogether(t *testing.T) {
 		count := k.Var(id)
 		k.For(num(0), num(8), num(1), func(i value) {
 			k.If(id.Shr(num(2)).Eq(i), func() {
-				count.Set(k.WaveReduce(compute.Sum, k.Const(compute.U32, num(1))))
+				k.Set(count, k.WaveReduce(compute.Sum, k.Const(compute.U32, num(1))))
 				k.Break()
 			})
 		})
@@ -159,10 +159,10 @@ func TestMatricesMultiply(t *testing.T) {
 				}
 				sum := k.Var(out.LoadTile(num(1), num(stride)))
 				k.For(num(0), num(2), num(1), func(value) {
-					sum.Set(k.MulAdd(left.LoadA(num(0), num(stride), depth, orderOfA), right.LoadB(num(0), num(stride), depth, orderOfB), sum.Get().Mul(num(2))))
+					k.Set(sum, k.MulAdd(left.LoadA(num(0), num(stride), depth, orderOfA), right.LoadB(num(0), num(stride), depth, orderOfB), sum.Get().Mul(num(2))))
 				})
 				place := k.TileRows().Mul(num(100)).Add(k.TileColumns()).To(compute.F32)
-				out.StoreTile(num(1), num(stride), sum.Get().Add(k.ReduceRows(compute.Max, place)).Add(place))
+				k.StoreTile(out, num(1), num(stride), sum.Get().Add(k.ReduceRows(compute.Max, place)).Add(place))
 			})
 			var gpu emulator.Device
 			matrix := func(order compute.Order, element func(row, column int) float64) *emulator.Buffer {
@@ -196,7 +196,7 @@ func TestMatricesMultiply(t *testing.T) {
 
 func TestMatricesTrapInAPartialWave(t *testing.T) {
 	kernel := build(t, jit.Config{Target: isa.GFX942, WorkgroupSize: [3]int{64}}, func(k builder) {
-		k.Buffer("out", compute.U32).StoreTile(num(0), num(16), k.TileRows())
+		k.StoreTile(k.Buffer("out", compute.U32), num(0), num(16), k.TileRows())
 	})
 	var gpu emulator.Device
 	if _, err := kernel.Emulate(t.Context(), &gpu, emulator.Launch{Grid: [3]int{40}}, gpu.Alloc(1024)); !errors.Is(err, emulator.ErrTrap) {

@@ -103,7 +103,7 @@ type Builder struct {
 type Instructions struct{ b *Builder }
 
 // holder lets the library's own compilers reach a builder's program.
-type holder = mir.Holder
+type holder = mir.Holder[Data]
 
 var owners atomic.Uint32
 

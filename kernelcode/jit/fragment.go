@@ -13,10 +13,10 @@ import (
 type fragmenter Builder
 
 // Fragment runs the passes that need not know the code around the program, and closes the builder.
-func (x *fragmenter) Fragment() (mir.Fragment, error) {
+func (x *fragmenter) Fragment() (mir.Fragment[Data], error) {
 	b := (*Builder)(x)
 	if b.work == nil {
-		return mir.Fragment{}, errors.New("inserted code has called Build, which is for whole kernels")
+		return mir.Fragment[Data]{}, errors.New("inserted code has called Build, which is for whole kernels")
 	}
 	defer b.recycle()
 	f := b.f
@@ -26,9 +26,9 @@ func (x *fragmenter) Fragment() (mir.Fragment, error) {
 		mir.Pass{Name: "lower", Run: lower.Run},
 	)
 	if f.Failed() {
-		return mir.Fragment{}, b.Err()
+		return mir.Fragment[Data]{}, b.Err()
 	}
-	fragment := mir.Fragment{Func: new(mir.Func)}
+	fragment := mir.Fragment[Data]{Func: new(mir.Func), Data: b.data}
 	f.CopyTo(fragment.Func)
 	for i := len(f.Code) - 1; ; i-- {
 		if f.Code[i].IsReal() { // finishFragment's s_endpgm
@@ -38,9 +38,6 @@ func (x *fragmenter) Fragment() (mir.Fragment, error) {
 	}
 	calls := b.calls // so that the fragment does not keep the whole builder
 	fragment.Locator = &calls
-	for _, d := range b.data {
-		fragment.Data = append(fragment.Data, (*mir.Data)(d))
-	}
 	return fragment, nil
 }
 

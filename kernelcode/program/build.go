@@ -64,7 +64,7 @@ type builder struct {
 	sections []object.Section
 	moved    map[object.SectionID]object.SectionID
 	headers  map[*part]uint64 // where those of version 2 have gone
-	data     map[*mir.Data]uint64
+	data     map[*jit.Data]uint64
 	symbols  []object.Symbol // of that data
 	newLines []object.Section
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/amdgpu/amdgpu/internal/text/amdhsa"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode"
+	"github.com/amdgpu/amdgpu/kernelcode/jit"
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 	"github.com/amdgpu/amdgpu/operand"
 )
@@ -31,7 +32,7 @@ func sizeOf(s *object.Section) uint64 { return max(s.Size, uint64(len(s.Data))) 
 // layOut gives the bodies and the new data their addresses, and their sections.
 func (b *builder) layOut() error {
 	b.sections = slices.Clone(b.File.Sections)
-	b.moved, b.headers, b.data = map[object.SectionID]object.SectionID{}, map[*part]uint64{}, map[*mir.Data]uint64{}
+	b.moved, b.headers, b.data = map[object.SectionID]object.SectionID{}, map[*part]uint64{}, map[*jit.Data]uint64{}
 	end := uint64(0)
 	for i := range b.sections {
 		s := &b.sections[i]
@@ -146,7 +147,7 @@ func (b *builder) moveCode(parts []*part, address uint64) uint64 {
 
 // placeData puts the data of the inserted code in sections of its own, from an address on.
 func (b *builder) placeData(end uint64) error {
-	var all []*mir.Data
+	var all []*jit.Data
 	names := map[string]bool{}
 	for _, s := range b.File.Symbols {
 		names[s.Name] = true

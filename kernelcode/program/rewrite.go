@@ -38,7 +38,7 @@ type body struct {
 
 // reference is the two literals that lead inserted code to its data.
 type reference struct {
-	data            *mir.Data
+	data            *jit.Data
 	from, low, high int32
 }
 
@@ -66,7 +66,7 @@ type rewriter struct {
 	// and stacks the new first value of their stack pointer.
 	prologues map[*Function][]encoding.Raw
 	stacks    map[*Function]encoding.Raw
-	data      []*mir.Data
+	data      []*jit.Data
 	errs      []error
 }
 

@@ -11,11 +11,12 @@ import (
 	"github.com/amdgpu/amdgpu/internal/machine/liveness"
 	"github.com/amdgpu/amdgpu/internal/machine/mir"
 	"github.com/amdgpu/amdgpu/isa"
+	"github.com/amdgpu/amdgpu/kernelcode/jit"
 )
 
 // A snippet is inserted code that has no registers yet.
 type snippet struct {
-	mir.Fragment
+	mir.Fragment[jit.Data]
 	// Hidden is what the kernel can see of it.
 	liveness.Hidden
 	// changes has all the physical registers that it writes and does not restore itself, and pinned the places
@@ -30,7 +31,7 @@ type snippet struct {
 	fallsThrough bool
 }
 
-func newSnippet(fragment mir.Fragment) (*snippet, error) {
+func newSnippet(fragment mir.Fragment[jit.Data]) (*snippet, error) {
 	s := &snippet{Fragment: fragment, fallsThrough: true}
 	seesAllLanes := false
 	for i := range s.Code {
