@@ -33,6 +33,7 @@ type code struct {
 	byID    []*node
 	splats  map[uint32]*lanes
 
+	factorTables map[factorKind]*[256]factor
 	halfDecoders [2]*halfDecoder // of halves and of bfloats
 }
 

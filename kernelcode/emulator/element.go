@@ -8,6 +8,10 @@ import (
 
 // setElement is the inverse of element, for vector registers.
 func (w *wave) setElement(f *field, lane, i, width int, v uint64) {
+	if width == 32 {
+		w.v[f.reg+i][lane] = uint32(v)
+		return
+	}
 	at := i * width
 	reg, mask := f.reg+at/32, lowBits(width)<<(at%32)
 	v <<= at % 32
@@ -18,6 +22,9 @@ func (w *wave) setElement(f *field, lane, i, width int, v uint64) {
 
 // element returns element i of an operand whose elements have the given width, in a lane.
 func (w *wave) element(f *field, lane, i, width int) uint64 {
+	if width == 32 && f.file == vectorFile {
+		return uint64(w.v[f.reg+i][lane])
+	}
 	at := i * width
 	v := uint64(w.word(f, at/32, lane))
 	if at%32+width > 32 {

@@ -117,18 +117,21 @@ func multiplySingles(v *alu) {
 	v.from = int(i)
 }
 
-// fuseSingles rounds twice, to a double and then to a single. That goes wrong only if the first rounding lands
-// halfway between two singles, which for denormal ones is at other bits.
-func fuseSingles(v *alu) {
+// roundsAsOnce reports whether a rounded double is sure to give the single that its exact value would. That goes wrong
+// only if the first rounding lands halfway between two singles, which for denormal ones is at other bits.
+func roundsAsOnce(x float64) bool {
 	const below, halfway, smallest, infinity = 1<<29 - 1, 1 << 28, (1023 - 126) << 53, 0x7ff << 53
+	bits := math.Float64bits(x)
+	return bits&below != halfway && bits<<1-smallest < infinity-smallest
+}
+
+func fuseSingles(v *alu) {
 	d, a, b, c, i := v.dst.lo[:v.to], v.src[0].lo[:], v.src[1].lo[:], v.src[2].lo[:], uint(v.from)
 	for ; i < uint(len(d)); i++ {
 		product, addend := float64(math.Float32frombits(a[i]))*float64(math.Float32frombits(b[i])), float64(math.Float32frombits(c[i]))
 		sum := product + addend
-		if bits := math.Float64bits(sum); bits&below == halfway || bits<<1-smallest >= infinity-smallest {
-			if sum-product != addend || sum-addend != product {
-				break
-			}
+		if !roundsAsOnce(sum) && (sum-product != addend || sum-addend != product) {
+			break
 		}
 		d[i] = math.Float32bits(float32(sum))
 	}

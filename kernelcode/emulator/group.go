@@ -39,18 +39,19 @@ type group struct {
 	late        uint64 // how much of its grace it has used
 	spawnWorker func()
 
-	runs           []race.Run
-	lines          []uint64 // the cache lines of the current instruction
-	lastRegion     *region
-	isInLastRegion bool // all of the current access is known to be
-	alu            alu
-	addresses      [maxLanes]uint64
-	probe          probeBuffers
-	factors        [3][]factor // A, B, and the part of a column that a sparse row chooses
-	sums           []float64
-	strips         [3][]strip // as factors
-	stripSums      []lanes
-	step           Step
+	runs       []race.Run
+	lines      []uint64 // the cache lines of the current instruction
+	lastRegion *region
+	window     window // of the current access
+	laneList   [maxLanes]uint8
+	alu        alu
+	addresses  [maxLanes]uint64
+	probe      probeBuffers
+	factors    [3][]factor // A, B, and the part of a column that a sparse row chooses
+	sums       []float64
+	strips     [3][]strip // as factors
+	stripSums  []lanes
+	step       Step
 
 	counts                      []uint64 // by operation
 	tallies                     []tally  // by node; nil without a profile

@@ -59,8 +59,33 @@ func (t *translator) matrix() bool {
 		t.placeMFMA(x, p, perLane)
 	}
 	x.summation = t.matrixSummation(x, x.depth, perLane)
+	x.a.factors, x.b.factors = t.factorTable(x, &x.a, formats[1]), t.factorTable(x, &x.b, formats[2])
 	x.quick = t.quickMatmul(x, p)
 	return true
+}
+
+// factorTable returns the factor for each pattern of bits, or nil unless whole elements fill a byte. c.nodesMu is held.
+func (t *translator) factorTable(x *matmul, m *matrix, format layout.Format) *[256]factor {
+	if 8%m.width != 0 || x.scaled {
+		return nil
+	}
+	kind := factorKind{format, m.signed}
+	if t.factorTables[kind] == nil {
+		all := new([256]factor)
+		for bits := range all {
+			all[bits] = x.factor(m.decode(uint64(bits)&lowBits(m.width)), m.leastExponent)
+		}
+		if t.factorTables == nil {
+			t.factorTables = map[factorKind]*[256]factor{}
+		}
+		t.factorTables[kind] = all
+	}
+	return t.factorTables[kind]
+}
+
+type factorKind struct {
+	format layout.Format
+	signed bool
 }
 
 // read returns the elements of A, or of B if side is 1, scaled.
@@ -68,6 +93,13 @@ func (x *matmul) read(w *wave, p *part, side int) []factor {
 	const perScale = 32
 	m, f := [...]*matrix{&x.a, &x.b}[side], &p.src[side]
 	factors := resize(&w.factors[side], len(m.cells))
+	if m.factors != nil && f.file == vectorFile {
+		for i, at := range m.cells {
+			bit := uint(at.item) * uint(m.width)
+			factors[i] = m.factors[uint8(w.v[f.reg+int(bit/32)][at.lane]>>(bit%32))]
+		}
+		return factors
+	}
 	flushed, _ := flushes(w.s[regMode], layout.F32, byMode)
 	for i, at := range m.cells {
 		e, least := m.decode(w.element(f, int(at.lane), int(at.item), m.width)), m.leastExponent

@@ -11,7 +11,8 @@ import (
 // A matrix says where its elements are, block by block and row by row.
 type matrix struct {
 	elementKind
-	cells []cell
+	cells   []cell
+	factors *[256]factor // by an element's bits, or nil
 }
 
 type cell struct{ lane, item uint8 }

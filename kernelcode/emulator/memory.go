@@ -78,13 +78,10 @@ func (w *wave) locate(address uint64, size, lane int, writes bool) (data, undefi
 		w.fail(ErrOutOfBounds, lane, "%s at scratch address %#x is beyond the work-item's %d bytes of scratch memory", describeAccess(size, writes), offset, w.scratchSize)
 		return nil, nil
 	}
-	r := w.lastRegion
-	if !r.holds(address, size) {
-		if r = regionBelow(w.regions, address); r == nil || !r.holds(address, size) {
-			w.failOutside(address, size, lane, writes)
-			return nil, nil
-		}
-		w.lastRegion = r
+	r := w.regionAt(address)
+	if r == nil || !r.holds(address, size) {
+		w.failOutside(address, size, lane, writes)
+		return nil, nil
 	}
 	if writes && r.readOnly {
 		w.fail(ErrOutOfBounds, lane, "%s at %#x is in the %s, which is read-only", describeAccess(size, writes), address, r.nameAt(address))
@@ -180,39 +177,8 @@ func (w *wave) move(a *memoryOp, active uint64) {
 	}
 }
 
-// inOneBuffer returns the buffer that has all the active lanes' whole words, or nil. That is the usual case, and quick.
-func (w *wave) inOneBuffer(a *memoryOp, active uint64) *region {
-	first, r := w.addresses[lowest(active)], w.lastRegion
-	if a.size < 4 || active == 0 || first >= sharedAperture {
-		return nil
-	}
-	if w.isInLastRegion && r.undefined == nil {
-		return r
-	}
-	if !r.holds(first, a.size) {
-		if r = regionBelow(w.regions, first); r == nil || !r.holds(first, a.size) {
-			return nil
-		}
-	}
-	start, furthest := r.address, uint64(0)
-	for m, addresses := active, w.addresses[:]; m != 0; m &= m - 1 {
-		furthest = max(furthest, addresses[lowest(m)]-start)
-	}
-	if w.lastRegion = r; r.undefined != nil || !r.holds(start+furthest, a.size) {
-		return nil
-	}
-	return r
-}
-
 func (w *wave) load(a *memoryOp, active uint64) {
-	if r := w.inOneBuffer(a, active); r != nil {
-		for i := range a.dst.words {
-			reg, data, start, addresses := w.v[a.dst.reg+i][:], r.data[4*i:], r.address, w.addresses[:]
-			for m := active; m != 0; m &= m - 1 {
-				reg[lowest(m)] = binary.LittleEndian.Uint32(data[addresses[lowest(m)]-start:])
-			}
-			w.shadows[a.dst.reg+i].lanes &^= active
-		}
+	if w.loadInWindow(a, active) {
 		return
 	}
 	for m := active; m != 0; m &= m - 1 {
@@ -249,13 +215,7 @@ func (w *wave) store(a *memoryOp, active uint64) {
 	for i := range regs {
 		suspect |= w.shadows[a.data.reg+i].lanes
 	}
-	if r := w.inOneBuffer(a, active); r != nil && !r.readOnly && suspect&active == 0 {
-		for i := range regs {
-			reg, data, start, addresses := regs[i][:], r.data[4*i:], r.address, w.addresses[:]
-			for m := active; m != 0; m &= m - 1 {
-				binary.LittleEndian.PutUint32(data[addresses[lowest(m)]-start:], reg[lowest(m)])
-			}
-		}
+	if suspect&active == 0 && w.storeInWindow(a) {
 		return
 	}
 	for m := active; m != 0; m &= m - 1 {

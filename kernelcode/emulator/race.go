@@ -2,7 +2,6 @@ package emulator
 
 import (
 	"fmt"
-	"math/bits"
 
 	"github.com/amdgpu/amdgpu/internal/core/access"
 	"github.com/amdgpu/amdgpu/internal/core/arch"
@@ -103,11 +102,10 @@ func (w *wave) access(a *memoryOp, op race.Op, size int, active uint64, move fun
 	// What can tell in which order the work-groups run waits for its turn.
 	takesTurn := op.Kind != race.Load && (op.Kind != race.Store || w.habits&takesFlag != 0)
 	var runs []race.Run
-	if active != 0 && (w.order != nil || takesTurn) {
-		runs = w.findRuns(size, active, op.Kind.Writes())
+	if w.findWindow(size, active); active != 0 && (w.order != nil || takesTurn) {
+		runs = w.findRuns(size, op.Kind.Writes())
 	}
 	if takesTurn && len(runs) > 0 && !runs[0].InLDS && !w.takeTurn(op.Kind != race.Store) {
-		w.isInLastRegion = false
 		return
 	}
 	if a.coherent {
@@ -119,7 +117,6 @@ func (w *wave) access(a *memoryOp, op race.Op, size int, active uint64, move fun
 	} else {
 		w.checkRaces(op, runs, size, active, move)
 	}
-	w.isInLastRegion = false
 	if active != 0 && !inScratch(w.addresses[lowest(active)]) && w.state == running {
 		w.noteAccess(op, size, active)
 	}
@@ -148,41 +145,52 @@ func (w *wave) checkRaces(op race.Op, runs []race.Run, size int, active uint64, 
 
 // findRuns joins the lanes' bytes where they follow each other. It leaves out what no wave can write, and what is
 // out of bounds.
-func (w *wave) findRuns(size int, active uint64, writes bool) []race.Run {
-	runs, addresses, step := w.runs[:0], &w.addresses, uint64(size)
-	for m := active; m != 0; {
-		isFirst := m == active
-		start := addresses[lowest(m)]
-		end := start + step
-		if m&(m+1) == 0 { // the usual case, without a search for each lane
-			all, n := addresses[:bits.Len64(m)], 1
-			for ; n < len(all) && all[n] == end; n++ {
-				end += step
-			}
-			m &^= lowBits(n - 1)
+func (w *wave) findRuns(size int, writes bool) []race.Run {
+	win, addresses, step := &w.window, w.addresses[:], uint64(size)
+	if win.data != nil && win.readOnly {
+		return nil
+	}
+	runs, n := resize(&w.runs, len(win.lanes)), 0
+	start := addresses[win.lanes[0]]
+	end := start + step
+	for _, lane := range win.lanes[1:] {
+		if next := addresses[lane%maxLanes]; next == end {
+			end += step
+		} else if next != end-step {
+			runs[n].Address, runs[n].Size = start, int(end-start)
+			n, start, end = n+1, next, next+step
 		}
-		for m &= m - 1; m != 0; m &= m - 1 {
-			if next := addresses[lowest(m)]; next == end {
-				end += step
-			} else if next != end-step {
-				break
-			}
+	}
+	runs[n].Address, runs[n].Size = start, int(end-start)
+	if runs = runs[:n+1]; win.data == nil {
+		return w.placeRuns(runs, writes)
+	}
+	isInLDS := win.address == sharedAperture
+	for i := range runs {
+		r := &runs[i]
+		if writes {
+			r.Data = win.data[r.Address-win.address:][:r.Size]
 		}
-		run := race.Run{Address: start, Size: int(end - start)}
-		if start < sharedAperture {
-			r := w.lastRegion
-			if !r.holds(start, 1) {
-				r = regionBelow(w.regions, start)
-			}
-			if r == nil || r.readOnly || !r.holds(start, 1) {
+		r.Address, r.InLDS = r.Address%sharedAperture, isInLDS
+	}
+	return runs
+}
+
+// placeRuns finds the memory of runs that have no window.
+func (w *wave) placeRuns(runs []race.Run, writes bool) []race.Run {
+	placed := runs[:0]
+	for _, run := range runs {
+		start := run.Address
+		if run.InLDS = start >= sharedAperture; !run.InLDS {
+			r := w.regionAt(start)
+			if r == nil || r.readOnly {
 				continue
 			}
-			w.lastRegion, run.Data = r, r.data[start-r.address:]
-			w.isInLastRegion = isFirst && m == 0 && run.Size <= len(run.Data)
+			run.Data = r.data[start-r.address:]
 			run.Size = min(run.Size, len(run.Data))
 			run.Data = run.Data[:run.Size]
 		} else {
-			run.Address, run.InLDS = uint64(uint32(start)), true
+			run.Address = uint64(uint32(start))
 			if all := alignUp(w.ldsSize, 4); !inLDS(start) || run.Address+uint64(run.Size) > uint64(all) {
 				continue
 			} else if writes {
@@ -190,10 +198,9 @@ func (w *wave) findRuns(size int, active uint64, writes bool) []race.Run {
 				run.Data = data[run.Address:][:run.Size]
 			}
 		}
-		runs = append(runs, run)
+		placed = append(placed, run)
 	}
-	w.runs = runs
-	return runs
+	return placed
 }
 
 var raceAdvice = [...]string{

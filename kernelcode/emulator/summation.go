@@ -150,7 +150,11 @@ func fuseDoublesInTurn(a, b []factor, c float64, _ bool) float64 {
 func fuseSinglesInTurn(a, b []factor, c float64, _ bool) float64 {
 	var env floatEnv
 	for i := range a {
-		c = float64(float32(env.fma(a[i].value, b[i].value, c)))
+		sum := a[i].value*b[i].value + c
+		if !roundsAsOnce(sum) {
+			sum = env.fma(a[i].value, b[i].value, c)
+		}
+		c = float64(float32(sum))
 	}
 	return canonical(c)
 }

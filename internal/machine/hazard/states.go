@@ -91,7 +91,7 @@ func (r *row) between(m *model, first, second *Facts) (all, least demand) {
 		return all, least
 	}
 	for _, a := range first.all() {
-		if !a.role.matches(r.first.role) {
+		if !a.role.matches(r.first.role) || !a.sketch().meets(second.touches) {
 			continue
 		}
 		for _, b := range second.all() {

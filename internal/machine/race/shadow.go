@@ -133,15 +133,17 @@ func (w *Wave) record() (first *Race) {
 	if in.numSteps = 0; g.Observes {
 		in.signal, in.observed, in.learnt = nil, nil, clock{}
 	}
-	before := in.before
-	for i := range in.runs {
+	var p *page
+	before, writes := in.before, in.op.Kind.Writes()
+	for i := 0; i < len(in.runs); i++ {
 		r := &in.runs[i]
 		for done := 0; done < r.Size; {
 			address := r.Address + uint64(done)
-			p, start := g.page(address>>pageBits, inLDS), int(address%pageSize)
+			p = g.page(address>>pageBits, inLDS)
+			start := int(address % pageSize)
 			size := min(r.Size-done, pageSize-start)
 			var was, is []byte
-			if in.op.Kind.Writes() {
+			if writes {
 				was, is, before = before[:size], r.Data[done:][:size], before[size:]
 			}
 			if race := w.recordInPage(p, start, start+size, was, is); first == nil {
@@ -149,11 +151,36 @@ func (w *Wave) record() (first *Race) {
 			}
 			done += size
 		}
+		if !writes && in.numSteps > 0 {
+			i += p.repeat(&in.steps[(in.numSteps-1)%len(in.steps)], in.runs[i+1:])
+		}
 	}
 	if in.observed != nil {
 		w.expect(in.learnt, counted)
 	}
 	return first
+}
+
+// repeat takes the step of a read for the first runs, as long as they are whole cells of p that are before or after
+// that step. It returns how many it has done. The lanes of a scattered read mostly meet one history.
+func (p *page) repeat(s *step, runs []Run) int {
+	from, to, cells, first, shift := s.from, s.to, p.cells, p.number<<pageBits, uint(p.cellBits)%64
+	for i := range runs {
+		start := runs[i].Address - first
+		end := start + uint64(runs[i].Size)
+		if start >= pageSize || end > pageSize || (start|end)&(1<<shift-1) != 0 {
+			return i
+		}
+		for at := start >> shift; at < end>>shift; at++ {
+			if old := cells[at]; old != to {
+				if old != from {
+					return i
+				}
+				cells[at] = to
+			}
+		}
+	}
+	return len(runs)
 }
 
 // recordInPage goes on after a race, since all that was written must be undone.
