@@ -63,15 +63,15 @@ func (signs passOrdinary) run(v *alu) {
 		least, span = (1023-256)<<21, 512<<21
 		d, a, b, c = v.dst.hi[:v.to], v.src[0].hi[:], v.src[1].hi[:], v.src[2].hi[:]
 	}
-	i := v.from
-	for ; i < len(d) && (a[i]<<1-least)|(b[i]<<1-least)|(c[i]<<1-least) < span; i++ {
+	i, a, b, c := uint(v.from), a[:maxLanes], b[:maxLanes], c[:maxLanes]
+	for ; i < uint(len(d)) && (a[i]<<1-least)|(b[i]<<1-least)|(c[i]<<1-least) < span; i++ {
 		top := insert(sign, b[i]^c[i], a[i]) // first, since the result's low word may be a source's high one
 		if isWide {
 			v.dst.lo[i] = v.src[0].lo[i]
 		}
 		d[i] = top
 	}
-	v.from = i
+	v.from = int(i)
 }
 
 // exponent returns the biased exponent of x in the division's type.

@@ -231,12 +231,16 @@ func same(_ *floatEnv, a, _, _ float64) float64 { return a }
 // conversionOp has the conversions, most of which the types of their operands describe.
 func conversionOp(op isa.Op, p *part) floatOp {
 	switch op {
-	case isa.V_CVT_F32_F16, isa.V_CVT_F32_BF16, isa.V_CVT_F32_F64, isa.V_CVT_F32_I32, isa.V_CVT_F32_U32,
+	case isa.V_CVT_F32_F16, isa.V_CVT_F32_BF16, isa.V_CVT_F32_F64,
 		isa.V_CVT_F16_F32, isa.V_CVT_F16_I16, isa.V_CVT_F16_U16, isa.V_CVT_F64_F32, isa.V_CVT_F64_I32, isa.V_CVT_F64_U32,
 		isa.V_CVT_I32_F32, isa.V_CVT_I32_F64, isa.V_CVT_U32_F32, isa.V_CVT_U32_F64, isa.V_CVT_I16_F16, isa.V_CVT_U16_F16,
 		isa.V_CVT_PK_I16_F32, isa.V_CVT_PK_U16_F32, isa.V_CVT_PK_F16_F32,
 		isa.S_CVT_F32_I32, isa.S_CVT_F32_U32, isa.S_CVT_I32_F32, isa.S_CVT_U32_F32, isa.S_CVT_F16_F32, isa.S_CVT_F32_F16, isa.S_CVT_HI_F32_F16:
 		return floatOp{f: same, quiets: p.dst.typ == layout.F16 || p.src[0].typ == layout.F64} // narrowing always does
+	case isa.V_CVT_F32_I32:
+		return floatOp{f: same, quick: convertSigned}
+	case isa.V_CVT_F32_U32:
+		return floatOp{f: same, quick: convertUnsigned}
 	case isa.V_PACK_B32_F16:
 		return floatOp{f: same, flushing: flushSourcesOnly}
 	case isa.V_CVT_PK_BF16_F32:

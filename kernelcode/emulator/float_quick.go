@@ -120,9 +120,9 @@ func multiplySingles(v *alu) {
 // roundsAsOnce reports whether a rounded double is sure to give the single that its exact value would. That goes wrong
 // only if the first rounding lands halfway between two singles, which for denormal ones is at other bits.
 func roundsAsOnce(x float64) bool {
-	const below, halfway, smallest, infinity = 1<<29 - 1, 1 << 28, (1023 - 126) << 53, 0x7ff << 53
-	bits := math.Float64bits(x)
-	return bits&below != halfway && bits<<1-smallest < infinity-smallest
+	const below, halfway, smallest, infinity = 1<<29 - 1, 1 << 28, (1023 - 126) << 21, 0x7ff << 21
+	lo, hi := split(x)
+	return lo&below != halfway && hi<<1-smallest < infinity-smallest
 }
 
 func fuseSingles(v *alu) {
@@ -205,6 +205,16 @@ func invertSingles(v *alu) {
 		d[i] = math.Float32bits(1 / math.Float32frombits(a[i]))
 	}
 	v.from = int(i)
+}
+
+func convertSigned(v *alu) {
+	v.each1(func(a uint32) uint32 { return math.Float32bits(float32(int32(a))) })
+	v.from = v.to
+}
+
+func convertUnsigned(v *alu) {
+	v.each1(func(a uint32) uint32 { return math.Float32bits(float32(float64(a))) })
+	v.from = v.to
 }
 
 // quickFor picks the quick kernel for the type that all of p's operands have, if there is one.

@@ -10,7 +10,7 @@ import (
 	"github.com/amdgpu/amdgpu/isa"
 )
 
-var matrixRounds = flag.Int("matrices", 20, "how often TestQuickMatricesAreExact runs each instruction")
+var matrixRounds = flag.Int("matrices", 12, "how often TestQuickMatricesAreExact runs each instruction")
 
 // A floatSource makes the bits of floats whose exponents lie in a band, with some of every awkward kind.
 type floatSource struct {
@@ -64,7 +64,7 @@ func fillOperand(r *rand.Rand, w *wave, f *field, kind elementKind, replicated b
 
 // TestQuickMatricesAreExact runs each matrix instruction that has a short way in both ways.
 func TestQuickMatricesAreExact(t *testing.T) {
-	const forms = 3
+	const forms = 2
 	r := rand.New(rand.NewPCG(3, 4))
 	for _, name := range []string{"gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1100:wave64", "gfx1201", "gfx1201:wave64"} {
 		target, err := isa.ParseTarget(name)

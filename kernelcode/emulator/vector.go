@@ -26,6 +26,7 @@ type part struct {
 	keepsRest   bool // of the register, where dst is a slice
 	accumulates bool // the last source is dst
 	swaps       bool // the first source is written too
+	isPlain     bool // its sources are constants, and vector registers as they are
 	uniform     bool // it works on scalars, whatever EXEC is
 }
 
@@ -54,6 +55,7 @@ type alu struct {
 	part      *part
 
 	sourceBuffers [3][2]lanes
+	scalars       [3][8][2]lanes // the last values of the scalar sources, in every lane, by the low bits of the register
 	resultBuffers [2][2]lanes
 	unflushed     [2]lanes
 	dotFactors    [2][4]factor
@@ -108,7 +110,7 @@ func runVector(w *wave, in *inst) {
 	v := &w.alu
 	if v.flags = 0; active != 0 {
 		active = w.fetch(p, active)
-		if active == v.window() && p.dst.direct {
+		if p.dst.direct && (active == w.allLanes || active == v.window()) {
 			v.dst = w.columnOf(&p.dst)
 			p.kernel(v)
 		} else {
@@ -148,40 +150,54 @@ func (w *wave) columnOf(f *field) column {
 // fetch sets up the alu for p, and returns the lanes that are to be written.
 func (w *wave) fetch(p *part, active uint64) uint64 {
 	v := &w.alu
-	v.from, v.to, v.part = lowest(active), bits.Len64(active), p
+	if v.from, v.to, v.part = 0, w.size, p; active != w.allLanes {
+		v.from, v.to = lowest(active), bits.Len64(active)
+	}
 	v.mode, v.condition = w.s[regMode], w.scalar(&p.condition)
 	for i := range min(p.sources, len(v.src)) {
-		f, c, buffers := &p.src[i], &v.src[i], &v.sourceBuffers[i]
-		switch f.file {
+		switch f := &p.src[i]; f.file {
 		case vectorFile:
-			*c = w.columnOf(f)
+			v.src[i] = w.columnOf(f)
 		case constant:
-			*c = column{f.splat[0], f.splat[1]}
-			continue
-		default:
+			v.src[i] = column{f.splat[0], f.splat[1]}
+		}
+	}
+	if !p.isPlain {
+		return w.prepareSources(p, active)
+	}
+	return active
+}
+
+// prepareSources is the rest of fetch, for scalar registers, DPP and modifiers.
+func (w *wave) prepareSources(p *part, active uint64) uint64 {
+	v := &w.alu
+	for i := range min(p.sources, len(v.src)) {
+		switch f, c := &p.src[i], &v.src[i]; f.file {
+		case scalarFile:
 			lo, hi := f.modify(w.s[f.sreg()], w.word(f, 1, 0))
-			*c = column{&buffers[0], &buffers[1]}
-			if broadcast(c.lo, lo, v.to); f.width() > 32 {
-				broadcast(c.hi, hi, v.to)
+			last := &v.scalars[i][f.sreg()%8]
+			*c = column{broadcast(&last[0], lo), broadcast(&last[1], hi)}
+		case vectorFile:
+			if i == 0 && p.dpp != nil {
+				active = p.dpp.gather(c, &v.sourceBuffers[i], active)
 			}
-			continue
-		}
-		if i == 0 && p.dpp != nil {
-			active = p.dpp.gather(c, buffers, active)
-		}
-		if !f.direct {
-			f.modifyColumn(c, buffers, v.from, v.to)
+			if !f.direct {
+				f.modifyColumn(c, &v.sourceBuffers[i], v.from, v.to)
+			}
 		}
 	}
 	return active
 }
 
-// broadcast sets at least the first n lanes.
-func broadcast(l *lanes, v uint32, n int) {
-	row := [8]uint32{v, v, v, v, v, v, v, v}
-	for i := 0; i < n && i <= maxLanes-len(row); i += len(row) {
-		*(*[8]uint32)(l[i:]) = row
+// broadcast gives the lanes, which are all equal, another value.
+func broadcast(l *lanes, v uint32) *lanes {
+	if l[0] != v {
+		row := [8]uint32{v, v, v, v, v, v, v, v}
+		for i := 0; i < maxLanes; i += len(row) {
+			*(*[8]uint32)(l[i:]) = row
+		}
 	}
+	return l
 }
 
 // modifiers returns how to turn a word into the value of a source: shift it left and then right, with or without its
@@ -226,14 +242,19 @@ func (f *field) modifyColumn(c *column, buffers *[2]lanes, from, to int) {
 	}
 	in := (*word)[from:to]
 	out := buffer[from:to][:len(in)]
-	if *word = buffer; signed {
+	switch *word = buffer; {
+	case f.slice.width == 0:
+		for i, x := range in {
+			out[i] = x&keep ^ flip
+		}
+	case signed:
 		for i, x := range in {
 			out[i] = uint32(int32(x<<(left&31))>>(right&31))&keep ^ flip
 		}
-		return
-	}
-	for i, x := range in {
-		out[i] = x<<(left&31)>>(right&31)&keep ^ flip
+	default:
+		for i, x := range in {
+			out[i] = x<<(left&31)>>(right&31)&keep ^ flip
+		}
 	}
 }
 

@@ -167,9 +167,11 @@ func (t *translator) finishParts(ops ...isa.Op) {
 			return
 		}
 		p.dst.direct = p.dst.file == vectorFile && p.dst.slice.width == 0
+		p.isPlain = p.dpp == nil
 		for j := range p.sources {
 			f := &p.src[j]
 			f.direct = f.slice.width == 0 && f.mods&(value.Neg|value.Abs) == 0
+			p.isPlain = p.isPlain && (f.file == constant || f.file == vectorFile && f.direct)
 			if f.file == constant {
 				lo, hi := f.modify(uint32(f.bits), uint32(f.bits>>32))
 				f.splat = [2]*lanes{t.splat(lo), t.splat(hi)}

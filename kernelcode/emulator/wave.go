@@ -130,7 +130,7 @@ func (w *wave) jump(address uint64) { w.jumped, w.pc = true, address }
 
 // run runs up to limit instructions, and returns how many it ran.
 func (w *wave) run(limit uint64) uint64 {
-	checksHazards, counts, start := w.Skip&CheckHazards == 0, w.counts, w.steps
+	checksHazards, traces, counts, start := w.Skip&CheckHazards == 0, w.Trace != nil, w.counts, w.steps
 	for end := start + limit; w.state == running && w.steps < end; w.steps++ {
 		n := w.at
 		var active uint64
@@ -146,7 +146,7 @@ func (w *wave) run(limit uint64) uint64 {
 		if n.notes != nil {
 			w.followNotes(n.notes)
 		}
-		if w.Trace != nil {
+		if traces {
 			w.trace()
 		}
 		if w.s[regMode]&modeSkipVector != 0 && w.skips(n) {

@@ -144,7 +144,9 @@ func (h *recent) advance(m *model, f *Facts) {
 			h.overwrite(m, f)
 		}
 		h.open |= f.opens
-		h.list = append(h.list, past{facts: f, end: h.clock, slack: h.slack, opens: f.opens})
+		h.list = append(h.list, past{})
+		p := &h.list[len(h.list)-1] // to copy a literal, the host would wait for its stores
+		p.facts, p.end, p.slack, p.opens = f, h.clock, h.slack, f.opens
 	}
 }
 
