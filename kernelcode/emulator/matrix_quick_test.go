@@ -16,23 +16,27 @@ var matrixRounds = flag.Int("matrices", 12, "how often TestQuickMatricesAreExact
 type floatSource struct {
 	*rand.Rand
 	exponentBits, fractionBits int
-	least, spread              int // of the biased exponents
-	zeros, specials            int // of 1024
-	digits                     int // few make sums cancel, and tie
+	least, spread              int  // of the biased exponents
+	zeros, specials            int  // of 1024
+	digits                     int  // few make sums cancel, and tie
+	atEnds                     bool // of the band
 }
 
 func newFloatSource(r *rand.Rand, exponentBits, fractionBits int) floatSource {
 	oneOf := func(choices ...int) int { return choices[r.IntN(len(choices))] }
-	bias, spread := 1<<(exponentBits-1)-1, oneOf(1, 1, 4, 15, 16, 17, 31, 80)
+	bias, spread := 1<<(exponentBits-1)-1, oneOf(1, 1, 4, 16, 24, 30, 80)
 	least := oneOf(bias-spread/2, bias-spread/2, bias-31, bias+31-spread, bias-90, bias+90-spread, r.IntN(2*bias))
 	return floatSource{
 		r, exponentBits, fractionBits, min(max(least, 0), 2*bias+1-min(spread, 2*bias)), min(spread, 2*bias),
-		oneOf(0, 0, 100, 900, 1024), oneOf(0, 0, 0, 0, 0, 0, 0, 4), oneOf(0, 2, fractionBits, fractionBits),
+		oneOf(0, 0, 100, 900, 1024), oneOf(0, 0, 0, 0, 0, 0, 0, 4), oneOf(0, 2, fractionBits, fractionBits), r.IntN(3) == 0,
 	}
 }
 
 func (s floatSource) next() uint32 {
 	exponent, fraction := s.least+s.IntN(s.spread), s.Uint32()>>(32-s.digits)<<(s.fractionBits-s.digits)
+	if s.atEnds {
+		exponent = s.least + s.IntN(2)*(s.spread-1)
+	}
 	switch n := s.IntN(1024); {
 	case n < s.specials: // a denormal number, an infinity or a NaN
 		exponent = s.IntN(2) * (1<<s.exponentBits - 1)

@@ -7,6 +7,7 @@ import (
 	"github.com/amdgpu/amdgpu/internal/core/arch"
 	"github.com/amdgpu/amdgpu/internal/core/engine"
 	"github.com/amdgpu/amdgpu/internal/core/layout"
+	"github.com/amdgpu/amdgpu/internal/machine/debuginfo"
 	"github.com/amdgpu/amdgpu/internal/machine/effects"
 	"github.com/amdgpu/amdgpu/internal/machine/hazard"
 	"github.com/amdgpu/amdgpu/internal/machine/race"
@@ -43,7 +44,14 @@ func (c *code) findOrdering(n *node) {
 			o.Kind = race.Seed
 		}
 	}
-	switch o.Site, o.Wide = n.id, o.Wide || o.Kind == race.Seed || x.Scope() == effects.Device; {
+	scope := x.Scope()
+	switch within, ok := debuginfo.Of(&c.program.holder).CoherentAt[n.place.Offset]; {
+	case ok && o.Kind == race.Load:
+		o.Kind = race.Poll
+	case ok && o.Kind == race.Store:
+		o.Kind, o.Wide, scope = race.AtomicStore, false, within
+	}
+	switch o.Site, o.Wide = n.id, o.Wide || o.Kind == race.Seed || scope == effects.Device; {
 	case x.Unit == layout.SMEM:
 		o.Queue = race.Scalar
 	case o.Joins[race.Stores]:

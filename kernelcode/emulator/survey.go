@@ -9,6 +9,7 @@ import (
 	"github.com/amdgpu/amdgpu/internal/core/engine"
 	"github.com/amdgpu/amdgpu/internal/core/layout"
 	"github.com/amdgpu/amdgpu/internal/core/table"
+	"github.com/amdgpu/amdgpu/internal/machine/debuginfo"
 	"github.com/amdgpu/amdgpu/internal/machine/effects"
 	"github.com/amdgpu/amdgpu/internal/machine/race"
 	"github.com/amdgpu/amdgpu/isa"
@@ -61,6 +62,9 @@ func (c *code) surveyKernel() {
 		c.scan(c.target, address, c.kernel.Code, false)
 	} else {
 		c.scan(c.target, address, memoryFrom(c.program.text, address), true)
+	}
+	if len(debuginfo.Of(&c.program.holder).CoherentAt) > 0 {
+		c.habits |= observes
 	}
 	if c.habits&calls != 0 {
 		c.habits |= c.program.surveyFunctions(c.target).habits

@@ -7,6 +7,7 @@ import (
 	"github.com/amdgpu/amdgpu/internal/core/layout"
 	"github.com/amdgpu/amdgpu/internal/core/value"
 	"github.com/amdgpu/amdgpu/internal/machine/debuginfo"
+	"github.com/amdgpu/amdgpu/internal/machine/effects"
 	"github.com/amdgpu/amdgpu/internal/machine/mir"
 )
 
@@ -24,6 +25,8 @@ type debugging struct {
 
 	arrays   []localArray
 	arrayUse []arrayUse
+	// scopes has the calls that load or store at a coherent address.
+	scopes map[mir.Site]Scope
 }
 
 // A startValue is a register that has a value when a wave starts, or that would if anything read it.
@@ -47,6 +50,17 @@ type localArray struct {
 type arrayUse struct {
 	site  mir.Site
 	array int32
+}
+
+// noteScope remembers a coherent load or store, which on many targets is the same instruction as a plain one.
+func (b *Builder) noteScope(a *Address) {
+	if a.scope == 0 {
+		return
+	}
+	if b.scopes == nil {
+		b.scopes = map[mir.Site]Scope{}
+	}
+	b.scopes[b.site] = a.scope
 }
 
 // keepSource comes after the prologue is in place. body is the rest as it was written, if there are messages.
@@ -102,16 +116,19 @@ func (k *Kernel) describe(info *debuginfo.Kernel) {
 			info.LDS = append(info.LDS, &arrays[i])
 		}
 	}
-	info.ArrayAt = map[int]*debuginfo.Array{}
+	info.ArrayAt, info.CoherentAt = map[int]*debuginfo.Array{}, map[int]effects.Scope{}
 	arrayOf, offset := map[mir.Site]int32{}, 0
 	for _, use := range k.arrayUse {
 		arrayOf[use.site] = use.array
 	}
-	for i := 0; i < len(k.code) && len(arrayOf) > 0; i++ {
+	for i := 0; i < len(k.code) && len(arrayOf)+len(k.scopes) > 0; i++ {
 		if x := &k.code[i]; x.IsReal() {
 			// A spill has the site of the instruction that it serves, but no origin.
 			if array, uses := arrayOf[x.Site]; uses && x.Effects().Space != 0 && x.Origin() >= 0 {
 				info.ArrayAt[offset] = &arrays[array]
+			}
+			if within := k.scopes[x.Site]; within != 0 && x.Effects().Space != 0 && x.Origin() >= 0 {
+				info.CoherentAt[offset] = [...]effects.Scope{Workgroup: effects.Workgroup, Device: effects.Device, System: effects.Device}[within]
 			}
 			offset += x.Raw.Len()
 		}

@@ -229,6 +229,7 @@ func (b *Builder) load(dst operand.Any, a Address, t Type) {
 		b.flatScalars = append(b.flatScalars, b.site)
 	}
 	b.checkAlignment(&a, t)
+	b.noteScope(&a)
 	count := dst.Count()
 	p, result := b.locate(a, cmp.Or(t.Size(), 4*count)), dst
 	if inner(dst).Kind() != value.VGPR || count > 1 && (!b.isPair(dst) || count > p.widest && dst.Overlaps(p.vector)) {
@@ -293,6 +294,7 @@ func (b *Builder) store(a Address, src operand.Any, count int, t Type) {
 		return
 	}
 	b.checkAlignment(&a, t)
+	b.noteScope(&a)
 	p := b.locate(a, cmp.Or(t.Size(), 4*count))
 	for done := 0; done < count; done += p.widest {
 		n := min(count-done, p.widest)

@@ -1,7 +1,10 @@
 // Package debuginfo is what the kernel builder tells the emulator about its code, beyond what the bits can say.
 package debuginfo
 
-import "github.com/amdgpu/amdgpu/internal/core/value"
+import (
+	"github.com/amdgpu/amdgpu/internal/core/value"
+	"github.com/amdgpu/amdgpu/internal/machine/effects"
+)
 
 // Kernel is what is known of one kernel.
 type Kernel struct {
@@ -20,6 +23,8 @@ type Kernel struct {
 	// LDS has the arrays there, in the order of their addresses. ArrayAt has, by its offset, the one that an access is meant for.
 	LDS     []*Array
 	ArrayAt map[int]*Array
+	// CoherentAt has, by their offsets, the scopes of the loads and stores that are atomic although their bits may not say so.
+	CoherentAt map[int]effects.Scope
 }
 
 // Note is a fact about an instruction.
