@@ -41,8 +41,18 @@ func EncodeRaw(t isa.Target, x Instruction) (Raw, error) { return wrap(encodeStr
 // its operands are not taken for instructions. To follow the position, add up the instructions' lengths, and 4 for each error.
 func Scan(t isa.Target, code []byte) iter.Seq2[Raw, error] {
 	return func(yield func(Raw, error) bool) {
+		set := table.SetOf(arch.Target(t))
 		for offset := 0; offset < len(code); {
-			r, err := DecodeRaw(t, code[offset:])
+			if set != nil {
+				if r, size := engine.Screen(set, t, code, offset); size != 0 {
+					if !yield(Raw(r), nil) {
+						return
+					}
+					offset += size
+					continue
+				}
+			}
+			r, err := wrap(engine.DecodeAny(t, code[offset:]))
 			if err == nil {
 				if !yield(r, nil) {
 					return
@@ -51,7 +61,7 @@ func Scan(t isa.Target, code []byte) iter.Seq2[Raw, error] {
 				continue
 			}
 			for start, end := offset, offset+engine.Size(t, code[offset:]); offset < end; offset += 4 {
-				if !yield(Raw{}, &ScanError{Offset: offset, Start: start, Err: err}) || table.SetOf(arch.Target(t)) == nil {
+				if !yield(Raw{}, &ScanError{Offset: offset, Start: start, Err: err}) || set == nil {
 					return
 				}
 			}

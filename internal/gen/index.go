@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -16,6 +17,7 @@ import (
 type index struct {
 	prefixes [512]layout.Prefix
 	heads    []uint16
+	ways     [][]int  // for each of the heads, the prefixes that lead to it
 	places   []string // for each of the heads, its index as a constant expression
 }
 
@@ -57,14 +59,20 @@ func (m *model) buildIndex(gen arch.Gen) *index {
 		p := m.selector(matching)
 		p.Base, previous = uint16(len(x.heads)), matching
 		x.prefixes[prefix], x.heads = p, append(x.heads, make([]uint16, p.Mask+1)...)
-		x.prefixes[prefix].Size = math.MaxUint8
+		x.prefixes[prefix].Size = math.MaxUint16
 		for _, i := range matching {
-			x.prefixes[prefix].Size = min(x.prefixes[prefix].Size, m.entries[i].Shape.Size)
-			head := &x.heads[p.Base+uint16(uint32(m.entries[i].Bits)>>p.Shift)&p.Mask]
+			x.prefixes[prefix].Size = min(x.prefixes[prefix].Size, uint16(m.entries[i].Shape.Size))
+			head := &x.heads[p.Place(uint32(m.entries[i].Bits))]
 			if *head == 0 {
 				*head = uint16(i + 1)
 			}
 			leader[find(i)] = find(int(*head) - 1)
+		}
+	}
+	x.ways = make([][]int, len(x.heads))
+	for prefix, p := range x.prefixes {
+		for place := range p.Mask + 1 {
+			x.ways[p.Base+place] = append(x.ways[p.Base+place], prefix)
 		}
 	}
 	chains := map[int][]int{}
@@ -82,7 +90,7 @@ func (m *model) buildIndex(gen arch.Gen) *index {
 	return x
 }
 
-// ownHeads returns a layout.Set's Heads.
+// ownHeads returns the entries of a layout.Set's Heads.
 func (m *model) ownHeads(set uint64, x *index) []uint16 {
 	heads := slices.Clone(x.heads)
 	for i := range heads {
@@ -93,17 +101,60 @@ func (m *model) ownHeads(set uint64, x *index) []uint16 {
 	return heads
 }
 
+// screenAt returns the screen for an entry at a place among the heads, unless the way there can contradict the entry.
+func (m *model) screenAt(x *index, place uint16, e *entry) (layout.Screen, bool) {
+	known, word, mask := uint32(0), uint32(e.Bits), uint32(e.Shape.Mask[0])
+	for _, prefix := range x.ways[place] {
+		p := &x.prefixes[prefix]
+		if (uint32(prefix)<<prefixShift^word)&mask>>prefixShift != 0 || p.Place(word) != place || p.Size != uint16(e.Shape.Size) {
+			return layout.Screen{}, false
+		}
+		known = math.MaxUint32&^(1<<prefixShift-1) | uint32(p.Mask)<<p.Shift
+	}
+	return m.screenOf(e, uint64(known))
+}
+
+// numberScreens gives each head of each set its screen. Screens are numbered in the order of the entries, in which a
+// new operation comes last.
+func (m *model) numberScreens(indexes *[arch.NumGens]*index, w *literalWriter) [][]layout.Head {
+	type head struct{ set, place int }
+	heads, uses := make([][]layout.Head, len(m.sets)), make([][]head, len(m.entries)+1)
+	for i, set := range m.sets {
+		for place, entry := range m.ownHeads(1<<i, indexes[m.cpu(set.First()).Gen]) {
+			heads[i], uses[entry] = append(heads[i], layout.Head(entry)<<16), append(uses[entry], head{i, place})
+		}
+	}
+	numbers := map[layout.Screen]layout.Head{}
+	number := func(s layout.Screen) layout.Head {
+		if _, ok := numbers[s]; !ok {
+			numbers[s] = layout.Head(w.place("Screens", "layout.Screen", w.text(reflect.ValueOf(s))))
+		}
+		return numbers[s]
+	}
+	none := layout.Sieve{Verdicts: intern(m.verdicts, layout.Verdicts{})}
+	number(layout.Screen{Value: 1, Fields: [...]layout.Sieve{none, none, none, none}})
+	for i, e := range m.entries {
+		for _, h := range uses[i+1] {
+			if screen, ok := m.screenAt(indexes[e.gen], uint16(h.place), e); ok {
+				heads[h.set][h.place] |= number(screen)
+			}
+		}
+	}
+	return heads
+}
+
 // writeIndex writes the ways into the entries. A new operation adds to the end of each list, or changes one line of it.
-func (m *model) writeIndex(f *file) {
+func (m *model) writeIndex(f *file, w *literalWriter) {
 	var indexes [arch.NumGens]*index
 	for gen := arch.GFX6; gen <= arch.LastWithTables; gen++ {
 		indexes[gen] = m.buildIndex(gen)
 		indexes[gen].writePrefixes(f, gen)
 	}
+	heads := m.numberScreens(&indexes, w)
 	var sets, setOf strings.Builder
 	for i, set := range m.sets {
 		gen := m.cpu(set.First()).Gen
-		m.writeHeads(f, i, indexes[gen])
+		m.writeHeads(f, i, heads[i], indexes[gen])
 		fmt.Fprintf(&sets, "{Bit: 1 << %d, Prefixes: &prefixes%d, Heads: heads%[1]d, Number: %[1]d, Gen: %[2]d},\n", i, gen)
 		for v := range set.Each() {
 			t := arch.Target(m.cpu(v).ID)
@@ -152,22 +203,22 @@ func (x *index) writePrefixes(f *file, gen arch.Gen) {
 }
 
 // writeHeads writes a layout.Set's Heads. A line holds the places that lead to a few operations of neighbouring numbers.
-func (m *model) writeHeads(f *file, set int, x *index) {
+func (m *model) writeHeads(f *file, set int, heads []layout.Head, x *index) {
 	const opsPerLine = 16
-	heads, lines := m.ownHeads(1<<set, x), make([][]int, len(m.ops)/opsPerLine+1)
+	lines := make([][]int, len(m.ops)/opsPerLine+1)
 	for place, head := range heads {
 		if head != 0 {
-			line := &lines[m.entries[head-1].Op/opsPerLine]
+			line := &lines[m.entries[head.Entry()-1].Op/opsPerLine]
 			*line = append(*line, place)
 		}
 	}
-	f.printf("var heads%d = []uint16{\ng%dsize: 0,", set, m.cpu(m.sets[set].First()).Gen)
+	f.printf("var heads%d = []layout.Head{\ng%dsize: 0,", set, m.cpu(m.sets[set].First()).Gen)
 	for _, line := range lines {
 		for i, place := range line {
 			if i == 0 || place != line[i-1]+1 {
 				f.WriteString(x.places[place] + ": ")
 			}
-			fmt.Fprintf(f, "%d,", heads[place])
+			fmt.Fprintf(f, "%#x,", heads[place])
 		}
 		if len(line) > 0 {
 			f.printf("")

@@ -176,6 +176,7 @@ func (m *model) numberOps() {
 type service struct {
 	layout *spec.Layout
 	order  int
+	nth    int // its place among the layout's groups
 	group  string
 	offset uint64
 	where  spec.Variants
@@ -205,6 +206,7 @@ func (m *model) servedGroups() map[string][]service {
 				m.report(st.Place, err)
 				offer.offset, offer.where = n, l.Where.And(st.Words[0].Where).And(w.Where).And(m.real)
 				served[offer.group] = append(served[offer.group], offer)
+				offer.nth++
 			}
 		}
 	}

@@ -14,7 +14,6 @@ type pools struct {
 	modifierPool map[layout.Modifier]*layout.Modifier
 	hookLists    map[layout.Hooks]*layout.Hooks
 	shapes       map[string]*layout.Shape
-	screens      map[layout.Screen]*layout.Screen
 	plans        map[layout.Plan]*layout.Plan
 	verdicts     map[layout.Verdicts]*layout.Verdicts
 
@@ -23,6 +22,7 @@ type pools struct {
 	checkCache   map[checkQuery]*layout.CodeSet
 	kindCache    map[kindQuery]kindFacts
 	addressLists map[familyOn]bool
+	screenCache  map[*layout.Shape]*layout.Screen
 }
 
 type familyOn struct {
@@ -33,9 +33,10 @@ type familyOn struct {
 func newPools() pools {
 	return pools{
 		map[layout.CodeSet]*layout.CodeSet{}, map[layout.Operand]*layout.Operand{}, map[layout.Modifier]*layout.Modifier{},
-		map[layout.Hooks]*layout.Hooks{}, map[string]*layout.Shape{}, map[layout.Screen]*layout.Screen{}, map[layout.Plan]*layout.Plan{},
+		map[layout.Hooks]*layout.Hooks{}, map[string]*layout.Shape{}, map[layout.Plan]*layout.Plan{},
 		map[layout.Verdicts]*layout.Verdicts{},
 		map[fieldQuery]*layout.CodeSet{}, map[checkQuery]*layout.CodeSet{}, map[kindQuery]kindFacts{}, map[familyOn]bool{},
+		map[*layout.Shape]*layout.Screen{},
 	}
 }
 

@@ -98,7 +98,7 @@ func (m *model) resolve(v spec.Variant, offer service, rows []rowAt) (*form, err
 	r.addHooks()
 	r.finish()
 	r.shape.Form = uint8(offer.order + 1)
-	r.rank = bits.Len8(uint8(r.shape.Own))<<16 | offer.order
+	r.rank = bits.Len8(uint8(r.shape.Own))<<16 | offer.order<<7 | offer.nth
 	if r.attributes.has("late") {
 		r.rank |= 1 << 15
 	}

@@ -7,14 +7,13 @@ import (
 
 	"github.com/amdgpu/amdgpu/internal/core/arch"
 	"github.com/amdgpu/amdgpu/internal/core/layout"
-	"github.com/amdgpu/amdgpu/internal/core/symbolic"
 	"github.com/amdgpu/amdgpu/internal/core/value"
 )
 
 // addShortcuts derives from a finished shape what lets the engine skip its general steps in the usual case.
 func (r *resolver) addShortcuts() {
 	s := &r.shape
-	s.Screen, s.BusTaken = r.screen(), min(s.BusCode, 1)
+	s.BusTaken = min(s.BusCode, 1)
 	for _, o := range r.operands {
 		o.Simple, o.Text = r.simpleCodes(o), textProbe(o)
 		if o.Is(layout.OnBus) && (o.Place == layout.ImplicitMask || o.Is(layout.HasOff|layout.Optional|layout.Omitted)) {
@@ -76,68 +75,8 @@ func usualContent(o *layout.Operand) (slot layout.Slot, first uint32) {
 		return slot, first
 	}
 	slot.Factor = 1 << slot.Pos
-	for bit := uint32(1); bit < layout.CodeZero+first/2; bit *= 2 {
-		numbers, all := uint32(slot.Numbers)|bit, true
-		for n := range numbers + 1 {
-			all = all && (n&^numbers != 0 || o.Simple.Has(first+n))
-		}
-		if all {
-			slot.Numbers = uint8(numbers)
-		}
-	}
+	slot.Numbers = uint8(freeBits(uint64(layout.CodeZero+first/2-1), func(n uint32) bool { return o.Simple.Has(first + n) }))
 	return slot, first
-}
-
-func (r *resolver) screen() *layout.Screen {
-	s := &r.shape
-	screen := layout.Screen{Mask: s.Mask[0], Size: s.Size, Verdict: s.Constant}
-	for i := range screen.Fields {
-		screen.Fields[i].Verdicts = intern(r.verdicts, layout.Verdicts{})
-	}
-	checks, dynamic := s.Checks, s.Is(layout.Dynamic)
-	if parts := r.delayChecks(); parts != nil {
-		checks, dynamic = parts, false
-	}
-	if s.Size > 8 || s.Constant > 4 || len(checks) > len(screen.Fields) || dynamic {
-		return intern(r.screens, layout.Screen{Fields: screen.Fields, Verdict: layout.Refused})
-	}
-	for i, c := range checks {
-		screen.Fields[i] = layout.Sieve{Factor: 1 << (64 - c.Field.Pos - c.Field.Width), Verdicts: intern(r.verdicts, verdictsOn(c))}
-	}
-	return intern(r.screens, screen)
-}
-
-// delayChecks returns all that decoding tests of s_delay_alu, and nil for any other shape. Its immediate is too wide for
-// one sieve, but its parts are valid each by itself, and a tenth of compiled code is this instruction.
-func (r *resolver) delayChecks() (checks []layout.Check) {
-	if len(r.operands) != 1 || r.operands[0].Number == nil || r.operands[0].Number.Kind != symbolic.DelayALU ||
-		len(r.modifiers)+len(r.shape.Checks) != 0 || r.shape.Hooks != nil {
-		return nil
-	}
-	for _, part := range [...]layout.Field{{Pos: 0, Width: 7}, {Pos: 7, Width: 9}} {
-		values := new(layout.CodeSet)
-		for v := range uint32(1) << part.Width {
-			if symbolic.DelayALU.Valid(r.cpu, v<<part.Pos) {
-				values.Add(v)
-			}
-		}
-		part.Pos += r.operands[0].Number.Parts[0].Pos
-		checks = append(checks, layout.Check{Values: values, Field: part})
-	}
-	return checks
-}
-
-func verdictsOn(c layout.Check) (verdicts layout.Verdicts) {
-	for top := range uint32(len(verdicts)) {
-		v := top >> (layout.SieveWidth - c.Field.Width)
-		switch below := layout.CodeLiteral - v; {
-		case !c.Values.Has(v), below == 1 && c.Literals == 2:
-			verdicts[top] = layout.Refused
-		case below == 0 && c.Literals != 0:
-			verdicts[top] = 4
-		}
-	}
-	return verdicts
 }
 
 func (r *resolver) simpleCodes(o *layout.Operand) *layout.CodeSet {

@@ -21,7 +21,7 @@ func (m *model) writeTables(out output) {
 		f.format = false
 		return f
 	}
-	m.writeIndex(out.source("internal/core/table/index_gen.go", "table", "internal/core/layout"))
+	m.writeIndex(out.source("internal/core/table/index_gen.go", "table", "internal/core/layout"), w)
 	m.writeEntries(start("entries"), w)
 	names := start("names")
 	writeOperandNames(names, w)

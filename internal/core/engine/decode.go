@@ -15,25 +15,43 @@ var sizeMasks = [8]layout.Bits{
 	1: {1<<32 - 1}, 2: {1<<64 - 1}, 3: {1<<64 - 1, 1<<32 - 1}, 4: {1<<64 - 1, 1<<64 - 1}, 5: {1<<64 - 1, 1<<64 - 1, 1<<32 - 1},
 }
 
+// Screen is the short way of decoding, for the usual case: there is room for two words and a literal, and the first
+// candidate passes its screen. It returns the instruction at an offset and its size, or else the size 0.
+func Screen(set *layout.Set, t isa.Target, code []byte, at int) (Raw, int) {
+	if at < 0 || at > len(code)-12 {
+		return Raw{}, 0
+	}
+	words := (*[12]byte)(code[at : at+12])
+	lo := binary.LittleEndian.Uint64(words[:])
+	// The caller needs the size before it can go on, and the prefix has it long before the checks are done.
+	p := &set.Prefixes[uint32(lo)>>23]
+	head, size := set.Heads[p.Place(uint32(lo))], uint32(p.Size)
+	s := &table.Screens[head.Screen()]
+	if lo&s.Mask != s.Value {
+		return Raw{}, 0
+	}
+	r := Raw{lo: lo, head: uint32(t) | size<<(sizeShift-2) | uint32(head)&^(1<<entryShift-1)}
+	switch s.Fields[0].Verdict(lo) | s.Fields[1].Verdict(lo) | s.Fields[2].Verdict(lo) | s.Fields[3].Verdict(lo) {
+	case 0:
+		if size == 4 {
+			r.lo = uint64(uint32(lo))
+		}
+		return r, int(size)
+	case 4:
+		if literal := uint64(binary.LittleEndian.Uint32(words[8:])); size == 8 {
+			r.hi = literal
+		}
+		r.head += 1 << sizeShift
+		return r, int(size) + 4
+	}
+	return Raw{}, 0
+}
+
 // Decode reads the instruction that b starts with. That export makes the error lets its caller be inlined.
 func Decode(target isa.Target, b []byte, export func(*Error) error) (Raw, error) {
-	// The usual case: there is room for two words and a literal, and the first candidate passes its screen.
-	if set := table.SetOf(arch.Target(target)); set != nil && len(b) >= 12 {
-		lo := binary.LittleEndian.Uint64(b)
-		if i := firstCandidate(set, uint32(lo)); i != 0 {
-			// The caller needs the size before it can go on, and the prefix has it long before the checks are done.
-			size, e := set.Prefixes[uint32(lo)>>23].Size, table.Entry(i)
-			s := e.Shape.Screen
-			literal := s.Fields[0].Verdict(lo) | s.Fields[1].Verdict(lo) | s.Fields[2].Verdict(lo) | s.Fields[3].Verdict(lo) | s.Verdict
-			if (lo^e.Bits)&s.Mask|uint64(s.Size^size) == 0 {
-				switch head := newHead(arch.Target(target), i, size); literal {
-				case 0:
-					return Raw{lo: lo & sizeMasks[size/4&7][0], head: head}, nil
-				case 4:
-					hi := uint64(binary.LittleEndian.Uint32(b[8:])) & sizeMasks[(size/4+1)&7][1]
-					return Raw{lo: lo, hi: hi, head: head + 1<<sizeShift}, nil
-				}
-			}
+	if set := table.SetOf(arch.Target(target)); set != nil {
+		if r, size := Screen(set, target, b, 0); size != 0 {
+			return r, nil
 		}
 	}
 	r, err := DecodeAny(target, b)
@@ -63,8 +81,7 @@ func DecodeAny(target isa.Target, b []byte) (Raw, *Error) {
 }
 
 func firstCandidate(set *layout.Set, word uint32) uint16 {
-	p := &set.Prefixes[word>>23]
-	return set.Heads[p.Base+uint16(word>>(p.Shift&31))&p.Mask]
+	return set.Heads[set.Prefixes[word>>23].Place(word)].Entry()
 }
 
 // match returns the instruction in the first n bytes of bits, or the zero Raw.

@@ -6,33 +6,6 @@ import (
 	"github.com/amdgpu/amdgpu/internal/core/value"
 )
 
-// Screen is what decoding tests of a shape, in a form that needs no branch.
-type Screen struct {
-	Fields [4]Sieve
-	Mask   uint64 // the shape's
-	Size   uint8  // likewise
-	// Verdict holds whatever the fields are. It is Refused for a shape that needs more than a screen can do.
-	Verdict uint8
-}
-
-// Sieve judges a field among the first 64 bits.
-type Sieve struct {
-	Factor   uint64 // moves the field to the top, which is faster than a shift by a variable
-	Verdicts *Verdicts
-}
-
-// Verdicts has a verdict for each value of the top SieveWidth bits: Refused, or the size of the literal that it asks for.
-type Verdicts [1 << SieveWidth]uint8
-
-// SieveWidth is the width of the widest field that a Sieve takes.
-const SieveWidth = 9
-
-// Refused is the verdict on a value that does not decode or asks for a 64-bit literal.
-const Refused = 0x80
-
-// Verdict returns the verdict on an instruction's field.
-func (s *Sieve) Verdict(bits uint64) uint8 { return s.Verdicts[bits*s.Factor>>(64-SieveWidth)] }
-
 // Probe makes an index of a field among the first 64 bits. The zero Probe always gives 0.
 type Probe struct {
 	First, Mask uint16 // the index for the field's value 0, and its greatest value

@@ -3,7 +3,6 @@ package layout
 import (
 	"math/bits"
 
-	"github.com/amdgpu/amdgpu/internal/core/arch"
 	"github.com/amdgpu/amdgpu/internal/core/value"
 )
 
@@ -68,7 +67,6 @@ const (
 // Shape is the layout that the instructions of one form and one operand list share.
 type Shape struct {
 	Mask     [3]uint64 // the bits that identify the instruction
-	Screen   *Screen
 	Plan     *Plan // nil if it has none
 	Size     uint8 // in bytes, without a literal
 	Constant uint8 // the bytes of a literal that always follows
@@ -150,25 +148,6 @@ type Entry struct {
 	Next     uint16 // the entry that decoding tries after it, or 0
 	Implicit uint8  // the index of its implicit operands
 	Shadowed bool   // an entry that decoding tries first takes some of its bit patterns
-}
-
-// Set is one distinct instruction set: processors and wave sizes that have the same entries share it.
-type Set struct {
-	Bit uint64
-	// Prefixes splits on the top nine bits of the first word.
-	Prefixes *[512]Prefix
-	// Heads holds the entries that decoding tries first. They are the set's own.
-	Heads  []uint16
-	Number uint8 // the position of Bit
-	Gen    arch.Gen
-}
-
-// Prefix says which bits of the first word lead to the candidates for an instruction.
-type Prefix struct {
-	Base  uint16
-	Mask  uint16
-	Shift uint8
-	Size  uint8 // that of the shortest candidate
 }
 
 // Implicit is a register that an instruction uses although no operand names it.
