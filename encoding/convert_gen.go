@@ -43,13 +43,40 @@ func encodeMUBUF(t isa.Target, x *MUBUF, validate bool) (engine.Raw, *engine.Err
 func decodeMUBUF(r engine.Raw) Instruction {
 	var x MUBUF
 	x.Op = r.Op()
-	var operands [4]value.Value
 	var modifiers [17]uint64
-	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Data = public(operands[0])
-	x.Addr = public(operands[1])
-	x.Rsrc = public(operands[2])
-	x.SOffset = public(operands[3])
+	if plan, changes, bare := engine.PlanToUnpack(r); plan != nil {
+		if v, ok := plan.Slots[0].Get(changes); ok {
+			x.Data = public(v)
+		} else {
+			x.Data = public(engine.Unusual(r, plan.Slots[0]))
+		}
+		if v, ok := plan.Slots[1].Get(changes); ok {
+			x.Addr = public(v)
+		} else {
+			x.Addr = public(engine.Unusual(r, plan.Slots[1]))
+		}
+		if v, ok := plan.Slots[2].Get(changes); ok {
+			x.Rsrc = public(v)
+		} else {
+			x.Rsrc = public(engine.Unusual(r, plan.Slots[2]))
+		}
+		if v, ok := plan.Slots[3].Get(changes); ok {
+			x.SOffset = public(v)
+		} else {
+			x.SOffset = public(engine.Unusual(r, plan.Slots[3]))
+		}
+		if bare {
+			return x
+		}
+		engine.UnpackModifiers(r, modifiers[:])
+	} else {
+		var operands [4]value.Value
+		x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+		x.Data = public(operands[0])
+		x.Addr = public(operands[1])
+		x.Rsrc = public(operands[2])
+		x.SOffset = public(operands[3])
+	}
 	x.Offset = int(int64(modifiers[0]))
 	x.IdxEn = modifiers[1] != 0
 	x.OffEn = modifiers[2] != 0
@@ -102,8 +129,8 @@ func encodeMTBUF(t isa.Target, x *MTBUF, validate bool) (engine.Raw, *engine.Err
 func decodeMTBUF(r engine.Raw) Instruction {
 	var x MTBUF
 	x.Op = r.Op()
-	var operands [4]value.Value
 	var modifiers [15]uint64
+	var operands [4]value.Value
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
 	x.Data = public(operands[0])
 	x.Addr = public(operands[1])
@@ -149,36 +176,40 @@ func encodeDS(t isa.Target, x *DS, validate bool) (engine.Raw, *engine.Error) {
 func decodeDS(r engine.Raw) Instruction {
 	var x DS
 	x.Op = r.Op()
-	if plan, bits := engine.PlanToUnpack(r); plan != nil {
-		if v, ok := plan.Slots[0].Usual(bits); ok {
+	var modifiers [5]uint64
+	if plan, changes, bare := engine.PlanToUnpack(r); plan != nil {
+		if v, ok := plan.Slots[0].Get(changes); ok {
 			x.Dst = public(v)
 		} else {
-			x.Dst = public(engine.Unusual(r, &plan.Slots[0]))
+			x.Dst = public(engine.Unusual(r, plan.Slots[0]))
 		}
-		if v, ok := plan.Slots[1].Usual(bits); ok {
+		if v, ok := plan.Slots[1].Get(changes); ok {
 			x.Addr = public(v)
 		} else {
-			x.Addr = public(engine.Unusual(r, &plan.Slots[1]))
+			x.Addr = public(engine.Unusual(r, plan.Slots[1]))
 		}
-		if v, ok := plan.Slots[2].Usual(bits); ok {
+		if v, ok := plan.Slots[2].Get(changes); ok {
 			x.Data0 = public(v)
 		} else {
-			x.Data0 = public(engine.Unusual(r, &plan.Slots[2]))
+			x.Data0 = public(engine.Unusual(r, plan.Slots[2]))
 		}
-		if v, ok := plan.Slots[3].Usual(bits); ok {
+		if v, ok := plan.Slots[3].Get(changes); ok {
 			x.Data1 = public(v)
 		} else {
-			x.Data1 = public(engine.Unusual(r, &plan.Slots[3]))
+			x.Data1 = public(engine.Unusual(r, plan.Slots[3]))
 		}
-		return x
+		if bare {
+			return x
+		}
+		engine.UnpackModifiers(r, modifiers[:])
+	} else {
+		var operands [4]value.Value
+		x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+		x.Dst = public(operands[0])
+		x.Addr = public(operands[1])
+		x.Data0 = public(operands[2])
+		x.Data1 = public(operands[3])
 	}
-	var operands [4]value.Value
-	var modifiers [5]uint64
-	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Dst = public(operands[0])
-	x.Addr = public(operands[1])
-	x.Data0 = public(operands[2])
-	x.Data1 = public(operands[3])
 	x.Offset = int(int64(modifiers[0]))
 	x.Offset0 = int(int64(modifiers[1]))
 	x.Offset1 = int(int64(modifiers[2]))
@@ -208,17 +239,65 @@ func encodeVOPD(t isa.Target, x *VOPD, validate bool) (engine.Raw, *engine.Error
 func decodeVOPD(r engine.Raw) Instruction {
 	var x VOPD
 	x.OpX, x.OpY = r.Op(), r.OpY()
-	var operands [8]value.Value
 	var modifiers [0]uint64
-	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.DstX = public(operands[0])
-	x.Src0X = public(operands[1])
-	x.Src1X = public(operands[2])
-	x.DstY = public(operands[3])
-	x.Src0Y = public(operands[4])
-	x.Src1Y = public(operands[5])
-	x.KX = public(operands[6])
-	x.KY = public(operands[7])
+	if plan, changes, bare := engine.PlanToUnpack(r); plan != nil {
+		if v, ok := plan.Slots[0].Get(changes); ok {
+			x.DstX = public(v)
+		} else {
+			x.DstX = public(engine.Unusual(r, plan.Slots[0]))
+		}
+		if v, ok := plan.Slots[1].Get(changes); ok {
+			x.Src0X = public(v)
+		} else {
+			x.Src0X = public(engine.Unusual(r, plan.Slots[1]))
+		}
+		if v, ok := plan.Slots[2].Get(changes); ok {
+			x.Src1X = public(v)
+		} else {
+			x.Src1X = public(engine.Unusual(r, plan.Slots[2]))
+		}
+		if v, ok := plan.Slots[3].Get(changes); ok {
+			x.DstY = public(v)
+		} else {
+			x.DstY = public(engine.Unusual(r, plan.Slots[3]))
+		}
+		if v, ok := plan.Slots[4].Get(changes); ok {
+			x.Src0Y = public(v)
+		} else {
+			x.Src0Y = public(engine.Unusual(r, plan.Slots[4]))
+		}
+		if v, ok := plan.Slots[5].Get(changes); ok {
+			x.Src1Y = public(v)
+		} else {
+			x.Src1Y = public(engine.Unusual(r, plan.Slots[5]))
+		}
+		if v, ok := plan.Slots[6].Get(changes); ok {
+			x.KX = public(v)
+		} else {
+			x.KX = public(engine.Unusual(r, plan.Slots[6]))
+		}
+		if v, ok := plan.Slots[7].Get(changes); ok {
+			x.KY = public(v)
+		} else {
+			x.KY = public(engine.Unusual(r, plan.Slots[7]))
+		}
+		if bare {
+			return x
+		}
+		engine.UnpackModifiers(r, modifiers[:])
+	} else {
+		var operands [8]value.Value
+		x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+		x.DstX = public(operands[0])
+		x.Src0X = public(operands[1])
+		x.Src1X = public(operands[2])
+		x.DstY = public(operands[3])
+		x.Src0Y = public(operands[4])
+		x.Src1Y = public(operands[5])
+		x.KX = public(operands[6])
+		x.KY = public(operands[7])
+	}
+
 	return x
 }
 
@@ -244,8 +323,8 @@ func encodeVOPD3(t isa.Target, x *VOPD3, validate bool) (engine.Raw, *engine.Err
 func decodeVOPD3(r engine.Raw) Instruction {
 	var x VOPD3
 	x.OpX, x.OpY = r.Op(), r.OpY()
-	var operands [8]value.Value
 	var modifiers [1]uint64
+	var operands [8]value.Value
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
 	x.DstX = public(operands[0])
 	x.Src0X = public(operands[1])
@@ -281,8 +360,8 @@ func encodeEXP(t isa.Target, x *EXP, validate bool) (engine.Raw, *engine.Error) 
 func decodeEXP(r engine.Raw) Instruction {
 	var x EXP
 	x.Op = r.Op()
-	var operands [4]value.Value
 	var modifiers [5]uint64
+	var operands [4]value.Value
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
 	x.Src[0] = public(operands[0])
 	x.Src[1] = public(operands[1])
@@ -326,13 +405,40 @@ func encodeFLAT(t isa.Target, x *FLAT, validate bool) (engine.Raw, *engine.Error
 func decodeFLAT(r engine.Raw) Instruction {
 	var x FLAT
 	x.Op = r.Op()
-	var operands [4]value.Value
 	var modifiers [13]uint64
-	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Dst = public(operands[0])
-	x.Addr = public(operands[1])
-	x.Data = public(operands[2])
-	x.SAddr = public(operands[3])
+	if plan, changes, bare := engine.PlanToUnpack(r); plan != nil {
+		if v, ok := plan.Slots[0].Get(changes); ok {
+			x.Dst = public(v)
+		} else {
+			x.Dst = public(engine.Unusual(r, plan.Slots[0]))
+		}
+		if v, ok := plan.Slots[1].Get(changes); ok {
+			x.Addr = public(v)
+		} else {
+			x.Addr = public(engine.Unusual(r, plan.Slots[1]))
+		}
+		if v, ok := plan.Slots[2].Get(changes); ok {
+			x.Data = public(v)
+		} else {
+			x.Data = public(engine.Unusual(r, plan.Slots[2]))
+		}
+		if v, ok := plan.Slots[3].Get(changes); ok {
+			x.SAddr = public(v)
+		} else {
+			x.SAddr = public(engine.Unusual(r, plan.Slots[3]))
+		}
+		if bare {
+			return x
+		}
+		engine.UnpackModifiers(r, modifiers[:])
+	} else {
+		var operands [4]value.Value
+		x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+		x.Dst = public(operands[0])
+		x.Addr = public(operands[1])
+		x.Data = public(operands[2])
+		x.SAddr = public(operands[3])
+	}
 	x.Offset = int(int64(modifiers[0]))
 	x.ScaleOffset = modifiers[1] != 0
 	x.Cache.GLC = modifiers[2] != 0
@@ -398,8 +504,8 @@ func encodeMIMG(t isa.Target, x *MIMG, validate bool) (engine.Raw, *engine.Error
 func decodeMIMG(r engine.Raw) Instruction {
 	var x MIMG
 	x.Op = r.Op()
-	var operands [16]value.Value
 	var modifiers [20]uint64
+	var operands [16]value.Value
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
 	x.Data = public(operands[0])
 	x.Addr[0] = public(operands[1])
@@ -468,8 +574,8 @@ func encodeTENSOR(t isa.Target, x *TENSOR, validate bool) (engine.Raw, *engine.E
 func decodeTENSOR(r engine.Raw) Instruction {
 	var x TENSOR
 	x.Op = r.Op()
-	var operands [4]value.Value
 	var modifiers [11]uint64
+	var operands [4]value.Value
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
 	x.Groups[0] = public(operands[0])
 	x.Groups[1] = public(operands[1])
@@ -509,8 +615,8 @@ func encodeVINTERP(t isa.Target, x *VINTERP, validate bool) (engine.Raw, *engine
 func decodeVINTERP(r engine.Raw) Instruction {
 	var x VINTERP
 	x.Op = r.Op()
-	var operands [4]value.Value
 	var modifiers [3]uint64
+	var operands [4]value.Value
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
 	x.Dst = public(operands[0])
 	x.Src0 = public(operands[1])
@@ -539,8 +645,8 @@ func encodeLDSDIR(t isa.Target, x *LDSDIR, validate bool) (engine.Raw, *engine.E
 func decodeLDSDIR(r engine.Raw) Instruction {
 	var x LDSDIR
 	x.Op = r.Op()
-	var operands [1]value.Value
 	var modifiers [3]uint64
+	var operands [1]value.Value
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
 	x.Dst = public(operands[0])
 	x.Attr = unpackInterpAttr(modifiers[0])
@@ -578,8 +684,8 @@ func encodeVOP3PScaled(t isa.Target, x *VOP3PScaled, validate bool) (engine.Raw,
 func decodeVOP3PScaled(r engine.Raw) Instruction {
 	var x VOP3PScaled
 	x.Op = r.Op()
-	var operands [6]value.Value
 	var modifiers [10]uint64
+	var operands [6]value.Value
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
 	x.Dst = public(operands[0])
 	x.Src0 = public(operands[1])
@@ -630,36 +736,40 @@ func encodeVOP3P(t isa.Target, x *VOP3P, validate bool) (engine.Raw, *engine.Err
 func decodeVOP3P(r engine.Raw) Instruction {
 	var x VOP3P
 	x.Op = r.Op()
-	if plan, bits := engine.PlanToUnpack(r); plan != nil {
-		if v, ok := plan.Slots[0].Usual(bits); ok {
+	var modifiers [13]uint64
+	if plan, changes, bare := engine.PlanToUnpack(r); plan != nil {
+		if v, ok := plan.Slots[0].Get(changes); ok {
 			x.Dst = public(v)
 		} else {
-			x.Dst = public(engine.Unusual(r, &plan.Slots[0]))
+			x.Dst = public(engine.Unusual(r, plan.Slots[0]))
 		}
-		if v, ok := plan.Slots[1].Usual(bits); ok {
+		if v, ok := plan.Slots[1].Get(changes); ok {
 			x.Src0 = public(v)
 		} else {
-			x.Src0 = public(engine.Unusual(r, &plan.Slots[1]))
+			x.Src0 = public(engine.Unusual(r, plan.Slots[1]))
 		}
-		if v, ok := plan.Slots[2].Usual(bits); ok {
+		if v, ok := plan.Slots[2].Get(changes); ok {
 			x.Src1 = public(v)
 		} else {
-			x.Src1 = public(engine.Unusual(r, &plan.Slots[2]))
+			x.Src1 = public(engine.Unusual(r, plan.Slots[2]))
 		}
-		if v, ok := plan.Slots[3].Usual(bits); ok {
+		if v, ok := plan.Slots[3].Get(changes); ok {
 			x.Src2 = public(v)
 		} else {
-			x.Src2 = public(engine.Unusual(r, &plan.Slots[3]))
+			x.Src2 = public(engine.Unusual(r, plan.Slots[3]))
 		}
-		return x
+		if bare {
+			return x
+		}
+		engine.UnpackModifiers(r, modifiers[:])
+	} else {
+		var operands [4]value.Value
+		x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+		x.Dst = public(operands[0])
+		x.Src0 = public(operands[1])
+		x.Src1 = public(operands[2])
+		x.Src2 = public(operands[3])
 	}
-	var operands [4]value.Value
-	var modifiers [13]uint64
-	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Dst = public(operands[0])
-	x.Src0 = public(operands[1])
-	x.Src1 = public(operands[2])
-	x.Src2 = public(operands[3])
 	x.Clamp = modifiers[0] != 0
 	x.CBSZ = uint8(modifiers[1])
 	x.ABID = uint8(modifiers[2])
@@ -699,8 +809,8 @@ func encodeVOP3PDPP16(t isa.Target, x *VOP3PDPP16, validate bool) (engine.Raw, *
 func decodeVOP3PDPP16(r engine.Raw) Instruction {
 	var x VOP3PDPP16
 	x.Op = r.Op()
-	var operands [4]value.Value
 	var modifiers [6]uint64
+	var operands [4]value.Value
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
 	x.Dst = public(operands[0])
 	x.Src0 = public(operands[1])
@@ -735,8 +845,8 @@ func encodeVOP3PDPP8(t isa.Target, x *VOP3PDPP8, validate bool) (engine.Raw, *en
 func decodeVOP3PDPP8(r engine.Raw) Instruction {
 	var x VOP3PDPP8
 	x.Op = r.Op()
-	var operands [4]value.Value
 	var modifiers [3]uint64
+	var operands [4]value.Value
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
 	x.Dst = public(operands[0])
 	x.Src0 = public(operands[1])
@@ -764,24 +874,28 @@ func encodeSOP1(t isa.Target, x *SOP1, validate bool) (engine.Raw, *engine.Error
 func decodeSOP1(r engine.Raw) Instruction {
 	var x SOP1
 	x.Op = r.Op()
-	if plan, bits := engine.PlanToUnpack(r); plan != nil {
-		if v, ok := plan.Slots[0].Usual(bits); ok {
+	var modifiers [1]uint64
+	if plan, changes, bare := engine.PlanToUnpack(r); plan != nil {
+		if v, ok := plan.Slots[0].Get(changes); ok {
 			x.Dst = public(v)
 		} else {
-			x.Dst = public(engine.Unusual(r, &plan.Slots[0]))
+			x.Dst = public(engine.Unusual(r, plan.Slots[0]))
 		}
-		if v, ok := plan.Slots[1].Usual(bits); ok {
+		if v, ok := plan.Slots[1].Get(changes); ok {
 			x.Src0 = public(v)
 		} else {
-			x.Src0 = public(engine.Unusual(r, &plan.Slots[1]))
+			x.Src0 = public(engine.Unusual(r, plan.Slots[1]))
 		}
-		return x
+		if bare {
+			return x
+		}
+		engine.UnpackModifiers(r, modifiers[:])
+	} else {
+		var operands [2]value.Value
+		x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+		x.Dst = public(operands[0])
+		x.Src0 = public(operands[1])
 	}
-	var operands [2]value.Value
-	var modifiers [1]uint64
-	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Dst = public(operands[0])
-	x.Src0 = public(operands[1])
 	x.Msg = unpackSendMsg(modifiers[0])
 	return x
 }
@@ -803,36 +917,41 @@ func encodeSOP2(t isa.Target, x *SOP2, validate bool) (engine.Raw, *engine.Error
 func decodeSOP2(r engine.Raw) Instruction {
 	var x SOP2
 	x.Op = r.Op()
-	if plan, bits := engine.PlanToUnpack(r); plan != nil {
-		if v, ok := plan.Slots[0].Usual(bits); ok {
+	var modifiers [0]uint64
+	if plan, changes, bare := engine.PlanToUnpack(r); plan != nil {
+		if v, ok := plan.Slots[0].Get(changes); ok {
 			x.Dst = public(v)
 		} else {
-			x.Dst = public(engine.Unusual(r, &plan.Slots[0]))
+			x.Dst = public(engine.Unusual(r, plan.Slots[0]))
 		}
-		if v, ok := plan.Slots[1].Usual(bits); ok {
+		if v, ok := plan.Slots[1].Get(changes); ok {
 			x.Src0 = public(v)
 		} else {
-			x.Src0 = public(engine.Unusual(r, &plan.Slots[1]))
+			x.Src0 = public(engine.Unusual(r, plan.Slots[1]))
 		}
-		if v, ok := plan.Slots[2].Usual(bits); ok {
+		if v, ok := plan.Slots[2].Get(changes); ok {
 			x.Src1 = public(v)
 		} else {
-			x.Src1 = public(engine.Unusual(r, &plan.Slots[2]))
+			x.Src1 = public(engine.Unusual(r, plan.Slots[2]))
 		}
-		if v, ok := plan.Slots[3].Usual(bits); ok {
+		if v, ok := plan.Slots[3].Get(changes); ok {
 			x.K = public(v)
 		} else {
-			x.K = public(engine.Unusual(r, &plan.Slots[3]))
+			x.K = public(engine.Unusual(r, plan.Slots[3]))
 		}
-		return x
+		if bare {
+			return x
+		}
+		engine.UnpackModifiers(r, modifiers[:])
+	} else {
+		var operands [4]value.Value
+		x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+		x.Dst = public(operands[0])
+		x.Src0 = public(operands[1])
+		x.Src1 = public(operands[2])
+		x.K = public(operands[3])
 	}
-	var operands [4]value.Value
-	var modifiers [0]uint64
-	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Dst = public(operands[0])
-	x.Src0 = public(operands[1])
-	x.Src1 = public(operands[2])
-	x.K = public(operands[3])
+
 	return x
 }
 
@@ -855,24 +974,28 @@ func encodeSOPK(t isa.Target, x *SOPK, validate bool) (engine.Raw, *engine.Error
 func decodeSOPK(r engine.Raw) Instruction {
 	var x SOPK
 	x.Op = r.Op()
-	if plan, bits := engine.PlanToUnpack(r); plan != nil {
-		if v, ok := plan.Slots[0].Usual(bits); ok {
+	var modifiers [4]uint64
+	if plan, changes, bare := engine.PlanToUnpack(r); plan != nil {
+		if v, ok := plan.Slots[0].Get(changes); ok {
 			x.Reg = public(v)
 		} else {
-			x.Reg = public(engine.Unusual(r, &plan.Slots[0]))
+			x.Reg = public(engine.Unusual(r, plan.Slots[0]))
 		}
-		if v, ok := plan.Slots[1].Usual(bits); ok {
+		if v, ok := plan.Slots[1].Get(changes); ok {
 			x.K = public(v)
 		} else {
-			x.K = public(engine.Unusual(r, &plan.Slots[1]))
+			x.K = public(engine.Unusual(r, plan.Slots[1]))
 		}
-		return x
+		if bare {
+			return x
+		}
+		engine.UnpackModifiers(r, modifiers[:])
+	} else {
+		var operands [2]value.Value
+		x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+		x.Reg = public(operands[0])
+		x.K = public(operands[1])
 	}
-	var operands [2]value.Value
-	var modifiers [4]uint64
-	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Reg = public(operands[0])
-	x.K = public(operands[1])
 	x.Imm = int(int64(modifiers[0]))
 	x.Offset = int(int64(modifiers[1]))
 	x.HWReg = unpackHWReg(modifiers[2])
@@ -896,24 +1019,28 @@ func encodeSOPC(t isa.Target, x *SOPC, validate bool) (engine.Raw, *engine.Error
 func decodeSOPC(r engine.Raw) Instruction {
 	var x SOPC
 	x.Op = r.Op()
-	if plan, bits := engine.PlanToUnpack(r); plan != nil {
-		if v, ok := plan.Slots[0].Usual(bits); ok {
+	var modifiers [1]uint64
+	if plan, changes, bare := engine.PlanToUnpack(r); plan != nil {
+		if v, ok := plan.Slots[0].Get(changes); ok {
 			x.Src0 = public(v)
 		} else {
-			x.Src0 = public(engine.Unusual(r, &plan.Slots[0]))
+			x.Src0 = public(engine.Unusual(r, plan.Slots[0]))
 		}
-		if v, ok := plan.Slots[1].Usual(bits); ok {
+		if v, ok := plan.Slots[1].Get(changes); ok {
 			x.Src1 = public(v)
 		} else {
-			x.Src1 = public(engine.Unusual(r, &plan.Slots[1]))
+			x.Src1 = public(engine.Unusual(r, plan.Slots[1]))
 		}
-		return x
+		if bare {
+			return x
+		}
+		engine.UnpackModifiers(r, modifiers[:])
+	} else {
+		var operands [2]value.Value
+		x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+		x.Src0 = public(operands[0])
+		x.Src1 = public(operands[1])
 	}
-	var operands [2]value.Value
-	var modifiers [1]uint64
-	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Src0 = public(operands[0])
-	x.Src1 = public(operands[1])
 	x.Mode = unpackGPRIdx(modifiers[0])
 	return x
 }
@@ -938,9 +1065,17 @@ func encodeSOPP(t isa.Target, x *SOPP, validate bool) (engine.Raw, *engine.Error
 func decodeSOPP(r engine.Raw) Instruction {
 	var x SOPP
 	x.Op = r.Op()
-	var operands [0]value.Value
 	var modifiers [7]uint64
-	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+	if plan, _, bare := engine.PlanToUnpack(r); plan != nil {
+		if bare {
+			return x
+		}
+		engine.UnpackModifiers(r, modifiers[:])
+	} else {
+		var operands [0]value.Value
+		x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+
+	}
 	x.Imm = int(int64(modifiers[0]))
 	x.Offset = int(int64(modifiers[1]))
 	x.Wait = unpackWaitcnt(modifiers[2])
@@ -981,30 +1116,34 @@ func encodeSMEM(t isa.Target, x *SMEM, validate bool) (engine.Raw, *engine.Error
 func decodeSMEM(r engine.Raw) Instruction {
 	var x SMEM
 	x.Op = r.Op()
-	if plan, bits := engine.PlanToUnpack(r); plan != nil {
-		if v, ok := plan.Slots[0].Usual(bits); ok {
+	var modifiers [14]uint64
+	if plan, changes, bare := engine.PlanToUnpack(r); plan != nil {
+		if v, ok := plan.Slots[0].Get(changes); ok {
 			x.Data = public(v)
 		} else {
-			x.Data = public(engine.Unusual(r, &plan.Slots[0]))
+			x.Data = public(engine.Unusual(r, plan.Slots[0]))
 		}
-		if v, ok := plan.Slots[1].Usual(bits); ok {
+		if v, ok := plan.Slots[1].Get(changes); ok {
 			x.Base = public(v)
 		} else {
-			x.Base = public(engine.Unusual(r, &plan.Slots[1]))
+			x.Base = public(engine.Unusual(r, plan.Slots[1]))
 		}
-		if v, ok := plan.Slots[2].Usual(bits); ok {
+		if v, ok := plan.Slots[2].Get(changes); ok {
 			x.SOffset = public(v)
 		} else {
-			x.SOffset = public(engine.Unusual(r, &plan.Slots[2]))
+			x.SOffset = public(engine.Unusual(r, plan.Slots[2]))
 		}
-		return x
+		if bare {
+			return x
+		}
+		engine.UnpackModifiers(r, modifiers[:])
+	} else {
+		var operands [3]value.Value
+		x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+		x.Data = public(operands[0])
+		x.Base = public(operands[1])
+		x.SOffset = public(operands[2])
 	}
-	var operands [3]value.Value
-	var modifiers [14]uint64
-	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Data = public(operands[0])
-	x.Base = public(operands[1])
-	x.SOffset = public(operands[2])
 	x.Offset = int64(modifiers[0])
 	x.Imm = int(int64(modifiers[1]))
 	x.ScaleOffset = modifiers[2] != 0
@@ -1038,30 +1177,35 @@ func encodeVOP1(t isa.Target, x *VOP1, validate bool) (engine.Raw, *engine.Error
 func decodeVOP1(r engine.Raw) Instruction {
 	var x VOP1
 	x.Op = r.Op()
-	if plan, bits := engine.PlanToUnpack(r); plan != nil {
-		if v, ok := plan.Slots[0].Usual(bits); ok {
+	var modifiers [0]uint64
+	if plan, changes, bare := engine.PlanToUnpack(r); plan != nil {
+		if v, ok := plan.Slots[0].Get(changes); ok {
 			x.Dst = public(v)
 		} else {
-			x.Dst = public(engine.Unusual(r, &plan.Slots[0]))
+			x.Dst = public(engine.Unusual(r, plan.Slots[0]))
 		}
-		if v, ok := plan.Slots[1].Usual(bits); ok {
+		if v, ok := plan.Slots[1].Get(changes); ok {
 			x.SDst = public(v)
 		} else {
-			x.SDst = public(engine.Unusual(r, &plan.Slots[1]))
+			x.SDst = public(engine.Unusual(r, plan.Slots[1]))
 		}
-		if v, ok := plan.Slots[2].Usual(bits); ok {
+		if v, ok := plan.Slots[2].Get(changes); ok {
 			x.Src0 = public(v)
 		} else {
-			x.Src0 = public(engine.Unusual(r, &plan.Slots[2]))
+			x.Src0 = public(engine.Unusual(r, plan.Slots[2]))
 		}
-		return x
+		if bare {
+			return x
+		}
+		engine.UnpackModifiers(r, modifiers[:])
+	} else {
+		var operands [3]value.Value
+		x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+		x.Dst = public(operands[0])
+		x.SDst = public(operands[1])
+		x.Src0 = public(operands[2])
 	}
-	var operands [3]value.Value
-	var modifiers [0]uint64
-	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Dst = public(operands[0])
-	x.SDst = public(operands[1])
-	x.Src0 = public(operands[2])
+
 	return x
 }
 
@@ -1083,42 +1227,47 @@ func encodeVOP2(t isa.Target, x *VOP2, validate bool) (engine.Raw, *engine.Error
 func decodeVOP2(r engine.Raw) Instruction {
 	var x VOP2
 	x.Op = r.Op()
-	if plan, bits := engine.PlanToUnpack(r); plan != nil {
-		if v, ok := plan.Slots[0].Usual(bits); ok {
+	var modifiers [0]uint64
+	if plan, changes, bare := engine.PlanToUnpack(r); plan != nil {
+		if v, ok := plan.Slots[0].Get(changes); ok {
 			x.Dst = public(v)
 		} else {
-			x.Dst = public(engine.Unusual(r, &plan.Slots[0]))
+			x.Dst = public(engine.Unusual(r, plan.Slots[0]))
 		}
-		if v, ok := plan.Slots[1].Usual(bits); ok {
+		if v, ok := plan.Slots[1].Get(changes); ok {
 			x.SDst = public(v)
 		} else {
-			x.SDst = public(engine.Unusual(r, &plan.Slots[1]))
+			x.SDst = public(engine.Unusual(r, plan.Slots[1]))
 		}
-		if v, ok := plan.Slots[2].Usual(bits); ok {
+		if v, ok := plan.Slots[2].Get(changes); ok {
 			x.Src0 = public(v)
 		} else {
-			x.Src0 = public(engine.Unusual(r, &plan.Slots[2]))
+			x.Src0 = public(engine.Unusual(r, plan.Slots[2]))
 		}
-		if v, ok := plan.Slots[3].Usual(bits); ok {
+		if v, ok := plan.Slots[3].Get(changes); ok {
 			x.Src1 = public(v)
 		} else {
-			x.Src1 = public(engine.Unusual(r, &plan.Slots[3]))
+			x.Src1 = public(engine.Unusual(r, plan.Slots[3]))
 		}
-		if v, ok := plan.Slots[4].Usual(bits); ok {
+		if v, ok := plan.Slots[4].Get(changes); ok {
 			x.K = public(v)
 		} else {
-			x.K = public(engine.Unusual(r, &plan.Slots[4]))
+			x.K = public(engine.Unusual(r, plan.Slots[4]))
 		}
-		return x
+		if bare {
+			return x
+		}
+		engine.UnpackModifiers(r, modifiers[:])
+	} else {
+		var operands [5]value.Value
+		x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+		x.Dst = public(operands[0])
+		x.SDst = public(operands[1])
+		x.Src0 = public(operands[2])
+		x.Src1 = public(operands[3])
+		x.K = public(operands[4])
 	}
-	var operands [5]value.Value
-	var modifiers [0]uint64
-	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Dst = public(operands[0])
-	x.SDst = public(operands[1])
-	x.Src0 = public(operands[2])
-	x.Src1 = public(operands[3])
-	x.K = public(operands[4])
+
 	return x
 }
 
@@ -1137,24 +1286,29 @@ func encodeVOPC(t isa.Target, x *VOPC, validate bool) (engine.Raw, *engine.Error
 func decodeVOPC(r engine.Raw) Instruction {
 	var x VOPC
 	x.Op = r.Op()
-	if plan, bits := engine.PlanToUnpack(r); plan != nil {
-		if v, ok := plan.Slots[0].Usual(bits); ok {
+	var modifiers [0]uint64
+	if plan, changes, bare := engine.PlanToUnpack(r); plan != nil {
+		if v, ok := plan.Slots[0].Get(changes); ok {
 			x.Src0 = public(v)
 		} else {
-			x.Src0 = public(engine.Unusual(r, &plan.Slots[0]))
+			x.Src0 = public(engine.Unusual(r, plan.Slots[0]))
 		}
-		if v, ok := plan.Slots[1].Usual(bits); ok {
+		if v, ok := plan.Slots[1].Get(changes); ok {
 			x.Src1 = public(v)
 		} else {
-			x.Src1 = public(engine.Unusual(r, &plan.Slots[1]))
+			x.Src1 = public(engine.Unusual(r, plan.Slots[1]))
 		}
-		return x
+		if bare {
+			return x
+		}
+		engine.UnpackModifiers(r, modifiers[:])
+	} else {
+		var operands [2]value.Value
+		x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+		x.Src0 = public(operands[0])
+		x.Src1 = public(operands[1])
 	}
-	var operands [2]value.Value
-	var modifiers [0]uint64
-	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Src0 = public(operands[0])
-	x.Src1 = public(operands[1])
+
 	return x
 }
 
@@ -1186,36 +1340,40 @@ func encodeVOP3(t isa.Target, x *VOP3, validate bool) (engine.Raw, *engine.Error
 func decodeVOP3(r engine.Raw) Instruction {
 	var x VOP3
 	x.Op = r.Op()
-	if plan, bits := engine.PlanToUnpack(r); plan != nil {
-		if v, ok := plan.Slots[0].Usual(bits); ok {
+	var modifiers [11]uint64
+	if plan, changes, bare := engine.PlanToUnpack(r); plan != nil {
+		if v, ok := plan.Slots[0].Get(changes); ok {
 			x.Dst = public(v)
 		} else {
-			x.Dst = public(engine.Unusual(r, &plan.Slots[0]))
+			x.Dst = public(engine.Unusual(r, plan.Slots[0]))
 		}
-		if v, ok := plan.Slots[1].Usual(bits); ok {
+		if v, ok := plan.Slots[1].Get(changes); ok {
 			x.Src0 = public(v)
 		} else {
-			x.Src0 = public(engine.Unusual(r, &plan.Slots[1]))
+			x.Src0 = public(engine.Unusual(r, plan.Slots[1]))
 		}
-		if v, ok := plan.Slots[2].Usual(bits); ok {
+		if v, ok := plan.Slots[2].Get(changes); ok {
 			x.Src1 = public(v)
 		} else {
-			x.Src1 = public(engine.Unusual(r, &plan.Slots[2]))
+			x.Src1 = public(engine.Unusual(r, plan.Slots[2]))
 		}
-		if v, ok := plan.Slots[3].Usual(bits); ok {
+		if v, ok := plan.Slots[3].Get(changes); ok {
 			x.Src2 = public(v)
 		} else {
-			x.Src2 = public(engine.Unusual(r, &plan.Slots[3]))
+			x.Src2 = public(engine.Unusual(r, plan.Slots[3]))
 		}
-		return x
+		if bare {
+			return x
+		}
+		engine.UnpackModifiers(r, modifiers[:])
+	} else {
+		var operands [4]value.Value
+		x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+		x.Dst = public(operands[0])
+		x.Src0 = public(operands[1])
+		x.Src1 = public(operands[2])
+		x.Src2 = public(operands[3])
 	}
-	var operands [4]value.Value
-	var modifiers [11]uint64
-	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Dst = public(operands[0])
-	x.Src0 = public(operands[1])
-	x.Src1 = public(operands[2])
-	x.Src2 = public(operands[3])
 	x.Clamp = modifiers[0] != 0
 	x.OMod = unpackOMod(modifiers[1])
 	x.OpSel = uint8(modifiers[2])
@@ -1250,42 +1408,46 @@ func encodeVOP3B(t isa.Target, x *VOP3B, validate bool) (engine.Raw, *engine.Err
 func decodeVOP3B(r engine.Raw) Instruction {
 	var x VOP3B
 	x.Op = r.Op()
-	if plan, bits := engine.PlanToUnpack(r); plan != nil {
-		if v, ok := plan.Slots[0].Usual(bits); ok {
+	var modifiers [2]uint64
+	if plan, changes, bare := engine.PlanToUnpack(r); plan != nil {
+		if v, ok := plan.Slots[0].Get(changes); ok {
 			x.Dst = public(v)
 		} else {
-			x.Dst = public(engine.Unusual(r, &plan.Slots[0]))
+			x.Dst = public(engine.Unusual(r, plan.Slots[0]))
 		}
-		if v, ok := plan.Slots[1].Usual(bits); ok {
+		if v, ok := plan.Slots[1].Get(changes); ok {
 			x.SDst = public(v)
 		} else {
-			x.SDst = public(engine.Unusual(r, &plan.Slots[1]))
+			x.SDst = public(engine.Unusual(r, plan.Slots[1]))
 		}
-		if v, ok := plan.Slots[2].Usual(bits); ok {
+		if v, ok := plan.Slots[2].Get(changes); ok {
 			x.Src0 = public(v)
 		} else {
-			x.Src0 = public(engine.Unusual(r, &plan.Slots[2]))
+			x.Src0 = public(engine.Unusual(r, plan.Slots[2]))
 		}
-		if v, ok := plan.Slots[3].Usual(bits); ok {
+		if v, ok := plan.Slots[3].Get(changes); ok {
 			x.Src1 = public(v)
 		} else {
-			x.Src1 = public(engine.Unusual(r, &plan.Slots[3]))
+			x.Src1 = public(engine.Unusual(r, plan.Slots[3]))
 		}
-		if v, ok := plan.Slots[4].Usual(bits); ok {
+		if v, ok := plan.Slots[4].Get(changes); ok {
 			x.Src2 = public(v)
 		} else {
-			x.Src2 = public(engine.Unusual(r, &plan.Slots[4]))
+			x.Src2 = public(engine.Unusual(r, plan.Slots[4]))
 		}
-		return x
+		if bare {
+			return x
+		}
+		engine.UnpackModifiers(r, modifiers[:])
+	} else {
+		var operands [5]value.Value
+		x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
+		x.Dst = public(operands[0])
+		x.SDst = public(operands[1])
+		x.Src0 = public(operands[2])
+		x.Src1 = public(operands[3])
+		x.Src2 = public(operands[4])
 	}
-	var operands [5]value.Value
-	var modifiers [2]uint64
-	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
-	x.Dst = public(operands[0])
-	x.SDst = public(operands[1])
-	x.Src0 = public(operands[2])
-	x.Src1 = public(operands[3])
-	x.Src2 = public(operands[4])
 	x.Clamp = modifiers[0] != 0
 	x.OMod = unpackOMod(modifiers[1])
 	return x
@@ -1314,8 +1476,8 @@ func encodeSDWA(t isa.Target, x *SDWA, validate bool) (engine.Raw, *engine.Error
 func decodeSDWA(r engine.Raw) Instruction {
 	var x SDWA
 	x.Op = r.Op()
-	var operands [4]value.Value
 	var modifiers [6]uint64
+	var operands [4]value.Value
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
 	x.Dst = public(operands[0])
 	x.SDst = public(operands[1])
@@ -1351,8 +1513,8 @@ func encodeDPP16(t isa.Target, x *DPP16, validate bool) (engine.Raw, *engine.Err
 func decodeDPP16(r engine.Raw) Instruction {
 	var x DPP16
 	x.Op = r.Op()
-	var operands [3]value.Value
 	var modifiers [5]uint64
+	var operands [3]value.Value
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
 	x.Dst = public(operands[0])
 	x.Src0 = public(operands[1])
@@ -1383,8 +1545,8 @@ func encodeDPP8(t isa.Target, x *DPP8, validate bool) (engine.Raw, *engine.Error
 func decodeDPP8(r engine.Raw) Instruction {
 	var x DPP8
 	x.Op = r.Op()
-	var operands [3]value.Value
 	var modifiers [2]uint64
+	var operands [3]value.Value
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
 	x.Dst = public(operands[0])
 	x.Src0 = public(operands[1])
@@ -1422,8 +1584,8 @@ func encodeVOP3DPP16(t isa.Target, x *VOP3DPP16, validate bool) (engine.Raw, *en
 func decodeVOP3DPP16(r engine.Raw) Instruction {
 	var x VOP3DPP16
 	x.Op = r.Op()
-	var operands [5]value.Value
 	var modifiers [10]uint64
+	var operands [5]value.Value
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
 	x.Dst = public(operands[0])
 	x.SDst = public(operands[1])
@@ -1468,8 +1630,8 @@ func encodeVOP3DPP8(t isa.Target, x *VOP3DPP8, validate bool) (engine.Raw, *engi
 func decodeVOP3DPP8(r engine.Raw) Instruction {
 	var x VOP3DPP8
 	x.Op = r.Op()
-	var operands [5]value.Value
 	var modifiers [7]uint64
+	var operands [5]value.Value
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
 	x.Dst = public(operands[0])
 	x.SDst = public(operands[1])
@@ -1503,8 +1665,8 @@ func encodeVINTRP(t isa.Target, x *VINTRP, validate bool) (engine.Raw, *engine.E
 func decodeVINTRP(r engine.Raw) Instruction {
 	var x VINTRP
 	x.Op = r.Op()
-	var operands [2]value.Value
 	var modifiers [2]uint64
+	var operands [2]value.Value
 	x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))
 	x.Dst = public(operands[0])
 	x.Src0 = public(operands[1])
@@ -1514,469 +1676,527 @@ func decodeVINTRP(r engine.Raw) Instruction {
 }
 
 func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engine.Error) {
+	var d engine.Draft
 	switch x := x.(type) {
 	case DS:
-		if plan, d := engine.Begin(t, table.FamilyDS, x.Op); plan != nil && (*engine.Spare)(&x.Spare).IsZero() {
-			if s, v := &plan.Slots[0], value.Value(x.Dst.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+		if !(*engine.Spare)(&x.Spare).IsZero() {
+			return encodeDS(t, &x, validate)
+		}
+		if plan, bits := d.Begin(t, table.FamilyDS, x.Op, 0); plan != nil {
+			if o, v := plan.Slots[0], value.Value(x.Dst.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if s, v := &plan.Slots[1], value.Value(x.Addr.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+			if o, v := plan.Slots[1], value.Value(x.Addr.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if s, v := &plan.Slots[2], value.Value(x.Data0.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+			if o, v := plan.Slots[2], value.Value(x.Data0.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if s, v := &plan.Slots[3], value.Value(x.Data1.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+			if o, v := plan.Slots[3], value.Value(x.Data1.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if m := uint64(x.Offset); m != 0 {
-				d = d.Modifier(0, m)
+			if uint64(x.Offset)|uint64(x.Offset0)|uint64(x.Offset1)|x.Swizzle.pack()|packBool(x.GDS) != 0 {
+				if m := uint64(x.Offset); m != 0 {
+					bits = d.Modifier(bits, 0, m)
+				}
+				if m := uint64(x.Offset0); m != 0 {
+					bits = d.Modifier(bits, 1, m)
+				}
+				if m := uint64(x.Offset1); m != 0 {
+					bits = d.Modifier(bits, 2, m)
+				}
+				if m := x.Swizzle.pack(); m != 0 {
+					bits = d.Modifier(bits, 3, m)
+				}
+				if m := packBool(x.GDS); m != 0 {
+					bits = d.Modifier(bits, 4, m)
+				}
 			}
-			if m := uint64(x.Offset0); m != 0 {
-				d = d.Modifier(1, m)
-			}
-			if m := uint64(x.Offset1); m != 0 {
-				d = d.Modifier(2, m)
-			}
-			if m := x.Swizzle.pack(); m != 0 {
-				d = d.Modifier(3, m)
-			}
-			if m := packBool(x.GDS); m != 0 {
-				d = d.Modifier(4, m)
-			}
-			if d.Done() {
-				return d.Raw(), nil
+			if d.Done() || d.Settles(bits, validate) {
+				return d.Raw(bits), nil
 			}
 		}
 		return encodeDS(t, &x, validate)
 	case VOP3P:
-		if plan, d := engine.Begin(t, table.FamilyVOP3P, x.Op); plan != nil && (*engine.Spare)(&x.Spare).IsZero() {
-			if s, v := &plan.Slots[0], value.Value(x.Dst.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+		if !(*engine.Spare)(&x.Spare).IsZero() {
+			return encodeVOP3P(t, &x, validate)
+		}
+		if plan, bits := d.Begin(t, table.FamilyVOP3P, x.Op, 0); plan != nil {
+			if o, v := plan.Slots[0], value.Value(x.Dst.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if s, v := &plan.Slots[1], value.Value(x.Src0.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+			if o, v := plan.Slots[1], value.Value(x.Src0.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if s, v := &plan.Slots[2], value.Value(x.Src1.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+			if o, v := plan.Slots[2], value.Value(x.Src1.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if s, v := &plan.Slots[3], value.Value(x.Src2.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+			if o, v := plan.Slots[3], value.Value(x.Src2.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if m := packBool(x.Clamp); m != 0 {
-				d = d.Modifier(0, m)
+			if packBool(x.Clamp)|uint64(x.CBSZ)|uint64(x.ABID)|uint64(x.BLGP)|uint64(x.IndexKey)|x.FormatA.pack()|x.FormatB.pack()|packBool(x.ReuseA)|packBool(x.ReuseB)|x.ScaleRowA.pack()|x.ScaleRowB.pack()|x.ScaleFormatA.pack()|x.ScaleFormatB.pack() != 0 {
+				if m := packBool(x.Clamp); m != 0 {
+					bits = d.Modifier(bits, 0, m)
+				}
+				if m := uint64(x.CBSZ); m != 0 {
+					bits = d.Modifier(bits, 1, m)
+				}
+				if m := uint64(x.ABID); m != 0 {
+					bits = d.Modifier(bits, 2, m)
+				}
+				if m := uint64(x.BLGP); m != 0 {
+					bits = d.Modifier(bits, 3, m)
+				}
+				if m := uint64(x.IndexKey); m != 0 {
+					bits = d.Modifier(bits, 4, m)
+				}
+				if m := x.FormatA.pack(); m != 0 {
+					bits = d.Modifier(bits, 5, m)
+				}
+				if m := x.FormatB.pack(); m != 0 {
+					bits = d.Modifier(bits, 6, m)
+				}
+				if m := packBool(x.ReuseA); m != 0 {
+					bits = d.Modifier(bits, 7, m)
+				}
+				if m := packBool(x.ReuseB); m != 0 {
+					bits = d.Modifier(bits, 8, m)
+				}
+				if m := x.ScaleRowA.pack(); m != 0 {
+					bits = d.Modifier(bits, 9, m)
+				}
+				if m := x.ScaleRowB.pack(); m != 0 {
+					bits = d.Modifier(bits, 10, m)
+				}
+				if m := x.ScaleFormatA.pack(); m != 0 {
+					bits = d.Modifier(bits, 11, m)
+				}
+				if m := x.ScaleFormatB.pack(); m != 0 {
+					bits = d.Modifier(bits, 12, m)
+				}
 			}
-			if m := uint64(x.CBSZ); m != 0 {
-				d = d.Modifier(1, m)
-			}
-			if m := uint64(x.ABID); m != 0 {
-				d = d.Modifier(2, m)
-			}
-			if m := uint64(x.BLGP); m != 0 {
-				d = d.Modifier(3, m)
-			}
-			if m := uint64(x.IndexKey); m != 0 {
-				d = d.Modifier(4, m)
-			}
-			if m := x.FormatA.pack(); m != 0 {
-				d = d.Modifier(5, m)
-			}
-			if m := x.FormatB.pack(); m != 0 {
-				d = d.Modifier(6, m)
-			}
-			if m := packBool(x.ReuseA); m != 0 {
-				d = d.Modifier(7, m)
-			}
-			if m := packBool(x.ReuseB); m != 0 {
-				d = d.Modifier(8, m)
-			}
-			if m := x.ScaleRowA.pack(); m != 0 {
-				d = d.Modifier(9, m)
-			}
-			if m := x.ScaleRowB.pack(); m != 0 {
-				d = d.Modifier(10, m)
-			}
-			if m := x.ScaleFormatA.pack(); m != 0 {
-				d = d.Modifier(11, m)
-			}
-			if m := x.ScaleFormatB.pack(); m != 0 {
-				d = d.Modifier(12, m)
-			}
-			if d.Done() {
-				return d.Raw(), nil
+			if d.Done() || d.Settles(bits, validate) {
+				return d.Raw(bits), nil
 			}
 		}
 		return encodeVOP3P(t, &x, validate)
 	case SOP1:
-		if plan, d := engine.Begin(t, table.FamilySOP1, x.Op); plan != nil && (*engine.Spare)(&x.Spare).IsZero() {
-			if s, v := &plan.Slots[0], value.Value(x.Dst.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+		if !(*engine.Spare)(&x.Spare).IsZero() {
+			return encodeSOP1(t, &x, validate)
+		}
+		if plan, bits := d.Begin(t, table.FamilySOP1, x.Op, 0); plan != nil {
+			if o, v := plan.Slots[0], value.Value(x.Dst.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if s, v := &plan.Slots[1], value.Value(x.Src0.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+			if o, v := plan.Slots[1], value.Value(x.Src0.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if m := x.Msg.pack(); m != 0 {
-				d = d.Modifier(0, m)
+			if x.Msg.pack() != 0 {
+				if m := x.Msg.pack(); m != 0 {
+					bits = d.Modifier(bits, 0, m)
+				}
 			}
-			if d.Done() {
-				return d.Raw(), nil
+			if d.Done() || d.Settles(bits, validate) {
+				return d.Raw(bits), nil
 			}
 		}
 		return encodeSOP1(t, &x, validate)
 	case SOP2:
-		if plan, d := engine.Begin(t, table.FamilySOP2, x.Op); plan != nil && (*engine.Spare)(&x.Spare).IsZero() {
-			if s, v := &plan.Slots[0], value.Value(x.Dst.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+		if !(*engine.Spare)(&x.Spare).IsZero() {
+			return encodeSOP2(t, &x, validate)
+		}
+		if plan, bits := d.Begin(t, table.FamilySOP2, x.Op, 0); plan != nil {
+			if o, v := plan.Slots[0], value.Value(x.Dst.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if s, v := &plan.Slots[1], value.Value(x.Src0.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+			if o, v := plan.Slots[1], value.Value(x.Src0.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if s, v := &plan.Slots[2], value.Value(x.Src1.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+			if o, v := plan.Slots[2], value.Value(x.Src1.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if s, v := &plan.Slots[3], value.Value(x.K.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+			if o, v := plan.Slots[3], value.Value(x.K.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if d.Done() {
-				return d.Raw(), nil
+			if d.Done() || d.Settles(bits, validate) {
+				return d.Raw(bits), nil
 			}
 		}
 		return encodeSOP2(t, &x, validate)
 	case SOPK:
-		if plan, d := engine.Begin(t, table.FamilySOPK, x.Op); plan != nil && (*engine.Spare)(&x.Spare).IsZero() {
-			if s, v := &plan.Slots[0], value.Value(x.Reg.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+		if !(*engine.Spare)(&x.Spare).IsZero() {
+			return encodeSOPK(t, &x, validate)
+		}
+		if plan, bits := d.Begin(t, table.FamilySOPK, x.Op, 0); plan != nil {
+			if o, v := plan.Slots[0], value.Value(x.Reg.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if s, v := &plan.Slots[1], value.Value(x.K.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+			if o, v := plan.Slots[1], value.Value(x.K.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if m := uint64(x.Imm); m != 0 {
-				d = d.Modifier(0, m)
+			if uint64(x.Imm)|uint64(x.Offset)|x.HWReg.pack()|x.Version.pack() != 0 {
+				if m := uint64(x.Imm); m != 0 {
+					bits = d.Modifier(bits, 0, m)
+				}
+				if m := uint64(x.Offset); m != 0 {
+					bits = d.Modifier(bits, 1, m)
+				}
+				if m := x.HWReg.pack(); m != 0 {
+					bits = d.Modifier(bits, 2, m)
+				}
+				if m := x.Version.pack(); m != 0 {
+					bits = d.Modifier(bits, 3, m)
+				}
 			}
-			if m := uint64(x.Offset); m != 0 {
-				d = d.Modifier(1, m)
-			}
-			if m := x.HWReg.pack(); m != 0 {
-				d = d.Modifier(2, m)
-			}
-			if m := x.Version.pack(); m != 0 {
-				d = d.Modifier(3, m)
-			}
-			if d.Done() {
-				return d.Raw(), nil
+			if d.Done() || d.Settles(bits, validate) {
+				return d.Raw(bits), nil
 			}
 		}
 		return encodeSOPK(t, &x, validate)
 	case SOPC:
-		if plan, d := engine.Begin(t, table.FamilySOPC, x.Op); plan != nil && (*engine.Spare)(&x.Spare).IsZero() {
-			if s, v := &plan.Slots[0], value.Value(x.Src0.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+		if !(*engine.Spare)(&x.Spare).IsZero() {
+			return encodeSOPC(t, &x, validate)
+		}
+		if plan, bits := d.Begin(t, table.FamilySOPC, x.Op, 0); plan != nil {
+			if o, v := plan.Slots[0], value.Value(x.Src0.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if s, v := &plan.Slots[1], value.Value(x.Src1.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+			if o, v := plan.Slots[1], value.Value(x.Src1.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if m := x.Mode.pack(); m != 0 {
-				d = d.Modifier(0, m)
+			if x.Mode.pack() != 0 {
+				if m := x.Mode.pack(); m != 0 {
+					bits = d.Modifier(bits, 0, m)
+				}
 			}
-			if d.Done() {
-				return d.Raw(), nil
+			if d.Done() || d.Settles(bits, validate) {
+				return d.Raw(bits), nil
 			}
 		}
 		return encodeSOPC(t, &x, validate)
 	case SOPP:
-		if plan, d := engine.Begin(t, table.FamilySOPP, x.Op); plan != nil && (*engine.Spare)(&x.Spare).IsZero() {
-			if m := uint64(x.Imm); m != 0 {
-				d = d.Modifier(0, m)
+		if !(*engine.Spare)(&x.Spare).IsZero() {
+			return encodeSOPP(t, &x, validate)
+		}
+		if plan, bits := d.Begin(t, table.FamilySOPP, x.Op, 0); plan != nil {
+			if uint64(x.Imm)|uint64(x.Offset)|x.Wait.pack()|x.Msg.pack()|x.DepCtr.pack()|x.Delay.pack()|x.Mode.pack() != 0 {
+				if m := uint64(x.Imm); m != 0 {
+					bits = d.Modifier(bits, 0, m)
+				}
+				if m := uint64(x.Offset); m != 0 {
+					bits = d.Modifier(bits, 1, m)
+				}
+				if m := x.Wait.pack(); m != 0 {
+					bits = d.Modifier(bits, 2, m)
+				}
+				if m := x.Msg.pack(); m != 0 {
+					bits = d.Modifier(bits, 3, m)
+				}
+				if m := x.DepCtr.pack(); m != 0 {
+					bits = d.Modifier(bits, 4, m)
+				}
+				if m := x.Delay.pack(); m != 0 {
+					bits = d.Modifier(bits, 5, m)
+				}
+				if m := x.Mode.pack(); m != 0 {
+					bits = d.Modifier(bits, 6, m)
+				}
 			}
-			if m := uint64(x.Offset); m != 0 {
-				d = d.Modifier(1, m)
-			}
-			if m := x.Wait.pack(); m != 0 {
-				d = d.Modifier(2, m)
-			}
-			if m := x.Msg.pack(); m != 0 {
-				d = d.Modifier(3, m)
-			}
-			if m := x.DepCtr.pack(); m != 0 {
-				d = d.Modifier(4, m)
-			}
-			if m := x.Delay.pack(); m != 0 {
-				d = d.Modifier(5, m)
-			}
-			if m := x.Mode.pack(); m != 0 {
-				d = d.Modifier(6, m)
-			}
-			if d.Done() {
-				return d.Raw(), nil
+			if d.Done() || d.Settles(bits, validate) {
+				return d.Raw(bits), nil
 			}
 		}
 		return encodeSOPP(t, &x, validate)
 	case SMEM:
-		if plan, d := engine.Begin(t, table.FamilySMEM, x.Op); plan != nil && (*engine.Spare)(&x.Spare).IsZero() {
-			if s, v := &plan.Slots[0], value.Value(x.Data.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+		if !(*engine.Spare)(&x.Spare).IsZero() {
+			return encodeSMEM(t, &x, validate)
+		}
+		if plan, bits := d.Begin(t, table.FamilySMEM, x.Op, 0); plan != nil {
+			if o, v := plan.Slots[0], value.Value(x.Data.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if s, v := &plan.Slots[1], value.Value(x.Base.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+			if o, v := plan.Slots[1], value.Value(x.Base.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if s, v := &plan.Slots[2], value.Value(x.SOffset.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+			if o, v := plan.Slots[2], value.Value(x.SOffset.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if m := uint64(x.Offset); m != 0 {
-				d = d.Modifier(0, m)
+			if uint64(x.Offset)|uint64(x.Imm)|packBool(x.ScaleOffset)|packBool(x.Cache.GLC)|packBool(x.Cache.SLC)|packBool(x.Cache.DLC)|packBool(x.Cache.SCC)|packBool(x.Cache.SC0)|packBool(x.Cache.SC1)|packBool(x.Cache.NT)|packBool(x.Cache.NV)|x.Cache.TH.pack()|x.Cache.Scope.pack()|packBool(x.Return) != 0 {
+				if m := uint64(x.Offset); m != 0 {
+					bits = d.Modifier(bits, 0, m)
+				}
+				if m := uint64(x.Imm); m != 0 {
+					bits = d.Modifier(bits, 1, m)
+				}
+				if m := packBool(x.ScaleOffset); m != 0 {
+					bits = d.Modifier(bits, 2, m)
+				}
+				if m := packBool(x.Cache.GLC); m != 0 {
+					bits = d.Modifier(bits, 3, m)
+				}
+				if m := packBool(x.Cache.SLC); m != 0 {
+					bits = d.Modifier(bits, 4, m)
+				}
+				if m := packBool(x.Cache.DLC); m != 0 {
+					bits = d.Modifier(bits, 5, m)
+				}
+				if m := packBool(x.Cache.SCC); m != 0 {
+					bits = d.Modifier(bits, 6, m)
+				}
+				if m := packBool(x.Cache.SC0); m != 0 {
+					bits = d.Modifier(bits, 7, m)
+				}
+				if m := packBool(x.Cache.SC1); m != 0 {
+					bits = d.Modifier(bits, 8, m)
+				}
+				if m := packBool(x.Cache.NT); m != 0 {
+					bits = d.Modifier(bits, 9, m)
+				}
+				if m := packBool(x.Cache.NV); m != 0 {
+					bits = d.Modifier(bits, 10, m)
+				}
+				if m := x.Cache.TH.pack(); m != 0 {
+					bits = d.Modifier(bits, 11, m)
+				}
+				if m := x.Cache.Scope.pack(); m != 0 {
+					bits = d.Modifier(bits, 12, m)
+				}
+				if m := packBool(x.Return); m != 0 {
+					bits = d.Modifier(bits, 13, m)
+				}
 			}
-			if m := uint64(x.Imm); m != 0 {
-				d = d.Modifier(1, m)
-			}
-			if m := packBool(x.ScaleOffset); m != 0 {
-				d = d.Modifier(2, m)
-			}
-			if m := packBool(x.Cache.GLC); m != 0 {
-				d = d.Modifier(3, m)
-			}
-			if m := packBool(x.Cache.SLC); m != 0 {
-				d = d.Modifier(4, m)
-			}
-			if m := packBool(x.Cache.DLC); m != 0 {
-				d = d.Modifier(5, m)
-			}
-			if m := packBool(x.Cache.SCC); m != 0 {
-				d = d.Modifier(6, m)
-			}
-			if m := packBool(x.Cache.SC0); m != 0 {
-				d = d.Modifier(7, m)
-			}
-			if m := packBool(x.Cache.SC1); m != 0 {
-				d = d.Modifier(8, m)
-			}
-			if m := packBool(x.Cache.NT); m != 0 {
-				d = d.Modifier(9, m)
-			}
-			if m := packBool(x.Cache.NV); m != 0 {
-				d = d.Modifier(10, m)
-			}
-			if m := x.Cache.TH.pack(); m != 0 {
-				d = d.Modifier(11, m)
-			}
-			if m := x.Cache.Scope.pack(); m != 0 {
-				d = d.Modifier(12, m)
-			}
-			if m := packBool(x.Return); m != 0 {
-				d = d.Modifier(13, m)
-			}
-			if d.Done() {
-				return d.Raw(), nil
+			if d.Done() || d.Settles(bits, validate) {
+				return d.Raw(bits), nil
 			}
 		}
 		return encodeSMEM(t, &x, validate)
 	case VOP1:
-		if plan, d := engine.Begin(t, table.FamilyVOP1, x.Op); plan != nil && (*engine.Spare)(&x.Spare).IsZero() {
-			if s, v := &plan.Slots[0], value.Value(x.Dst.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+		if !(*engine.Spare)(&x.Spare).IsZero() {
+			return encodeVOP1(t, &x, validate)
+		}
+		if plan, bits := d.Begin(t, table.FamilyVOP1, x.Op, 0); plan != nil {
+			if o, v := plan.Slots[0], value.Value(x.Dst.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if s, v := &plan.Slots[1], value.Value(x.SDst.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+			if o, v := plan.Slots[1], value.Value(x.SDst.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if s, v := &plan.Slots[2], value.Value(x.Src0.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+			if o, v := plan.Slots[2], value.Value(x.Src0.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if d.Done() {
-				return d.Raw(), nil
+			if d.Done() || d.Settles(bits, validate) {
+				return d.Raw(bits), nil
 			}
 		}
 		return encodeVOP1(t, &x, validate)
 	case VOP2:
-		if plan, d := engine.Begin(t, table.FamilyVOP2, x.Op); plan != nil && (*engine.Spare)(&x.Spare).IsZero() {
-			if s, v := &plan.Slots[0], value.Value(x.Dst.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+		if !(*engine.Spare)(&x.Spare).IsZero() {
+			return encodeVOP2(t, &x, validate)
+		}
+		if plan, bits := d.Begin(t, table.FamilyVOP2, x.Op, 0); plan != nil {
+			if o, v := plan.Slots[0], value.Value(x.Dst.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if s, v := &plan.Slots[1], value.Value(x.SDst.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+			if o, v := plan.Slots[1], value.Value(x.SDst.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if s, v := &plan.Slots[2], value.Value(x.Src0.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+			if o, v := plan.Slots[2], value.Value(x.Src0.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if s, v := &plan.Slots[3], value.Value(x.Src1.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+			if o, v := plan.Slots[3], value.Value(x.Src1.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if s, v := &plan.Slots[4], value.Value(x.K.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+			if o, v := plan.Slots[4], value.Value(x.K.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if d.Done() {
-				return d.Raw(), nil
+			if d.Done() || d.Settles(bits, validate) {
+				return d.Raw(bits), nil
 			}
 		}
 		return encodeVOP2(t, &x, validate)
 	case VOPC:
-		if plan, d := engine.Begin(t, table.FamilyVOPC, x.Op); plan != nil && (*engine.Spare)(&x.Spare).IsZero() {
-			if s, v := &plan.Slots[0], value.Value(x.Src0.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+		if !(*engine.Spare)(&x.Spare).IsZero() {
+			return encodeVOPC(t, &x, validate)
+		}
+		if plan, bits := d.Begin(t, table.FamilyVOPC, x.Op, 0); plan != nil {
+			if o, v := plan.Slots[0], value.Value(x.Src0.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if s, v := &plan.Slots[1], value.Value(x.Src1.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+			if o, v := plan.Slots[1], value.Value(x.Src1.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if d.Done() {
-				return d.Raw(), nil
+			if d.Done() || d.Settles(bits, validate) {
+				return d.Raw(bits), nil
 			}
 		}
 		return encodeVOPC(t, &x, validate)
 	case VOP3:
-		if plan, d := engine.Begin(t, table.FamilyVOP3, x.Op); plan != nil && (*engine.Spare)(&x.Spare).IsZero() {
-			if s, v := &plan.Slots[0], value.Value(x.Dst.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+		if !(*engine.Spare)(&x.Spare).IsZero() {
+			return encodeVOP3(t, &x, validate)
+		}
+		if plan, bits := d.Begin(t, table.FamilyVOP3, x.Op, 0); plan != nil {
+			if o, v := plan.Slots[0], value.Value(x.Dst.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if s, v := &plan.Slots[1], value.Value(x.Src0.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+			if o, v := plan.Slots[1], value.Value(x.Src0.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if s, v := &plan.Slots[2], value.Value(x.Src1.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+			if o, v := plan.Slots[2], value.Value(x.Src1.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if s, v := &plan.Slots[3], value.Value(x.Src2.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+			if o, v := plan.Slots[3], value.Value(x.Src2.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if m := packBool(x.Clamp); m != 0 {
-				d = d.Modifier(0, m)
+			if packBool(x.Clamp)|x.OMod.pack()|uint64(x.OpSel)|uint64(x.ByteSel)|uint64(x.BitOp3)|uint64(x.ScaleSel)|packBool(x.BoundCtrl)|packBool(x.FetchInactive)|x.Attr.pack()|x.Slot.pack()|packBool(x.High) != 0 {
+				if m := packBool(x.Clamp); m != 0 {
+					bits = d.Modifier(bits, 0, m)
+				}
+				if m := x.OMod.pack(); m != 0 {
+					bits = d.Modifier(bits, 1, m)
+				}
+				if m := uint64(x.OpSel); m != 0 {
+					bits = d.Modifier(bits, 2, m)
+				}
+				if m := uint64(x.ByteSel); m != 0 {
+					bits = d.Modifier(bits, 3, m)
+				}
+				if m := uint64(x.BitOp3); m != 0 {
+					bits = d.Modifier(bits, 4, m)
+				}
+				if m := uint64(x.ScaleSel); m != 0 {
+					bits = d.Modifier(bits, 5, m)
+				}
+				if m := packBool(x.BoundCtrl); m != 0 {
+					bits = d.Modifier(bits, 6, m)
+				}
+				if m := packBool(x.FetchInactive); m != 0 {
+					bits = d.Modifier(bits, 7, m)
+				}
+				if m := x.Attr.pack(); m != 0 {
+					bits = d.Modifier(bits, 8, m)
+				}
+				if m := x.Slot.pack(); m != 0 {
+					bits = d.Modifier(bits, 9, m)
+				}
+				if m := packBool(x.High); m != 0 {
+					bits = d.Modifier(bits, 10, m)
+				}
 			}
-			if m := x.OMod.pack(); m != 0 {
-				d = d.Modifier(1, m)
-			}
-			if m := uint64(x.OpSel); m != 0 {
-				d = d.Modifier(2, m)
-			}
-			if m := uint64(x.ByteSel); m != 0 {
-				d = d.Modifier(3, m)
-			}
-			if m := uint64(x.BitOp3); m != 0 {
-				d = d.Modifier(4, m)
-			}
-			if m := uint64(x.ScaleSel); m != 0 {
-				d = d.Modifier(5, m)
-			}
-			if m := packBool(x.BoundCtrl); m != 0 {
-				d = d.Modifier(6, m)
-			}
-			if m := packBool(x.FetchInactive); m != 0 {
-				d = d.Modifier(7, m)
-			}
-			if m := x.Attr.pack(); m != 0 {
-				d = d.Modifier(8, m)
-			}
-			if m := x.Slot.pack(); m != 0 {
-				d = d.Modifier(9, m)
-			}
-			if m := packBool(x.High); m != 0 {
-				d = d.Modifier(10, m)
-			}
-			if d.Done() {
-				return d.Raw(), nil
+			if d.Done() || d.Settles(bits, validate) {
+				return d.Raw(bits), nil
 			}
 		}
 		return encodeVOP3(t, &x, validate)
 	case VOP3B:
-		if plan, d := engine.Begin(t, table.FamilyVOP3B, x.Op); plan != nil && (*engine.Spare)(&x.Spare).IsZero() {
-			if s, v := &plan.Slots[0], value.Value(x.Dst.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+		if !(*engine.Spare)(&x.Spare).IsZero() {
+			return encodeVOP3B(t, &x, validate)
+		}
+		if plan, bits := d.Begin(t, table.FamilyVOP3B, x.Op, 0); plan != nil {
+			if o, v := plan.Slots[0], value.Value(x.Dst.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if s, v := &plan.Slots[1], value.Value(x.SDst.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+			if o, v := plan.Slots[1], value.Value(x.SDst.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if s, v := &plan.Slots[2], value.Value(x.Src0.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+			if o, v := plan.Slots[2], value.Value(x.Src0.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if s, v := &plan.Slots[3], value.Value(x.Src1.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+			if o, v := plan.Slots[3], value.Value(x.Src1.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if s, v := &plan.Slots[4], value.Value(x.Src2.Value); s.Holds(v) {
-				d.Bits |= s.Place(v)
+			if o, v := plan.Slots[4], value.Value(x.Src2.Value); o.Holds(v) {
+				bits |= o.Put(v)
 			} else {
-				d = d.Operand(s, v)
+				bits = d.Operand(bits, o, v)
 			}
-			if m := packBool(x.Clamp); m != 0 {
-				d = d.Modifier(0, m)
+			if packBool(x.Clamp)|x.OMod.pack() != 0 {
+				if m := packBool(x.Clamp); m != 0 {
+					bits = d.Modifier(bits, 0, m)
+				}
+				if m := x.OMod.pack(); m != 0 {
+					bits = d.Modifier(bits, 1, m)
+				}
 			}
-			if m := x.OMod.pack(); m != 0 {
-				d = d.Modifier(1, m)
-			}
-			if d.Done() {
-				return d.Raw(), nil
+			if d.Done() || d.Settles(bits, validate) {
+				return d.Raw(bits), nil
 			}
 		}
 		return encodeVOP3B(t, &x, validate)
@@ -1985,18 +2205,217 @@ func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engi
 }
 
 func encodeRare(t isa.Target, x Instruction, validate bool) (engine.Raw, *engine.Error) {
+	var d engine.Draft
 	switch x := x.(type) {
 	case MUBUF:
+		if !(*engine.Spare)(&x.Spare).IsZero() {
+			return encodeMUBUF(t, &x, validate)
+		}
+		for plan, bits := d.Begin(t, table.FamilyMUBUF, x.Op, 0); plan != nil; plan, bits = d.Next() {
+			if o, v := plan.Slots[0], value.Value(x.Data.Value); o.Holds(v) {
+				bits |= o.Put(v)
+			} else {
+				bits = d.Operand(bits, o, v)
+			}
+			if o, v := plan.Slots[1], value.Value(x.Addr.Value); o.Holds(v) {
+				bits |= o.Put(v)
+			} else {
+				bits = d.Operand(bits, o, v)
+			}
+			if o, v := plan.Slots[2], value.Value(x.Rsrc.Value); o.Holds(v) {
+				bits |= o.Put(v)
+			} else {
+				bits = d.Operand(bits, o, v)
+			}
+			if o, v := plan.Slots[3], value.Value(x.SOffset.Value); o.Holds(v) {
+				bits |= o.Put(v)
+			} else {
+				bits = d.Operand(bits, o, v)
+			}
+			if uint64(x.Offset)|packBool(x.IdxEn)|packBool(x.OffEn)|packBool(x.Addr64)|packBool(x.Cache.GLC)|packBool(x.Cache.SLC)|packBool(x.Cache.DLC)|packBool(x.Cache.SCC)|packBool(x.Cache.SC0)|packBool(x.Cache.SC1)|packBool(x.Cache.NT)|packBool(x.Cache.NV)|x.Cache.TH.pack()|x.Cache.Scope.pack()|packBool(x.Return)|packBool(x.LDS)|packBool(x.TFE) != 0 {
+				if m := uint64(x.Offset); m != 0 {
+					bits = d.Modifier(bits, 0, m)
+				}
+				if m := packBool(x.IdxEn); m != 0 {
+					bits = d.Modifier(bits, 1, m)
+				}
+				if m := packBool(x.OffEn); m != 0 {
+					bits = d.Modifier(bits, 2, m)
+				}
+				if m := packBool(x.Addr64); m != 0 {
+					bits = d.Modifier(bits, 3, m)
+				}
+				if m := packBool(x.Cache.GLC); m != 0 {
+					bits = d.Modifier(bits, 4, m)
+				}
+				if m := packBool(x.Cache.SLC); m != 0 {
+					bits = d.Modifier(bits, 5, m)
+				}
+				if m := packBool(x.Cache.DLC); m != 0 {
+					bits = d.Modifier(bits, 6, m)
+				}
+				if m := packBool(x.Cache.SCC); m != 0 {
+					bits = d.Modifier(bits, 7, m)
+				}
+				if m := packBool(x.Cache.SC0); m != 0 {
+					bits = d.Modifier(bits, 8, m)
+				}
+				if m := packBool(x.Cache.SC1); m != 0 {
+					bits = d.Modifier(bits, 9, m)
+				}
+				if m := packBool(x.Cache.NT); m != 0 {
+					bits = d.Modifier(bits, 10, m)
+				}
+				if m := packBool(x.Cache.NV); m != 0 {
+					bits = d.Modifier(bits, 11, m)
+				}
+				if m := x.Cache.TH.pack(); m != 0 {
+					bits = d.Modifier(bits, 12, m)
+				}
+				if m := x.Cache.Scope.pack(); m != 0 {
+					bits = d.Modifier(bits, 13, m)
+				}
+				if m := packBool(x.Return); m != 0 {
+					bits = d.Modifier(bits, 14, m)
+				}
+				if m := packBool(x.LDS); m != 0 {
+					bits = d.Modifier(bits, 15, m)
+				}
+				if m := packBool(x.TFE); m != 0 {
+					bits = d.Modifier(bits, 16, m)
+				}
+			}
+			if d.Done() || d.Settles(bits, validate) {
+				return d.Raw(bits), nil
+			}
+		}
 		return encodeMUBUF(t, &x, validate)
 	case MTBUF:
 		return encodeMTBUF(t, &x, validate)
 	case VOPD:
+		if !(*engine.Spare)(&x.Spare).IsZero() {
+			return encodeVOPD(t, &x, validate)
+		}
+		for plan, bits := d.Begin(t, table.FamilyVOPD, x.OpX, x.OpY); plan != nil; plan, bits = d.Next() {
+			if o, v := plan.Slots[0], value.Value(x.DstX.Value); o.Holds(v) {
+				bits |= o.Put(v)
+			} else {
+				bits = d.Operand(bits, o, v)
+			}
+			if o, v := plan.Slots[1], value.Value(x.Src0X.Value); o.Holds(v) {
+				bits |= o.Put(v)
+			} else {
+				bits = d.Operand(bits, o, v)
+			}
+			if o, v := plan.Slots[2], value.Value(x.Src1X.Value); o.Holds(v) {
+				bits |= o.Put(v)
+			} else {
+				bits = d.Operand(bits, o, v)
+			}
+			if o, v := plan.Slots[3], value.Value(x.DstY.Value); o.Holds(v) {
+				bits |= o.Put(v)
+			} else {
+				bits = d.Operand(bits, o, v)
+			}
+			if o, v := plan.Slots[4], value.Value(x.Src0Y.Value); o.Holds(v) {
+				bits |= o.Put(v)
+			} else {
+				bits = d.Operand(bits, o, v)
+			}
+			if o, v := plan.Slots[5], value.Value(x.Src1Y.Value); o.Holds(v) {
+				bits |= o.Put(v)
+			} else {
+				bits = d.Operand(bits, o, v)
+			}
+			if o, v := plan.Slots[6], value.Value(x.KX.Value); o.Holds(v) {
+				bits |= o.Put(v)
+			} else {
+				bits = d.Operand(bits, o, v)
+			}
+			if o, v := plan.Slots[7], value.Value(x.KY.Value); o.Holds(v) {
+				bits |= o.Put(v)
+			} else {
+				bits = d.Operand(bits, o, v)
+			}
+			if d.Done() || d.Settles(bits, validate) {
+				return d.Raw(bits), nil
+			}
+		}
 		return encodeVOPD(t, &x, validate)
 	case VOPD3:
 		return encodeVOPD3(t, &x, validate)
 	case EXP:
 		return encodeEXP(t, &x, validate)
 	case FLAT:
+		if !(*engine.Spare)(&x.Spare).IsZero() {
+			return encodeFLAT(t, &x, validate)
+		}
+		for plan, bits := d.Begin(t, table.FamilyFLAT, x.Op, 0); plan != nil; plan, bits = d.Next() {
+			if o, v := plan.Slots[0], value.Value(x.Dst.Value); o.Holds(v) {
+				bits |= o.Put(v)
+			} else {
+				bits = d.Operand(bits, o, v)
+			}
+			if o, v := plan.Slots[1], value.Value(x.Addr.Value); o.Holds(v) {
+				bits |= o.Put(v)
+			} else {
+				bits = d.Operand(bits, o, v)
+			}
+			if o, v := plan.Slots[2], value.Value(x.Data.Value); o.Holds(v) {
+				bits |= o.Put(v)
+			} else {
+				bits = d.Operand(bits, o, v)
+			}
+			if o, v := plan.Slots[3], value.Value(x.SAddr.Value); o.Holds(v) {
+				bits |= o.Put(v)
+			} else {
+				bits = d.Operand(bits, o, v)
+			}
+			if uint64(x.Offset)|packBool(x.ScaleOffset)|packBool(x.Cache.GLC)|packBool(x.Cache.SLC)|packBool(x.Cache.DLC)|packBool(x.Cache.SCC)|packBool(x.Cache.SC0)|packBool(x.Cache.SC1)|packBool(x.Cache.NT)|packBool(x.Cache.NV)|x.Cache.TH.pack()|x.Cache.Scope.pack()|packBool(x.LDS) != 0 {
+				if m := uint64(x.Offset); m != 0 {
+					bits = d.Modifier(bits, 0, m)
+				}
+				if m := packBool(x.ScaleOffset); m != 0 {
+					bits = d.Modifier(bits, 1, m)
+				}
+				if m := packBool(x.Cache.GLC); m != 0 {
+					bits = d.Modifier(bits, 2, m)
+				}
+				if m := packBool(x.Cache.SLC); m != 0 {
+					bits = d.Modifier(bits, 3, m)
+				}
+				if m := packBool(x.Cache.DLC); m != 0 {
+					bits = d.Modifier(bits, 4, m)
+				}
+				if m := packBool(x.Cache.SCC); m != 0 {
+					bits = d.Modifier(bits, 5, m)
+				}
+				if m := packBool(x.Cache.SC0); m != 0 {
+					bits = d.Modifier(bits, 6, m)
+				}
+				if m := packBool(x.Cache.SC1); m != 0 {
+					bits = d.Modifier(bits, 7, m)
+				}
+				if m := packBool(x.Cache.NT); m != 0 {
+					bits = d.Modifier(bits, 8, m)
+				}
+				if m := packBool(x.Cache.NV); m != 0 {
+					bits = d.Modifier(bits, 9, m)
+				}
+				if m := x.Cache.TH.pack(); m != 0 {
+					bits = d.Modifier(bits, 10, m)
+				}
+				if m := x.Cache.Scope.pack(); m != 0 {
+					bits = d.Modifier(bits, 11, m)
+				}
+				if m := packBool(x.LDS); m != 0 {
+					bits = d.Modifier(bits, 12, m)
+				}
+			}
+			if d.Done() || d.Settles(bits, validate) {
+				return d.Raw(bits), nil
+			}
+		}
 		return encodeFLAT(t, &x, validate)
 	case MIMG:
 		return encodeMIMG(t, &x, validate)

@@ -45,6 +45,12 @@ func encodeUnplanned(t isa.Target, x Instruction) (engine.Raw, *engine.Error) {
 		return encodeVOP3P(t, &x, false)
 	case DS:
 		return encodeDS(t, &x, false)
+	case FLAT:
+		return encodeFLAT(t, &x, false)
+	case MUBUF:
+		return encodeMUBUF(t, &x, false)
+	case VOPD:
+		return encodeVOPD(t, &x, false)
 	}
 	return encodeRare(t, x, false)
 }

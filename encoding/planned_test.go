@@ -46,7 +46,7 @@ func disturbed(x encoding.Instruction, random *rand.Rand) encoding.Instruction {
 }
 
 func TestPlansAgreeWithTheGeneralWay(t *testing.T) {
-	for _, target := range []isa.Target{isa.GFX600, isa.GFX801, isa.GFX803, isa.GFX90A, isa.GFX950, isa.GFX1030, isa.GFX1100, isa.GFX1250} {
+	for _, target := range []isa.Target{isa.GFX600, isa.GFX801, isa.GFX803, isa.GFX90A, isa.GFX950, isa.GFX1030, isa.GFX1100, isa.GFX1201, isa.GFX1250} {
 		generator, err := fuzz.New(target, fuzz.Filter{})
 		if err != nil {
 			t.Fatal(err)

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 )
 
@@ -11,6 +12,7 @@ type literalWriter struct {
 	arrays map[string]*array
 	order  []string
 	lists  numbering
+	within []string // the arrays whose elements are being written
 }
 
 type array struct {
@@ -44,7 +46,13 @@ func (w *literalWriter) text(v reflect.Value) string {
 	var parts []string
 	switch v.Kind() {
 	case reflect.Pointer:
+		// An array may not point into itself, so each link of a chain has its own.
 		name := arrayName(v.Type().Elem())
+		for slices.Contains(w.within, name) {
+			name += "Next"
+		}
+		w.within = append(w.within, name)
+		defer func() { w.within = w.within[:len(w.within)-1] }()
 		return fmt.Sprintf("&%s[%d]", name, w.place(name, v.Type().Elem().String(), w.text(v.Elem())))
 	case reflect.Slice:
 		return w.list(v.Type().String() + w.elements(v))

@@ -330,6 +330,9 @@ func (m *model) addForms(forms []*form, where spec.Variants) {
 		if slices.ContainsFunc(forms[:i], f.resembles) {
 			f.shape.Traits |= layout.Loose
 		}
+		if slices.ContainsFunc(forms[:i], f.mayFit) {
+			f.shape.Traits |= layout.Ambiguous
+		}
 		for j, part := range f.parts {
 			op := &m.ops[part.op]
 			op.class, op.where = op.class|part.class, op.where.Or(where)

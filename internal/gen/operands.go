@@ -33,7 +33,7 @@ func registerType(text string) (typ layout.Type, regs int, ok bool) {
 }
 
 var operandWords = newVocabulary(`r w rw returns legal illegal neg abs sext mods sel selhi neghi whole mixed align bus
-	optional open close nocomma size gap anysext nolit widths const spelt shift opposite acc scalar enable off orvcc omit short unused unusedmods
+	optional open close nocomma size gap anysext nolit widths least more const spelt shift opposite acc scalar enable off orvcc omit short unused unusedmods
 	unusedneg unusedabs unusedsext unusedsel unusedselhi unusedneghi unusedacc fold ` + strings.Join(layout.PartNames[1:], " ") + " " + strings.Join(classNames[:], " "))
 
 var operandFlags = [...]struct {
@@ -210,13 +210,15 @@ func (r *resolver) placeInField(o *layout.Operand, bits string, own, fromRow opt
 	o.Field = r.fields(bits)[0]
 	r.claim(o.Field)
 	o.Shift = uint8(r.number(cmp.Or(opts.get("shift"), "0")))
+	o.Span, o.Turn = uint16(o.Field.Max()<<o.Shift), (o.Field.Pos-o.Shift)%64
 	for _, b := range [...]struct {
 		name string
 		bit  *layout.Bit
 	}{{"scalar", &o.Scalar}, {"enable", &o.Enable}, {"opposite", &o.Opposite}} {
 		if text, ok := opts.value(b.name); ok {
-			*b.bit = r.bit(text)
-			r.claim(b.bit.Field())
+			if *b.bit = r.bit(text); b.bit != &o.Opposite { // that one belongs to an earlier operand
+				r.claim(b.bit.Field())
+			}
 		}
 	}
 	if text, ok := opts.value("off"); ok {
@@ -224,6 +226,10 @@ func (r *resolver) placeInField(o *layout.Operand, bits string, own, fromRow opt
 	}
 	if name, ok := opts.value("size"); ok {
 		o.Sizer = layout.Hook(r.hooks.of("size" + name))
+	}
+	if least, more := opts.get("least"), opts.all("more"); least != "" || more != nil {
+		o.Sizer = layout.Hook(r.hooks.of("sizeCounted"))
+		r.counted = append(r.counted, counted{o, cmp.Or(least, strconv.Itoa(int(o.Regs))), more})
 	}
 	if name, ok := opts.value("widths"); ok {
 		o.Widths = layout.Hook(r.hooks.of("widths" + name))
@@ -261,7 +267,50 @@ func (r *resolver) placeInField(o *layout.Operand, bits string, own, fromRow opt
 	if o.IsDynamic() {
 		r.shape.Traits |= layout.Dynamic
 	}
-	if o.Sizer != 0 || o.Enable != 0 || o.Acc != 0 && takes&^vector != 0 {
+	if o.Sizer != 0 || o.Enable != 0 {
 		r.shape.Traits |= layout.Loose
 	}
+	if o.Acc != 0 && takes&^vector != 0 || o.Is(layout.OrVCC) || o.Widths != 0 {
+		r.shape.Traits |= layout.Loose | layout.Ambiguous
+	}
+}
+
+// counted is an operand with the options least and more, which wait for the modifiers.
+type counted struct {
+	operand *layout.Operand
+	least   string
+	more    []string
+}
+
+func (r *resolver) addSizings() {
+	for _, c := range r.counted {
+		sizing := layout.Sizing{Least: uint8(r.number(c.least))}
+		for _, name := range c.more {
+			if name == "off" {
+				sizing.More = append(sizing.More, r.isOff())
+			} else if i := slices.IndexFunc(r.modifiers, func(m *layout.Modifier) bool { return m.Name == name }); i >= 0 {
+				sizing.More = append(sizing.More, r.condition(r.modifiers[i].Parts[0], 1))
+			} else if !r.known[name] {
+				r.fail("%s: unknown modifier %s", c.operand.Name, name)
+			}
+		}
+		c.operand.Sizing = internByText(r.sizings, sizing)
+	}
+}
+
+// isOff returns the condition that the operand which can be off is off. It always holds if there is none.
+func (r *resolver) isOff() layout.Condition {
+	for _, o := range r.operands {
+		if o.Is(layout.HasOff) {
+			return r.condition(o.Field, o.Off)
+		}
+	}
+	return layout.Condition{}
+}
+
+func (r *resolver) condition(f layout.Field, v uint8) layout.Condition {
+	if f.Pos >= 64 {
+		r.fail("only the first 64 bits can decide a width")
+	}
+	return layout.Condition{Mask: f.Max() << f.Pos, Value: uint64(v) << f.Pos}
 }

@@ -14,6 +14,8 @@ type pools struct {
 	modifierPool map[layout.Modifier]*layout.Modifier
 	hookLists    map[layout.Hooks]*layout.Hooks
 	shapes       map[string]*layout.Shape
+	frames       map[string]*layout.Frame
+	sizings      map[string]*layout.Sizing
 	plans        map[layout.Plan]*layout.Plan
 	verdicts     map[layout.Verdicts]*layout.Verdicts
 
@@ -33,7 +35,8 @@ type familyOn struct {
 func newPools() pools {
 	return pools{
 		map[layout.CodeSet]*layout.CodeSet{}, map[layout.Operand]*layout.Operand{}, map[layout.Modifier]*layout.Modifier{},
-		map[layout.Hooks]*layout.Hooks{}, map[string]*layout.Shape{}, map[layout.Plan]*layout.Plan{},
+		map[layout.Hooks]*layout.Hooks{}, map[string]*layout.Shape{}, map[string]*layout.Frame{}, map[string]*layout.Sizing{},
+		map[layout.Plan]*layout.Plan{},
 		map[layout.Verdicts]*layout.Verdicts{},
 		map[fieldQuery]*layout.CodeSet{}, map[checkQuery]*layout.CodeSet{}, map[kindQuery]kindFacts{}, map[familyOn]bool{},
 		map[*layout.Shape]*layout.Screen{},
@@ -48,10 +51,17 @@ func intern[T comparable](pool map[T]*T, v T) *T {
 	return pool[v]
 }
 
-func (p *pools) shape(s layout.Shape) *layout.Shape {
-	key := fmt.Sprint(s) // the pointers in it print as addresses
-	if p.shapes[key] == nil {
-		p.shapes[key] = &s
+// internByText is intern for a type that has slices. The pointers in it print as addresses.
+func internByText[T any](pool map[string]*T, v T) *T {
+	key := fmt.Sprint(v)
+	if pool[key] == nil {
+		kept := v
+		pool[key] = &kept
 	}
-	return p.shapes[key]
+	return pool[key]
+}
+
+func (p *pools) shape(s layout.Shape) *layout.Shape {
+	s.Frame = internByText(p.frames, *s.Frame)
+	return internByText(p.shapes, s)
 }

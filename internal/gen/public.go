@@ -59,9 +59,16 @@ func (m *model) describe(where spec.Variants) string {
 	return strings.Join(ranges, ", ")
 }
 
-// plannedFamilies are the commonest. Their shapes have plans where they can, and they are few enough for the
-// compiler to make their type switch a jump table.
-var plannedFamilies = strings.Fields("SOP1 SOP2 SOPC SOPK SOPP SMEM VOP1 VOP2 VOPC VOP3 VOP3B VOP3P DS")
+// The shapes of these families have plans where they can. The commonest are few enough for the compiler to make their
+// type switch a jump table.
+var (
+	commonFamilies = strings.Fields("SOP1 SOP2 SOPC SOPK SOPP SMEM VOP1 VOP2 VOPC VOP3 VOP3B VOP3P DS")
+	casedFamilies  = strings.Fields("FLAT MUBUF VOPD")
+)
+
+func isPlanned(family string) bool {
+	return slices.Contains(commonFamilies, family) || slices.Contains(casedFamilies, family)
+}
 
 // writeStructs writes the families' structs, and the glue that hands their fields to the engine.
 func (m *model) writeStructs(out output) {
@@ -79,17 +86,20 @@ func (m *model) writeStructs(out output) {
 		writeStruct(structs, family, ops)
 		writeGlue(glue, family, ops)
 		writeUnmarshal(marshal, family)
-		if slices.Contains(plannedFamilies, family.Name) {
-			writePlanned(&encodeCommon, family)
-		} else {
+		switch {
+		case slices.Contains(commonFamilies, family.Name):
+			writePlanned(&encodeCommon, family, ops)
+		case slices.Contains(casedFamilies, family.Name):
+			writePlanned(&encodeRare, family, ops)
+		default:
 			fmt.Fprintf(&encodeRare, "case %s:\nreturn encode%[1]s(t, &x, validate)\n", family.Name)
 		}
 		fmt.Fprintf(&decode, "case table.Family%s:\nreturn decode%[1]s(r)\n", family.Name)
 	}
 	glue.printf("func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engine.Error) {")
-	glue.printf("switch x := x.(type) {\n%s}\nreturn encodeRare(t, x, validate)\n}\n", &encodeCommon)
+	glue.printf("var d engine.Draft\nswitch x := x.(type) {\n%s}\nreturn encodeRare(t, x, validate)\n}\n", &encodeCommon)
 	glue.printf("func encodeRare(t isa.Target, x Instruction, validate bool) (engine.Raw, *engine.Error) {")
-	glue.printf("switch x := x.(type) {\n%s}\nreturn engine.Raw{}, engine.NotAStruct(t)\n}\n", &encodeRare)
+	glue.printf("var d engine.Draft\nswitch x := x.(type) {\n%s}\nreturn engine.Raw{}, engine.NotAStruct(t)\n}\n", &encodeRare)
 	glue.printf("func decodeStruct(r engine.Raw) Instruction {\nswitch engine.FamilyOf(r) {\n%s}\nreturn nil\n}", &decode)
 }
 
@@ -156,27 +166,44 @@ func conversionOf(field spec.StructField) [2]string {
 }
 
 // writePlanned writes a family's case of the type switch: a step of its plan for each field, and else the general way.
-func writePlanned(w *strings.Builder, family *spec.Family) {
-	fmt.Fprintf(w, "case %s:\nif plan, d := engine.Begin(t, table.Family%[1]s, x.Op); plan != nil && (*engine.Spare)(&x.Spare).IsZero() {\n", family.Name)
+func writePlanned(w *strings.Builder, family *spec.Family, ops []string) {
+	both := "x.Op, 0"
+	if len(ops) == 2 {
+		both = "x.OpX, x.OpY"
+	}
+	fmt.Fprintf(w, "case %s:\nif !(*engine.Spare)(&x.Spare).IsZero() {\nreturn encode%[1]s(t, &x, validate)\n}\n", family.Name)
+	if begin := fmt.Sprintf("plan, bits := d.Begin(t, table.Family%s, %s); plan != nil", family.Name, both); slices.Contains(casedFamilies, family.Name) {
+		fmt.Fprintf(w, "for %s; plan, bits = d.Next() {\n", begin)
+	} else {
+		fmt.Fprintf(w, "if %s {\n", begin)
+	}
 	for i, field := range slots(family, true) {
-		fmt.Fprintf(w, "if s, v := &plan.Slots[%d], value.Value(x.%s.Value); s.Holds(v) { d.Bits |= s.Place(v) } else { d = d.Operand(s, v) }\n", i, field.Name)
+		fmt.Fprintf(w, "if o, v := plan.Slots[%d], value.Value(x.%s.Value); o.Holds(v) { bits |= o.Put(v) } else { bits = d.Operand(bits, o, v) }\n", i, field.Name)
 	}
-	for i, field := range slots(family, false) {
-		fmt.Fprintf(w, "if m := "+conversionOf(field)[0]+"; m != 0 { d = d.Modifier(%d, m) }\n", "x."+field.Name, i)
+	var packed []string
+	for _, field := range slots(family, false) {
+		packed = append(packed, fmt.Sprintf(conversionOf(field)[0], "x."+field.Name))
 	}
-	fmt.Fprintf(w, "if d.Done() { return d.Raw(), nil }\n}\nreturn encode%s(t, &x, validate)\n", family.Name)
+	if len(packed) > 0 {
+		fmt.Fprintf(w, "if %s != 0 {\n", strings.Join(packed, "|"))
+		for i, m := range packed {
+			fmt.Fprintf(w, "if m := %s; m != 0 { bits = d.Modifier(bits, %d, m) }\n", m, i)
+		}
+		w.WriteString("}\n")
+	}
+	fmt.Fprintf(w, "if d.Done() || d.Settles(bits, validate) { return d.Raw(bits), nil }\n}\nreturn encode%s(t, &x, validate)\n", family.Name)
 }
 
 func writeGlue(f *file, family *spec.Family, ops []string) {
-	var operands, modifiers, assignments []string
+	var operands, modifiers, setOperands, setModifiers []string
 	for i, field := range slots(family, true) {
 		operands = append(operands, fmt.Sprintf("value.Value(x.%s.Value)", field.Name))
-		assignments = append(assignments, fmt.Sprintf("x.%s = public(operands[%d])", field.Name, i))
+		setOperands = append(setOperands, fmt.Sprintf("x.%s = public(operands[%d])", field.Name, i))
 	}
 	for i, field := range slots(family, false) {
 		conversion := conversionOf(field)
 		modifiers = append(modifiers, fmt.Sprintf(conversion[0], "x."+field.Name))
-		assignments = append(assignments, fmt.Sprintf("x.%s = "+conversion[1], field.Name, fmt.Sprintf("modifiers[%d]", i)))
+		setModifiers = append(setModifiers, fmt.Sprintf("x.%s = "+conversion[1], field.Name, fmt.Sprintf("modifiers[%d]", i)))
 	}
 	second, opFields := "0", "x.Op = r.Op()"
 	if len(ops) == 2 {
@@ -201,14 +228,16 @@ func writeGlue(f *file, family *spec.Family, ops []string) {
 
 	f.printf("func decode%s(r engine.Raw) Instruction {\nvar x %[1]s", family.Name)
 	f.printf("%s", opFields)
-	if slices.Contains(plannedFamilies, family.Name) && len(operands) > 0 {
-		f.printf("if plan, bits := engine.PlanToUnpack(r); plan != nil {")
+	f.printf("var modifiers [%d]uint64", len(modifiers))
+	general := fmt.Sprintf("var operands [%d]value.Value\nx.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))\n%s", len(operands), strings.Join(setOperands, "\n"))
+	if isPlanned(family.Name) {
+		f.printf("if plan, %s, bare := engine.PlanToUnpack(r); plan != nil {", [...]string{"_", "changes"}[min(len(operands), 1)])
 		for i, field := range slots(family, true) {
-			f.printf("if v, ok := plan.Slots[%d].Usual(bits); ok { x.%s = public(v) } else { x.%[2]s = public(engine.Unusual(r, &plan.Slots[%[1]d])) }", i, field.Name)
+			f.printf("if v, ok := plan.Slots[%d].Get(changes); ok { x.%s = public(v) } else { x.%[2]s = public(engine.Unusual(r, plan.Slots[%[1]d])) }", i, field.Name)
 		}
-		f.printf("return x\n}")
+		f.printf("if bare { return x }\nengine.UnpackModifiers(r, modifiers[:])\n} else {\n%s\n}", general)
+	} else {
+		f.printf("%s", general)
 	}
-	f.printf("var operands [%d]value.Value\nvar modifiers [%d]uint64", len(operands), len(modifiers))
-	f.printf("x.Spare = Spare(engine.Unpack(r, operands[:], modifiers[:]))")
-	f.printf("%s\nreturn x\n}\n", strings.Join(assignments, "\n"))
+	f.printf("%s\nreturn x\n}\n", strings.Join(setModifiers, "\n"))
 }

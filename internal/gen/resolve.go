@@ -39,6 +39,13 @@ type formPart struct {
 // resembles reports whether one struct might fit both forms.
 func (f *form) resembles(g *form) bool { return f.shape.Family == g.shape.Family }
 
+// mayFit reports whether a struct of f's could have nothing that g lacks.
+func (f *form) mayFit(g *form) bool {
+	return f.resembles(g) && !slices.ContainsFunc(f.shape.Operands, func(o *layout.Operand) bool {
+		return o.Place == layout.InField && o.Sizer == 0 && o.Enable == 0 && !o.Is(layout.HasOff) && g.shape.Operand>>o.Slot&1 == 0
+	})
+}
+
 // rowOperand is an operand as its row gives it.
 type rowOperand struct {
 	role, name, typ string // in a VOPD the role is the name with x or y
@@ -62,6 +69,7 @@ type resolver struct {
 
 	operands  []*layout.Operand
 	modifiers []*layout.Modifier
+	counted   []counted
 	listBits  map[string][]layout.Field // the sources' bits of each list such as neg
 
 	template, fixed, claimed layout.Bits
@@ -78,6 +86,7 @@ type unusedField struct {
 // resolve returns the form, or nil if the layout does not serve the rows.
 func (m *model) resolve(v spec.Variant, offer service, rows []rowAt) (*form, error) {
 	r := &resolver{model: m, variant: v, cpu: m.cpu(v), tags: []string{offer.group}, listBits: map[string][]layout.Field{}}
+	r.shape.Frame = new(layout.Frame)
 	family := slices.IndexFunc(m.spec.Families, func(f spec.Family) bool { return f.Name == offer.layout.Family })
 	if family < 0 {
 		r.fail("no family is named %s", offer.layout.Family)
@@ -94,6 +103,7 @@ func (m *model) resolve(v spec.Variant, offer service, rows []rowAt) (*form, err
 	r.placeOpcodes(rows)
 	r.placeOperands()
 	r.placeModifiers()
+	r.addSizings()
 	r.addImplicit()
 	r.addHooks()
 	r.finish()
@@ -309,7 +319,7 @@ func (r *resolver) put(fields []layout.Field, v uint32) {
 func (r *resolver) claim(fields ...layout.Field) {
 	for _, f := range fields {
 		if r.claimed.Get(f)|r.fixed.Get(f) != 0 {
-			r.shape.Traits |= layout.Shared | layout.Loose
+			r.shape.Traits |= layout.Shared | layout.Loose | layout.Ambiguous
 			r.overlaps.Cover(f)
 		}
 		r.claimed.Cover(f)

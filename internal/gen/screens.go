@@ -70,6 +70,8 @@ func dynamicChecks(s *layout.Shape, cpu *arch.CPU) (checks []layout.Check, ok bo
 	}
 	for _, o := range s.Operands {
 		switch m := o.Number; {
+		case o.Sizer != 0 && o.Sizing == nil:
+			return nil, false
 		case o.IsDynamic():
 			checks = append(checks, alwaysValid(o))
 		case m == nil || !m.Is(layout.Checked):
@@ -85,8 +87,8 @@ func dynamicChecks(s *layout.Shape, cpu *arch.CPU) (checks []layout.Check, ok bo
 // alwaysValid returns the values of an operand's field that decode whatever the other fields make of them.
 func alwaysValid(o *layout.Operand) layout.Check {
 	widest := uint32(o.Regs)
-	if o.Sizer != 0 {
-		widest = max(widest, 16) // the addresses of an image
+	if o.Sizing != nil {
+		widest = uint32(int(o.Sizing.Least) + min(len(o.Sizing.More), 2))
 	}
 	check := layout.Check{Values: new(layout.CodeSet), Field: o.Field}
 	for v := range uint32(o.Field.Max()) + 1 {
@@ -101,7 +103,7 @@ func alwaysValid(o *layout.Operand) layout.Check {
 			case code >= layout.NumCodes || !o.Codes.Has(code):
 				valid = false
 			case code >= layout.CodeVGPR:
-				valid = valid && code+widest <= layout.NumCodes && (widest == 1 || code%2 == 0 || !o.Is(layout.Aligned))
+				valid = valid && fitsTuple(o, code, widest)
 			}
 		}
 		if valid {

@@ -14,69 +14,24 @@ import (
 func (r *resolver) addShortcuts() {
 	s := &r.shape
 	s.BusTaken = min(s.BusCode, 1)
+	remarks, allQuiet := r.modifierRemarks()
+	s.Remarks = remarks
 	for _, o := range r.operands {
-		o.Simple, o.Text = r.simpleCodes(o), textProbe(o)
+		var quiet bool
+		if o.Remarks, quiet = r.operandRemarks(o); quiet {
+			o.Simple, o.Text = r.simpleCodes(o), textProbe(o)
+		} else {
+			o.Simple, allQuiet = intern(r.codeSets, layout.CodeSet{}), false
+		}
+		o.Usual, s.Remarks = usualContent(o), s.Remarks|o.Remarks
 		if o.Is(layout.OnBus) && (o.Place == layout.ImplicitMask || o.Is(layout.HasOff|layout.Optional|layout.Omitted)) {
 			s.BusTaken++
 		}
 	}
-	if remarks, quiet := r.remarks(); quiet {
-		s.Remarks, s.Traits = remarks, s.Traits|layout.Quiet
+	if allQuiet {
+		s.Traits |= layout.Quiet
 	}
-	s.Plan = r.plan()
-}
-
-func (r *resolver) plan() *layout.Plan {
-	s := &r.shape
-	plan := layout.Plan{Room: s.Bus - s.BusTaken, Bare: s.Is(layout.Quiet)}
-	if s.Size > 8 || s.Constant != 0 || s.Is(layout.Shared|layout.Dynamic|layout.Sized|layout.Ruled) || s.BusTaken > s.Bus ||
-		!slices.Contains(plannedFamilies, r.family.Name) || slices.ContainsFunc(r.modifiers, r.needsValue) {
-		return nil
-	}
-	for _, o := range r.operands {
-		switch {
-		case o.Place == layout.ImplicitMask:
-			continue
-		case o.Number != nil && !r.needsValue(o.Number):
-			plan.Bare = false
-			continue
-		case !o.Simple.Has(0) && !o.Simple.Has(layout.CodeVGPR) || o.Is(layout.HasOff) || int(o.Slot) >= len(plan.Slots):
-			return nil
-		}
-		slot, first := usualContent(o)
-		slot.Operand = intern(r.operandPool, *o)
-		plan.Slots[o.Slot] = slot
-		plan.Bits |= uint64(first-uint32(o.Base)) << o.Field.Pos
-		if first == 0 && o.Is(layout.OnBus) {
-			if plan.Room == 0 {
-				return nil
-			}
-			plan.Room--
-		}
-	}
-	return intern(r.plans, plan)
-}
-
-// needsValue reports whether a modifier that a struct leaves zero is other than legal and as the template has it.
-func (r *resolver) needsValue(m *layout.Modifier) bool {
-	n := m.Number(m.Default)
-	return m.Slot != layout.NoSlot && !r.packsToZero(m) || m.Is(layout.NoDefault) || m.Get(&r.template) != m.Default ||
-		m.Is(layout.Bounded) && (n < int64(m.Min) || n > int64(m.Max)) || m.Is(layout.Restricted) && m.Kind.Legal(r.cpu, m.Default) != ""
-}
-
-// usualContent returns an operand's slot, and the code of register 0 of its usual file.
-func usualContent(o *layout.Operand) (slot layout.Slot, first uint32) {
-	kind := value.SGPR
-	if o.Simple.Has(layout.CodeVGPR) {
-		kind, first = value.VGPR, layout.CodeVGPR
-	}
-	slot = layout.Slot{Tag: value.Reg(kind, 0, int(o.Regs)).Tag(), Mask: uint16(o.Field.Max() << o.Shift), Pos: (o.Field.Pos - o.Shift) % 64}
-	if o.Field.Pos < o.Shift { // no factor moves a number down
-		return slot, first
-	}
-	slot.Factor = 1 << slot.Pos
-	slot.Numbers = uint8(freeBits(uint64(layout.CodeZero+first/2-1), func(n uint32) bool { return o.Simple.Has(first + n) }))
-	return slot, first
+	s.Plan = r.planCases()
 }
 
 func (r *resolver) simpleCodes(o *layout.Operand) *layout.CodeSet {
@@ -108,17 +63,21 @@ func (r *resolver) usualCodes(withVGPRs bool) (usual layout.CodeSet) {
 	return usual
 }
 
-// remarks returns the bits of all modifiers, and whether the shape is Quiet.
-func (r *resolver) remarks() (uint64, bool) {
+// operandRemarks returns the bits of an operand's modifiers, and whether they are among the first 64 and start out as none.
+func (r *resolver) operandRemarks(o *layout.Operand) (uint64, bool) {
 	var bits layout.Bits
-	for _, o := range r.operands {
-		for _, b := range [...]layout.Bit{o.Neg, o.Abs, o.Sext, o.Sel, o.SelHi, o.NegHi, o.Acc} {
-			if r.template.Has(b) != (b != 0 && b == o.SelHi && !o.Is(layout.Mixed)) {
-				return 0, false
-			}
-			bits.Cover(b.Field())
+	for _, b := range [...]layout.Bit{o.Neg, o.Abs, o.Sext, o.Sel, o.SelHi, o.NegHi, o.Acc} {
+		if r.template.Has(b) != (b != 0 && b == o.SelHi && !o.Is(layout.Mixed)) {
+			return 0, false
 		}
+		bits.Cover(b.Field())
 	}
+	return bits[0], bits[1]|bits[2] == 0
+}
+
+// modifierRemarks is the same for the shape's own modifiers.
+func (r *resolver) modifierRemarks() (uint64, bool) {
+	var bits layout.Bits
 	for _, m := range r.modifiers {
 		if m.Is(layout.Always|layout.Required|layout.NoDefault) || m.Get(&r.template) != m.Default || !r.packsToZero(m) {
 			return 0, false

@@ -94,16 +94,13 @@ func (m *model) writeNames(f *file, w *literalWriter) {
 	})
 	mnemonics, meanings, hash := []string{"{}"}, []string{}, make([]uint16, layout.HashSize)
 	for i, name := range m.mnemonics.names {
-		mnemonic := layout.Mnemonic{Text: name, First: uint16(len(meanings))}
-		if layout.HasWords(name) {
-			mnemonic.Words[0], mnemonic.Words[1], mnemonic.Words[2] = layout.WordsOf(name)
-		}
+		mnemonic := layout.Mnemonic{Text: name, Words: layout.WordsOf(name), First: uint16(len(meanings))}
 		for ; len(keys) > 0 && keys[0].name == name; keys = keys[1:] {
 			meanings = append(meanings, w.text(reflect.ValueOf(layout.Meaning{Sets: m.setBits(m.names[keys[0]]), Op: keys[0].op, Suffixes: keys[0].suffixes})))
 		}
 		mnemonic.Last = uint16(len(meanings))
 		mnemonics = append(mnemonics, w.text(reflect.ValueOf(mnemonic)))
-		slot := layout.Hash(name)
+		slot := layout.Hash(mnemonic.Words[0], mnemonic.Words[1], mnemonic.Words[2])
 		for hash[slot] != 0 {
 			slot = (slot + 1) % layout.HashSize
 		}

@@ -90,7 +90,7 @@ func parseLines(lines []parsedLine, cache *instructionCache, parser *engine.File
 			continue
 		}
 		start := s.Start()
-		if meanings, _ := table.FindExactly(s.Ident()); meanings == nil { // its error would look for similar names
+		if meanings, _ := table.Find(s.Ident()); meanings == nil { // its error would look for similar names
 			continue
 		}
 		line := s.Text[start:]

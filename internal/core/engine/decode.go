@@ -194,7 +194,7 @@ func diagnose(t arch.Target, set *layout.Set, bits layout.Bits, n int) *Error {
 	}
 	err.Err, err.Reason = ErrInvalid, fmt.Sprintf("no instruction starts with the word %#08x", uint32(bits[0]))
 	known := &sizeMasks[min(n, MaxSize)/4]
-	progress, blamed := 0, uint8(0)
+	progress, blamed, fewest := 0, uint8(0), 0
 	for i := firstCandidate(set, uint32(bits[0])); i != 0; i = table.Entry(i).Next {
 		x := inst{target: t, cpu: t.CPU()}
 		x.start(i)
@@ -213,8 +213,10 @@ func diagnose(t arch.Target, set *layout.Set, bits layout.Bits, n int) *Error {
 			return err
 		}
 		// A longer form that the bits select explains more than the short one, which only lacks the selecting code.
-		if why != "" && (reached > progress || reached == progress && reached > 1 && s.Size > blamed) {
-			err, progress, blamed = x.fault(why, ErrInvalid), reached, s.Size
+		// Of those that the bits do not select, the nearest does.
+		distance := wrong.Count()
+		if why != "" && (reached > progress || reached == progress && (reached > 1 && s.Size > blamed || distance > 0 && distance < fewest)) {
+			err, progress, blamed, fewest = x.fault(why, ErrInvalid), reached, s.Size, distance
 		}
 	}
 	return err

@@ -236,34 +236,44 @@ func unpacked(cpu *arch.CPU, m *layout.Modifier, packed uint64) (uint32, string)
 }
 
 // packed returns a modifier or immediate as a struct holds it.
-func (x *inst) packed(m *layout.Modifier) uint64 {
-	v := m.Get(&x.bits)
+func packed(cpu *arch.CPU, m *layout.Modifier, v uint32) uint64 {
 	switch {
 	case m.Kind != 0:
-		return m.Kind.Decode(x.cpu, v)
+		return m.Kind.Decode(cpu, v)
 	case m.Is(layout.Inverted):
 		v ^= m.Default
 	}
 	return uint64(m.Number(v) << (m.Scale & 63))
 }
 
-func (x *inst) getFields(operands []value.Value, modifiers []uint64) {
-	quiet := x.isQuiet()
+// getFields fills in the fields of x's struct, and reports whether an absent operand has bits that are not zero.
+func (x *inst) getFields(operands []value.Value, modifiers []uint64) (stray bool) {
+	changed := x.bits[0] ^ x.entry().Bits
 	for _, o := range x.shape.Operands {
-		if code := o.FieldCode(&x.bits); o.IsNumbered(code) && quiet {
+		if code := o.FieldCode(&x.bits); o.IsNumbered(code) && changed&o.Remarks == 0 {
 			operands[o.Slot] = value.FromCode(code, o.Regs)
 		} else if o.Place <= layout.InLiteral {
-			operands[o.Slot] = x.value(o)
-		} else if m := o.Number; m != nil && m.Slot != layout.NoSlot {
-			modifiers[m.Slot] = x.packed(m)
+			v := x.value(o)
+			operands[o.Slot] = v
+			stray = stray || v.IsZero() && (code != uint32(o.Base) && !o.Is(layout.HasOff) || changed&o.Remarks != 0)
 		}
 	}
-	if quiet {
+	getModifiers(x.cpu, x.entry(), &x.bits, modifiers)
+	return stray
+}
+
+func getModifiers(cpu *arch.CPU, e *layout.Entry, bits *layout.Bits, modifiers []uint64) {
+	for _, o := range e.Shape.Operands {
+		if o.Place == layout.Immediate && o.Number.Slot != layout.NoSlot {
+			modifiers[o.Number.Slot] = packed(cpu, o.Number, o.Number.Get(bits))
+		}
+	}
+	if isQuiet(e, bits[0]) {
 		return
 	}
-	for _, m := range x.shape.Modifiers {
-		if m.Slot != layout.NoSlot {
-			modifiers[m.Slot] = x.packed(m)
+	for _, m := range e.Shape.Modifiers {
+		if v := m.Get(bits); m.Slot != layout.NoSlot && v|m.Default|uint32(m.Kind) != 0 {
+			modifiers[m.Slot] = packed(cpu, m, v)
 		}
 	}
 }
@@ -272,9 +282,9 @@ func (x *inst) getFields(operands []value.Value, modifiers []uint64) {
 func Unpack(r Raw, operands []value.Value, modifiers []uint64) Spare {
 	var x inst
 	x.load(r)
-	x.getFields(operands, modifiers)
-	s := x.shape
-	if !s.Is(layout.Loose) && (r.lo^x.entry().Bits)&s.Ignored[0]|(r.hi^s.Template[1])&s.Ignored[1]|(uint64(r.top)^s.Template[2])&s.Ignored[2] == 0 {
+	stray, s := x.getFields(operands, modifiers), x.shape
+	if !stray && !s.Is(layout.Ambiguous) &&
+		(r.lo^x.entry().Bits)&s.Ignored[0]|(r.hi^s.Template[1])&s.Ignored[1]|(uint64(r.top)^s.Template[2])&s.Ignored[2] == 0 {
 		return Spare{}
 	}
 	var spare Spare

@@ -8,136 +8,230 @@ import (
 	"github.com/amdgpu/amdgpu/isa"
 )
 
-// Draft is an instruction that a struct's fields go into by its shape's Plan. It ends as what Encode would
-// return, and legal, or else as nothing: then Encode has to decide. It travels in registers.
+// Draft is an instruction that is being filled in by its shape's Plan, but for its first 64 bits, which the caller keeps
+// in a register. It ends as what the general way would give, and legal, or else as nothing: then that way has to decide.
 type Draft struct {
-	Bits    uint64
-	literal uint64 // with hasLiteral, if it has one
-	head    uint32 // as a Raw has it; 0 once the draft is given up
-	room    uint8  // the places left on the constant bus
+	entry *layout.Entry
+	plan  *layout.Plan
+	head  uint32 // as a Raw has it
+	last  uint32 // the literal, or the third word
+	taken uint8  // the places on the constant bus that unusual operands take
+	fault bool
+	doubt bool // it has a fault, or the plan is Strict
 }
 
-const hasLiteral = 1 << 32
-
-// Begin returns the plan for an operation in a family, or nil, and the draft to start from.
-func Begin(t isa.Target, family layout.Family, op isa.Op) (*layout.Plan, Draft) {
+// Begin returns the plan for an operation in a family, or nil, and the bits to start from. The draft must be zero.
+func (d *Draft) Begin(t isa.Target, family layout.Family, op, opY isa.Op) (*layout.Plan, uint64) {
 	set := table.SetOf(arch.Target(t))
 	if set == nil {
-		return nil, Draft{}
+		return nil, 0
 	}
-	for i, last := table.EntriesOf(set, uint16(op)); i < last; i++ {
-		if e := table.Entry(i); e.Sets&set.Bit != 0 && e.Shape.Family == family {
-			plan := e.Shape.Plan
-			if plan == nil || e.Shadowed {
+	for i := uint(table.FirstEntryOf(set, uint16(op))); i-1 < uint(len(table.Entries)-1); i++ {
+		e := (*layout.Entry)(&table.Entries[i])
+		if s := e.Shape; e.Op != uint16(op) {
+			break
+		} else if s.Family == family && s.OpY == uint16(opY) && e.Sets&set.Bit != 0 {
+			if s.Plan == nil || e.Shadowed {
 				break
 			}
-			return plan, Draft{Bits: e.Bits | plan.Bits, head: newHead(arch.Target(t), i, e.Shape.Size), room: plan.Room}
+			return s.Plan, d.start(e, s.Plan, newHead(arch.Target(t), uint16(i), s.Size))
 		}
 	}
-	return nil, Draft{}
+	return nil, 0
 }
 
+func (d *Draft) start(e *layout.Entry, plan *layout.Plan, head uint32) uint64 {
+	d.entry, d.plan, d.head, d.doubt = e, plan, head, plan.Strict
+	return e.Bits | plan.Bits
+}
+
+// Next is Begin for the shape's next case.
+func (d *Draft) Next() (*layout.Plan, uint64) {
+	plan, r := d.plan.Next, Raw{head: d.head}
+	if plan == nil {
+		return nil, 0
+	}
+	d.last, d.taken, d.fault = 0, 0, false
+	return plan, d.start(d.entry, plan, newHead(r.target(), r.index(), d.entry.Shape.Size))
+}
+
+func (d *Draft) giveUp() uint64 {
+	d.fault, d.doubt = true, true
+	return 0
+}
+
+func (d *Draft) cpu() *arch.CPU { return Raw{head: d.head}.target().CPU() }
+
 // Operand stores what is not a slot's usual content.
-func (d Draft) Operand(slot *layout.Slot, v value.Value) Draft {
-	o := slot.Operand
-	if o == nil || d.head == 0 {
-		return Draft{}
+func (d *Draft) Operand(bits uint64, o *layout.Operand, v value.Value) uint64 {
+	n, code := v.Bits(), uint32(layout.CodeLiteral)
+	switch v.Tag() {
+	case uint32(value.SGPR) | uint32(o.Regs)<<16:
+		if n < layout.CodeZero {
+			code = uint32(n)
+		}
+	case uint32(value.Int):
+		if n <= 64 && o.Const.IsWideInt() {
+			code = layout.CodeZero + uint32(n)
+		}
+	}
+	if o.Simple == nil || !o.Simple.Has(code) {
+		return d.rareOperand(bits, o, v)
+	}
+	return d.putCode(bits, o, code)
+}
+
+// putCode stores a legal code.
+func (d *Draft) putCode(bits uint64, o *layout.Operand, code uint32) uint64 {
+	// A slot whose usual content is scalar has its place on the bus already.
+	if o.Is(layout.OnBus) && (code < layout.CodeZero || code < layout.CodeVGPR && !layout.IsInline(code)) && o.Simple.Has(layout.CodeVGPR) {
+		if d.taken++; d.taken > d.plan.Room {
+			return d.giveUp()
+		}
+	}
+	if o.Field.Pos >= 64 {
+		d.last |= uint32(o.Placed(code))
+		return bits
+	}
+	return bits&^(uint64(o.Span)*o.Factor) | o.Placed(code)
+}
+
+func (d *Draft) rareOperand(bits uint64, o *layout.Operand, v value.Value) uint64 {
+	if o.Simple == nil {
+		return d.giveUp()
 	}
 	if mods := v.Mods(); mods != 0 {
 		if mods&^(o.Mods&(value.Neg|value.Abs)) != 0 {
-			return Draft{}
+			return d.giveUp()
 		}
-		d.Bits |= uint64(mods/value.Neg&1)<<(o.Neg.Field().Pos&63) | uint64(mods/value.Abs&1)<<(o.Abs.Field().Pos&63)
-		v = v.WithMods(0)
-	}
-	code := v.Code(o.Regs)
-	if !o.Simple.Has(code) {
-		if code, d = d.unnumbered(o, v); d.head == 0 || !o.Allowed().Has(code) {
-			return Draft{}
+		bits |= uint64(mods/value.Neg&1)<<(o.Neg.Field().Pos&63) | uint64(mods/value.Abs&1)<<(o.Abs.Field().Pos&63)
+		if v = v.WithMods(0); o.Holds(v) {
+			return bits | o.Put(v)
 		}
 	}
-	// A slot whose usual content is scalar has its place on the bus already.
-	if o.Is(layout.OnBus) && code < layout.CodeVGPR && !layout.IsInline(code) && value.Kind(slot.Tag) != value.SGPR {
-		if d.room == 0 {
-			return Draft{}
+	switch id := value.SpecialID(v.Bits()); {
+	case v.Kind() == value.Special:
+		code := layout.SpecialCode(d.cpu().Gen, id)
+		if code != 0 && (v.Count() == int(o.Regs) || id.IsSizeless()) && id != value.XNACKMaskLo && id != value.XNACKMaskHi && o.Allowed().Has(code) {
+			return d.putCode(bits, o, code)
 		}
-		d.room--
+	case !v.IsConst():
+		code := v.Code(o.Regs)
+		if o.Simple.Has(code) {
+			return d.putCode(bits, o, code)
+		}
+		if o.Opposite != 0 && code >= layout.CodeVGPR && o.Allowed().Has(code) && (bits>>(o.Opposite.Field().Pos&63)^uint64(code))&1 != 0 {
+			return bits | o.Placed(code&^1)
+		}
+	case !isOneForTwo(o, v):
+		if c, why := storeValue(d.cpu(), o, v); why == "" {
+			return d.putConstant(bits, o, c)
+		}
 	}
-	d.Bits = d.Bits&^(o.Field.Max()<<(o.Field.Pos&63)) | uint64(code-uint32(o.Base))>>(o.Shift&63)<<(o.Field.Pos&63)
-	return d
+	return d.giveUp()
 }
 
-// unnumbered returns the code of a constant or a special register.
-func (d Draft) unnumbered(o *layout.Operand, v value.Value) (uint32, Draft) {
-	cpu := Raw{head: d.head}.target().CPU()
-	if v.Kind() == value.Special {
-		id := value.SpecialID(v.Bits())
-		code := layout.SpecialCode(cpu.Gen, id)
-		if code == 0 || v.Count() != int(o.Regs) && !id.IsSizeless() || id == value.XNACKMaskLo || id == value.XNACKMaskHi {
-			return 0, Draft{}
-		}
-		return code, d
+func (d *Draft) putConstant(bits uint64, o *layout.Operand, c stored) uint64 {
+	if size := d.entry.Shape.Size; c.size == 4 && size <= 8 && (Raw{head: d.head}).Len() == int(size) {
+		d.last, d.head = uint32(c.literal), d.head+1<<sizeShift
+	} else if c.size != 0 {
+		return d.giveUp()
 	}
-	if !v.IsConst() || isOneForTwo(o, v) {
-		return 0, Draft{}
+	if !o.Allowed().Has(c.code) {
+		return d.giveUp()
 	}
-	c, why := storeValue(cpu, o, v)
-	if why != "" || c.size > 4 || c.size != 0 && d.literal != 0 {
-		return 0, Draft{}
-	}
-	if c.size != 0 {
-		d.literal, d.head = c.literal|hasLiteral, d.head+1<<sizeShift
-	}
-	return c.code, d
+	return d.putCode(bits, o, c.code)
 }
 
 // Modifier stores a modifier or an immediate that is not zero.
-func (d Draft) Modifier(slot uint8, packed uint64) Draft {
-	if d.head == 0 {
-		return d
+func (d *Draft) Modifier(bits uint64, slot uint8, packed uint64) uint64 {
+	if m := d.entry.Shape.ModifierIn(slot); m != nil {
+		if v, why := unpacked(d.cpu(), m, packed); why == "" {
+			return d.putModifier(bits, m, v)
+		}
 	}
-	r := Raw{head: d.head}
-	m := r.entry().Shape.ModifierIn(slot)
-	if m == nil || m.NumParts != 1 || m.Parts[0].Width == 0 || m.Opposite != 0 || m.Is(layout.Pinned|layout.Bounded|layout.Restricted) {
-		return Draft{}
-	}
-	v, why := unpacked(r.target().CPU(), m, packed)
-	if f := m.Parts[0]; why == "" && (m.Kind == 0 || m.Kind.Valid(r.target().CPU(), v)) {
-		d.Bits = d.Bits&^(f.Max()<<(f.Pos&63)) | uint64(v)<<(f.Pos&63)
-		return d
-	}
-	return Draft{}
+	return d.giveUp()
 }
 
-// Done reports whether the draft is an instruction.
-func (d Draft) Done() bool { return d.head != 0 }
+func (d *Draft) putModifier(bits uint64, m *layout.Modifier, v uint32) uint64 {
+	f := m.Parts[0]
+	if m.NumParts != 1 || f.Width == 0 || m.Opposite != 0 || m.Is(layout.Pinned) ||
+		m.Is(layout.Checked) && !m.Kind.Valid(d.cpu(), v) || m.Is(layout.Bounded|layout.Restricted) && forbidden(d.cpu(), m, v) != "" {
+		return d.giveUp()
+	}
+	if f.Pos >= 64 {
+		d.last |= v << (f.Pos & 31)
+		return bits
+	}
+	return bits&^(f.Max()<<f.Pos) | uint64(v)<<f.Pos
+}
 
-// Raw returns the instruction. Its literal is its last word.
-func (d Draft) Raw() Raw {
+// Done reports whether the draft is surely an instruction.
+func (d *Draft) Done() bool { return !d.doubt }
+
+// Settles reports whether a draft that is not Done is an instruction all the same.
+func (d *Draft) Settles(bits uint64, validate bool) bool {
+	if d.fault || !d.plan.Case.Holds(bits) {
+		return false
+	}
+	if !validate || !d.entry.Shape.Is(layout.Ruled) {
+		return true
+	}
+	var x inst
+	x.load(d.Raw(bits))
+	return x.runHooks(&x.shape.Hooks.Rules) == ""
+}
+
+// Raw returns the instruction.
+func (d *Draft) Raw(bits uint64) Raw {
 	if d.head>>sizeShift&7 == 3 {
-		return Raw{lo: d.Bits, hi: d.literal &^ hasLiteral, head: d.head}
+		return Raw{lo: bits, hi: uint64(d.last), head: d.head}
 	}
-	return Raw{lo: d.Bits | d.literal<<32, head: d.head}
+	return Raw{lo: bits | uint64(d.last)<<32, head: d.head}
 }
 
-// PlanToUnpack returns r's plan, and r's bits as its slots take them, if r's struct has nothing but operands.
-func PlanToUnpack(r Raw) (*layout.Plan, uint64) {
+// planOf returns the plan for r's case, or nil.
+func planOf(r Raw, s *layout.Shape) *layout.Plan {
+	plan := s.Plan
+	for plan != nil && r.lo&plan.Case.Mask^plan.Case.Value|r.hi&uint64(plan.Clear) != 0 {
+		plan = plan.Next
+	}
+	return plan
+}
+
+// PlanToUnpack returns the plan for r, or nil, and the bits that its slots read. If r's struct has nothing but operands,
+// it may say so with bare.
+func PlanToUnpack(r Raw) (plan *layout.Plan, changes uint64, bare bool) {
 	e := r.entry()
-	s := e.Shape
-	if s.Plan == nil || !s.Plan.Bare || s.Is(layout.Loose) || (r.lo^e.Bits)&(s.Remarks|s.Ignored[0]) != 0 {
-		return nil, 0
+	if plan = planOf(r, e.Shape); plan == nil || e.Shape.Is(layout.Ambiguous) {
+		return nil, 0, false
 	}
-	return s.Plan, r.lo ^ s.Plan.Bits
+	return plan, plan.Changes(e, r.lo), plan.Bare && (r.lo^e.Bits)&e.Shape.Remarks == 0
 }
 
-// Unusual returns what is in a slot that has no modifier, and not its usual content.
-func Unusual(r Raw, slot *layout.Slot) value.Value {
-	o := slot.Operand
-	code := o.FieldCode(&layout.Bits{r.lo})
-	if o.IsNumbered(code) {
-		return value.FromCode(code, o.Regs)
+// Unusual returns what is in a slot that does not have its usual content.
+func Unusual(r Raw, o *layout.Operand) value.Value {
+	code := o.CodeIn(r.lo)
+	if o.Field.Pos >= 64 {
+		code = o.CodeIn(r.hi)
+	}
+	if o.Remarks == 0 || (r.lo^r.entry().Bits)&o.Remarks == 0 {
+		switch {
+		case o.IsNumbered(code):
+			return value.FromCode(code, o.Regs)
+		case code-layout.CodeZero <= layout.CodeLastInt-layout.CodeZero && o.Const.IsWideInt():
+			return value.Const(value.Int, uint64(layout.InlineInt(code)))
+		case code == layout.CodeVCC || code == layout.CodeEXEC:
+			return table.SpecialAt(arch.GFX6, code).Reg(int(o.Regs))
+		}
 	}
 	var x inst
 	x.load(r)
 	return x.value(o)
+}
+
+// UnpackModifiers is Unpack for the fields that are no operands.
+func UnpackModifiers(r Raw, modifiers []uint64) {
+	e, bits := r.entry(), r.bits()
+	getModifiers(r.target().CPU(), e, &bits, modifiers)
 }

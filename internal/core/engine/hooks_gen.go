@@ -7,15 +7,11 @@ import (
 )
 
 var hookNames = [...]string{"",
-	"sizeBufferData",
-	"sizeBufferAddr",
+	"sizeCounted",
 	"checkBufferAddr64",
 	"ruleHintScope",
 	"ruleCompressedPairs",
-	"sizeFlatAddr",
 	"ruleScaleOffset",
-	"sizeScratchAddr",
-	"sizeAbsent",
 	"sizeImageData",
 	"sizeImageAddress",
 	"widthsImageAddress",
@@ -47,26 +43,18 @@ var hookNames = [...]string{"",
 func (x *inst) callSizer(hook layout.Hook, o *layout.Operand) int {
 	switch hook {
 	case 1:
-		return sizeBufferData(x, o)
-	case 2:
-		return sizeBufferAddr(x, o)
+		return sizeCounted(x, o)
 	case 6:
-		return sizeFlatAddr(x, o)
-	case 8:
-		return sizeScratchAddr(x, o)
-	case 9:
-		return sizeAbsent(x, o)
-	case 10:
 		return sizeImageData(x, o)
-	case 11:
+	case 7:
 		return sizeImageAddress(x, o)
-	case 12:
+	case 8:
 		return widthsImageAddress(x, o)
-	case 19:
+	case 15:
 		return sizeRayAddress(x, o)
-	case 22:
+	case 18:
 		return sizeMatrixA(x, o)
-	case 23:
+	case 19:
 		return sizeMatrixB(x, o)
 	}
 	return int(o.Regs)
@@ -74,53 +62,53 @@ func (x *inst) callSizer(hook layout.Hook, o *layout.Operand) int {
 
 func (x *inst) callHook(hook layout.Hook) string {
 	switch hook {
-	case 3:
+	case 2:
 		return checkBufferAddr64(x)
-	case 4:
+	case 3:
 		return ruleHintScope(x)
-	case 5:
+	case 4:
 		return ruleCompressedPairs(x)
-	case 7:
+	case 5:
 		return ruleScaleOffset(x)
-	case 13:
+	case 9:
 		return ruleImageWidths(x)
-	case 14:
+	case 10:
 		return checkAddressWords(x)
-	case 15:
+	case 11:
 		return ruleImageMultisampled(x)
-	case 16:
+	case 12:
 		return ruleImageGatherMask(x)
-	case 17:
+	case 13:
 		return checkLastAddress(x)
-	case 18:
+	case 14:
 		return ruleImageAtomicMask(x)
-	case 20:
+	case 16:
 		return ruleAddendOverlap(x)
-	case 21:
+	case 17:
 		return ruleBroadcastBlocks(x)
-	case 24:
+	case 20:
 		return ruleBarrierSource(x)
-	case 25:
+	case 21:
 		return ruleNullRegister(x)
-	case 26:
+	case 22:
 		return ruleResultOverlap(x)
-	case 27:
+	case 23:
 		return checkWideDPP(x)
-	case 28:
+	case 24:
 		return ruleUpperConstant(x)
-	case 29:
+	case 25:
 		return ruleNoInline(x)
-	case 30:
+	case 26:
 		return ruleNoVCCResult(x)
-	case 31:
+	case 27:
 		return ruleFactorOverlap(x)
-	case 32:
+	case 28:
 		return ruleWholeSources(x)
-	case 33:
+	case 29:
 		return ruleDualBanks(x)
-	case 34:
+	case 30:
 		return ruleDualOrder(x)
-	case 35:
+	case 31:
 		return ruleDualResults(x)
 	}
 	return ""

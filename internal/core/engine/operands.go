@@ -110,7 +110,7 @@ func (x *inst) halves(o *layout.Operand) value.Mods {
 
 // putSimple stores the code of an operand whose field, which is still clear, says all.
 func (x *inst) putSimple(o *layout.Operand, code uint32) {
-	x.bits[o.Field.Pos>>6] |= uint64(code-uint32(o.Base)) >> (o.Shift & 63) << (o.Field.Pos & 63)
+	x.bits[o.Field.Pos>>6] |= o.Placed(code)
 }
 
 // putNumbered stores a VGPR or an SGPR that is Simple.
@@ -243,7 +243,7 @@ func (x *inst) putCode(o *layout.Operand, code uint32, isAGPR bool) string {
 	}
 	x.bits.Set(o.Enable, true)
 	x.bits.Set(o.Scalar, !isVector)
-	if o.Opposite != 0 && !x.putBit(o.Opposite, code&1 == 0) {
+	if o.Opposite != 0 && x.bits.Has(o.Opposite) != (code&1 == 0) {
 		return "must be even if the other result is odd, and odd if it is even"
 	}
 	if isVector && o.Acc != 0 && !x.putBit(o.Acc, isAGPR) {

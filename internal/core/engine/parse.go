@@ -55,6 +55,14 @@ type attempt struct {
 
 // Parse reads one instruction. Symbols, which may be nil, gives the values of names in expressions.
 func Parse(t isa.Target, line string, symbols func(string) (int64, bool), validate bool) (Raw, *TextError) {
+	if r := parseUsual(t, line, symbols, validate); r.head != 0 {
+		return r, nil
+	}
+	return parseAny(t, line, symbols, validate)
+}
+
+// parseAny is Parse without its short way.
+func parseAny(t isa.Target, line string, symbols func(string) (int64, bool), validate bool) (Raw, *TextError) {
 	var p parser
 	return p.parse(t, line, symbols, validate)
 }
@@ -69,10 +77,12 @@ func (p *parser) parse(t isa.Target, line string, symbols func(string) (int64, b
 	if strings.HasPrefix(line, byteOrderMark) {
 		p.scanner.Pos = len(byteOrderMark)
 	}
-	name, meanings, suffix := p.readMnemonic()
+	name := p.scanner.Ident()
+	meanings, suffix := table.Find(name)
 	p.body = p.scanner.Pos
 
 	var best attempt
+	var unpaired uint16 // a pair whose second operation is another than the line's
 	furthest, partner := -1, uint16(0)
 	for _, meaning := range meanings {
 		if meaning.Sets&p.set.Bit == 0 {
@@ -84,10 +94,11 @@ func (p *parser) parse(t isa.Target, line string, symbols func(string) (int64, b
 			if e.Sets&p.set.Bit == 0 || s.Own&meaning.Suffixes == 0 || suffix != 0 && s.Takes&suffix == 0 {
 				continue
 			}
-			if s.OpY != 0 && partner == 0 {
+			if s.OpY != 0 && unpaired == 0 && partner == 0 {
 				partner = p.findPartner()
 			}
-			if s.OpY != 0 && s.OpY != partner && best.index != 0 {
+			if s.OpY != 0 && s.OpY != partner {
+				unpaired = cmp.Or(unpaired, i)
 				continue
 			}
 			for a := (attempt{index: i}); ; a.skipMasks = true {
@@ -104,29 +115,10 @@ func (p *parser) parse(t isa.Target, line string, symbols func(string) (int64, b
 			}
 		}
 	}
-	if best.index == 0 {
+	if best.index = cmp.Or(best.index, unpaired); best.index == 0 {
 		return Raw{}, p.unknownMnemonic(name, meanings, suffix)
 	}
 	return Raw{}, p.refusal(best)
-}
-
-func (p *parser) readMnemonic() (string, []layout.Meaning, layout.Suffix) {
-	s := &p.scanner
-	start := s.Pos
-	if start < len(s.Text) && s.Text[start] < 'a' {
-		start = s.Start()
-	}
-	// Looking for a blank is faster than looking for the end of an identifier, and what the table has is one.
-	if n := strings.IndexByte(s.Text[start:], ' '); n > 0 {
-		name := s.Text[start : start+n]
-		if meanings, suffix := table.FindExactly(name); meanings != nil {
-			s.Pos += n
-			return name, meanings, suffix
-		}
-	}
-	name := s.Ident()
-	meanings, suffix := table.Find(name)
-	return name, meanings, suffix
 }
 
 const byteOrderMark = "\ufeff"
@@ -191,7 +183,7 @@ func (p *parser) read(a attempt) string {
 	p.scanner.Pos, p.skipMasks, p.seen, p.halves, p.wholes, p.scopes = p.body, a.skipMasks, 0, 0, 0, 0
 	p.hole.Size, p.mixedFloats = 0, 0
 	operands := p.shape.Operands
-	for i := p.readUsual(0); i < len(operands); i = p.readUsual(i + 1) {
+	for i := 0; i < len(operands); i++ {
 		o := operands[i]
 		p.starts[i] = int32(p.scanner.Start())
 		before := p.scanner.Pos
@@ -216,10 +208,13 @@ func (p *parser) read(a attempt) string {
 	if p.scanner.Pos == len(p.scanner.Text) && p.wholes|p.mixedFloats == 0 && p.needsNoFinish() {
 		return ""
 	}
-	if why := p.readModifiers(); why != "" {
+	why := p.readModifiers()
+	if why != "" {
 		return why
 	}
-	why := cmp.Or(p.checkHalves(), p.checkMixedFloats())
+	if p.wholes|p.mixedFloats != 0 {
+		why = cmp.Or(p.checkHalves(), p.checkMixedFloats())
+	}
 	if why == "" {
 		why = p.finish()
 	}

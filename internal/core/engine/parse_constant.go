@@ -90,24 +90,21 @@ func canReadUpperHalf(o *layout.Operand) bool { return o.Sel != 0 && o.Place == 
 const doesNotFit = "does not fit the operand's width"
 
 // storeText picks the inline constant or literal for a constant of the text, as LLVM's assembler does.
-func (p *parser) storeText(o *layout.Operand, c textConstant) (stored, string) {
-	if c.late {
-		return p.storeLate(o, c)
-	}
+func storeText(cpu *arch.CPU, o *layout.Operand, c textConstant) (stored, string) {
 	t := o.Spelt
 	if c.isFloat && o.Const == layout.F16 { // LLVM takes some for integers, and would store a single
 		t = o.Const
 	}
-	if c.force == 8 && !p.cpu.Has(arch.Literal64) {
+	if c.force == 8 && !cpu.Has(arch.Literal64) {
 		return stored{}, "asks for a 64-bit literal, which this processor lacks"
 	}
 	if c.force != 0 && o.Is(layout.NoLit) {
 		return stored{}, "cannot be written with lit() in this operation"
 	}
 	if t.Is64() {
-		return p.storeText64(o, c)
+		return storeText64(cpu, o, c)
 	}
-	return p.storeText32(o, t, c)
+	return storeText32(cpu, o, t, c)
 }
 
 // narrow returns a float in the format of t, and whether it is in range.
@@ -129,7 +126,7 @@ func (c textConstant) isWholeLiteral() bool {
 	return c.force == 4 && c.mods == 0 && c.bits>>16 != 0 && c.bits>>32 == 0
 }
 
-func (p *parser) storeText32(o *layout.Operand, t layout.Type, c textConstant) (stored, string) {
+func storeText32(cpu *arch.CPU, o *layout.Operand, t layout.Type, c textConstant) (stored, string) {
 	r, width := readings[t], uint8(32)
 	if t.Is16() {
 		width = 16
@@ -149,7 +146,7 @@ func (p *parser) storeText32(o *layout.Operand, t layout.Type, c textConstant) (
 	case !fits(int64(c.bits), width):
 		return stored{}, doesNotFit
 	}
-	s, isInline := inline(o, SpeltInline(p.cpu, t, bits))
+	s, isInline := inline(o, SpeltInline(cpu, t, bits))
 	if s.code >= layout.CodeFirstFloat && !c.isFloat && o.Const.IsSplat() && !t.IsSplat() {
 		isInline = false // the bits have a zero where the inline constant would have a second copy
 	}
@@ -165,13 +162,13 @@ func (p *parser) storeText32(o *layout.Operand, t layout.Type, c textConstant) (
 	return literal32(bits), ""
 }
 
-func (p *parser) storeText64(o *layout.Operand, c textConstant) (stored, string) {
+func storeText64(cpu *arch.CPU, o *layout.Operand, c textConstant) (stored, string) {
 	bits, isDouble, narrow := c.signed(64), o.Spelt == layout.F64, fits(int64(c.bits), 32)
-	s, isInline := inline(o, SpeltInline(p.cpu, o.Spelt, bits))
+	s, isInline := inline(o, SpeltInline(cpu, o.Spelt, bits))
 	if isInline && c.force == 0 && (c.isFloat || c.mods == 0) {
 		return s, ""
 	}
-	canBeLong := TakesLiteral64(p.cpu, o) || isDouble && p.cpu.Has(arch.Literal64)
+	canBeLong := TakesLiteral64(cpu, o) || isDouble && cpu.Has(arch.Literal64)
 	switch {
 	case c.isFloat && !isDouble:
 		return stored{}, "is a float that is no inline constant, in a 64-bit integer operand"
@@ -184,7 +181,7 @@ func (p *parser) storeText64(o *layout.Operand, c textConstant) (stored, string)
 		return stored{}, "does not fit a 32-bit literal"
 	case isDouble && narrow && !o.Is(layout.NoLit): // it gives the upper half
 		bits <<= 32
-		if s, isInline = inline(o, SpeltInline(p.cpu, o.Spelt, bits)); isInline && c.force == 0 {
+		if s, isInline = inline(o, SpeltInline(cpu, o.Spelt, bits)); isInline && c.force == 0 {
 			return s, ""
 		}
 	case isDouble:
@@ -193,13 +190,13 @@ func (p *parser) storeText64(o *layout.Operand, c textConstant) (stored, string)
 	default:
 		return literal32(bits), ""
 	}
-	return p.storeTextDouble(o, c, bits)
+	return storeTextDouble(cpu, o, c, bits)
 }
 
 // storeTextDouble refuses lit() around a double that needs all of its 64 bits.
-func (p *parser) storeTextDouble(o *layout.Operand, c textConstant, bits uint64) (stored, string) {
+func storeTextDouble(cpu *arch.CPU, o *layout.Operand, c textConstant, bits uint64) (stored, string) {
 	if c.force == 4 && uint32(bits) != 0 && o.Place == layout.InField {
 		return stored{}, "does not fit a 32-bit literal"
 	}
-	return storeDouble(p.cpu, o, bits)
+	return storeDouble(cpu, o, bits)
 }

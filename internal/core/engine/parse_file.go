@@ -68,6 +68,13 @@ func (h Hole) IsBranch() bool { return h.Size == branchSize }
 
 // Parse reads and validates one instruction.
 func (f *File) Parse(line string) (Raw, *TextError) {
+	if r := parseUsual(f.Target, line, f.Symbols, true); r.head != 0 {
+		var x inst
+		x.load(r)
+		f.Hole = Hole{}
+		f.Use(x.registers())
+		return r, nil
+	}
 	var p parser
 	p.file = f
 	r, err := p.parse(f.Target, line, f.Symbols, true)
@@ -78,32 +85,38 @@ func (f *File) Parse(line string) (Raw, *TextError) {
 	if f.Hole = p.hole; err != nil {
 		return r, err
 	}
-	literals, used := 0, Registers{}
-	for i, o := range p.shape.Operands {
-		if o.Place == layout.InLiteral {
-			literals++
-		}
-		if o.Place != layout.InField {
-			continue
-		}
-		switch code, present := p.code(o); {
-		case !present:
-		case code == layout.CodeLiteral || code == layout.CodeLiteral64:
-			literals++
-		default:
-			used.count(&p.inst, i, o, int(code))
-		}
-	}
-	if f.Use(used); f.Hole.Size > branchSize && literals > 1 {
+	if f.Use(p.registers()); f.Hole.Size > branchSize && p.literals() > 1 {
 		p.culprit = nil
 		return Raw{}, &TextError{f.Hole.Pos, p.fault("has room for one literal, which an expression that is not constant cannot share", ErrInvalid)}
 	}
 	return r, nil
 }
 
+// literals returns how many operands read the literal.
+func (x *inst) literals() (n int) {
+	for _, o := range x.shape.Operands {
+		if code, present := x.code(o); present && (code == layout.CodeLiteral || code == layout.CodeLiteral64) {
+			n++
+		}
+	}
+	return n
+}
+
+func (x *inst) registers() (used Registers) {
+	for i, o := range x.shape.Operands {
+		if o.Place != layout.InField {
+			continue
+		}
+		if code, present := x.code(o); present {
+			used.count(x, i, o, int(code))
+		}
+	}
+	return used
+}
+
 func (r *Registers) count(x *inst, i int, o *layout.Operand, code int) {
-	regs := int(o.Regs)
-	if o.Sizer|o.Widths != 0 {
+	regs := x.regs(o)
+	if o.Widths != 0 {
 		regs = int(x.given[i])
 	}
 	switch {
@@ -150,8 +163,13 @@ func looksLikeOperand(text string) bool {
 
 // readNumber reads the value of a modifier or an immediate.
 func (p *parser) readNumber(m *layout.Modifier) (int64, error) {
-	if p.file == nil {
-		return p.scanner.Int()
+	s := &p.scanner
+	at := s.Pos
+	if n, ok := s.PlainInt(); ok && s.Pos == len(s.Text) {
+		return n, nil
+	}
+	if s.Pos = at; p.file == nil {
+		return s.Int()
 	}
 	site := InField
 	if m.Is(layout.Branch) {

@@ -71,6 +71,9 @@ func (p *parser) readModifiers() string {
 // checkModifiers finds those that the form needs and the text lacks, and those that contradict the form.
 func (p *parser) checkModifiers() string {
 	shape, end := p.shape, len(p.scanner.Text)
+	if shape.Traits&(layout.Quiet|layout.Shared) == layout.Quiet && p.scopes == 0 {
+		return ""
+	}
 	for i, m := range shape.Modifiers {
 		if p.seen>>i&1 != 0 || m.Is(layout.Hidden|layout.OnOperands) {
 			continue
@@ -132,19 +135,29 @@ func (p *parser) readValue(at int, m *layout.Modifier) string {
 	if err != nil {
 		return p.failScan(err)
 	}
-	lo, hi := int64(0), int64(1)<<m.Width-1
-	if m.Is(layout.Either) {
-		lo = -1 << (m.Width - 1)
-	} else if m.Is(layout.PrintSigned) {
-		lo, hi = m.Range()
-	}
-	if n < lo || n > hi {
+	v, ok := spelt(m, n)
+	if lo, hi := speltRange(m); !ok {
 		return p.failScan(s.Errorf(at, "%s %d is not from %d to %d", m.Name, n, lo, hi))
 	}
+	return p.putNumber(at, m, v)
+}
+
+// spelt returns the bits for a number of the text, and whether it is in range.
+func spelt(m *layout.Modifier, n int64) (uint32, bool) {
+	lo, hi := speltRange(m)
 	if m.Is(layout.ZeroIsOne) {
-		n = 1
+		return 1, n >= lo && n <= hi
 	}
-	return p.putNumber(at, m, uint32(n&(1<<m.Width-1)))
+	return uint32(n & (1<<(m.Width&63) - 1)), n >= lo && n <= hi
+}
+
+func speltRange(m *layout.Modifier) (lo, hi int64) {
+	if m.Is(layout.Either) {
+		return -1 << (m.Width - 1), 1<<m.Width - 1
+	} else if m.Is(layout.PrintSigned) {
+		return m.Range()
+	}
+	return 0, 1<<m.Width - 1
 }
 
 func (p *parser) putNumber(at int, m *layout.Modifier, v uint32) string {

@@ -140,7 +140,12 @@ func (p *parser) putSource(i int, o *layout.Operand, v value.Value, c textConsta
 			c.mods, mods = mods, 0
 		}
 		var s stored
-		if s, why = p.storeText(o, c); why == "" {
+		if c.late {
+			s, why = p.storeLate(o, c)
+		} else {
+			s, why = storeText(p.cpu, o, c)
+		}
+		if why == "" {
 			why = p.putConstant(i, o, s)
 		}
 		if s.size != 0 && c.isFloat && o.Is(layout.Mixed) {

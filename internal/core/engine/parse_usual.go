@@ -1,153 +1,243 @@
 package engine
 
 import (
+	"math"
+	"strings"
+
+	"github.com/amdgpu/amdgpu/internal/core/arch"
 	"github.com/amdgpu/amdgpu/internal/core/layout"
+	"github.com/amdgpu/amdgpu/internal/core/scan"
+	"github.com/amdgpu/amdgpu/internal/core/table"
 	"github.com/amdgpu/amdgpu/internal/core/value"
+	"github.com/amdgpu/amdgpu/isa"
 )
 
-// unusualSpelling has the flags of the operands that only the general way reads.
-const unusualSpelling = layout.Halves | layout.OpensList | layout.Omitted | layout.AfterFormat
-
-// readUsual reads the operands from i on, with their commas, for as long as they are written as a compiler writes
-// them: numbered registers, VCC, EXEC or an integer, and nothing else. It returns the one that the general way must read.
-func (p *parser) readUsual(i int) int {
-	for len(p.scanner.Text) >= 8 && !p.skipMasks {
-		if i = p.readNumbered(i); i >= len(p.shape.Operands) {
-			break
-		}
-		at := p.scanner.Pos
-		next, ok := p.readUsualOther(i, p.shape.Operands[i], at+1)
-		if !ok {
-			p.scanner.Pos = at
-			break
-		}
-		p.scanner.Pos, i = next, i+1
-	}
-	return i
+// usualLine is a line that may be written as a compiler writes it, on its way into a Draft. Its methods take a place and
+// return the one after what they have read, or 0 if that is not usual.
+type usualLine struct {
+	padded
+	Draft
+	scanner scan.Scanner
+	bits    uint64
 }
 
-// readNumbered is readUsual for registers with numbers and the inline integers from 0 up. It makes no call, so that
-// its variables stay in registers.
-func (p *parser) readNumbered(i int) int {
-	const vector, scalar, bracket = ' ' | 'v'<<8, ' ' | 's'<<8, '['
-	text, at := p.scanner.Text, p.scanner.Pos
-operands:
-	for ; uint(i) < uint(len(p.shape.Operands)); i++ {
-		o, w := p.shape.Operands[i], wordAt(text, at)
-		first, limit, end := uint32(layout.CodeVGPR), uint32(layout.CodeVGPR), at+2
-		switch {
-		case uint16(w) == vector:
-			w >>= 16
-		case uint16(w) == scalar:
-			first, limit, w = 0, layout.CodeZero, w>>16
-		case byte(w) == ' ' && byte(w>>8) != bracket:
-			first, limit, end, w = layout.CodeZero, 65, at+1, w>>8
-		default:
-			break operands
-		}
-		var n uint32
-		if byte(w) != bracket {
-			if n, end = smallNumber(w, end); o.Regs != 1 && first != layout.CodeZero {
-				break
-			}
-		} else {
-			n, end = smallNumber(w>>8, end+1)
-			w = wordAt(text, end)
-			var last uint32
-			if last, end = smallNumber(w>>8, end+1); byte(w) != ':' || last-n+1 != uint32(o.Regs) || uint(end) >= uint(len(text)) || text[end] != ']' {
-				break
-			}
-			end++
-		}
-		end, ok := pastComma(text, end)
-		if !ok || n >= limit || !o.Simple.Has(first+n) || o.Is(unusualSpelling) {
-			break
-		}
-		p.putSimple(o, first+n)
-		if first == 0 && o.Is(layout.OnBus) {
-			p.scalars++
-		}
-		p.starts[uint(i)%maxOperands], at = int32(at+1), end
+// parseUsual is the short way of parsing, for the lines whose first form has a plan that holds them. For any other it
+// returns the zero Raw.
+func parseUsual(t isa.Target, text string, symbols func(string) (int64, bool), validate bool) Raw {
+	set, at := table.SetOf(arch.Target(t)), 0
+	for at < len(text) && (text[at] == '\t' || text[at] == ' ') {
+		at++
 	}
-	p.scanner.Pos = at
-	return i
+	if text = text[at:]; set == nil || len(text) >= mostUsual {
+		return Raw{}
+	}
+	var l usualLine
+	copy(l.padded[:], text)
+	l.scanner.Text, l.scanner.Symbols = text, symbols
+	meaning, suffix, body := l.mnemonic(set, 0)
+	if meaning == nil {
+		return Raw{}
+	}
+	var partner uint16
+	i, last := table.EntriesOf(set, meaning.Op)
+	for ; ; i++ {
+		if i >= last {
+			return Raw{}
+		}
+		e := table.Entry(i)
+		s := e.Shape
+		if e.Sets&set.Bit == 0 || s.Own&meaning.Suffixes == 0 || suffix != 0 && s.Takes&suffix == 0 {
+			continue
+		}
+		if s.OpY != 0 && partner == 0 {
+			if partner = l.partner(set); partner == 0 {
+				return Raw{}
+			}
+		}
+		if s.OpY != partner {
+			continue
+		}
+		if s.Plan == nil || e.Shadowed {
+			return Raw{}
+		}
+		l.bits = l.start(e, s.Plan, newHead(arch.Target(t), i, s.Size))
+		break
+	}
+	for plan := l.plan; plan != nil; plan, l.bits = l.Next() {
+		if at = l.operands(body); at != len(text) && at != 0 {
+			at = l.modifiers(at)
+		}
+		if at == len(text) && (l.Done() || l.Settles(l.bits, validate)) {
+			return l.Raw(l.bits)
+		}
+	}
+	return Raw{}
 }
 
-// readUsualOther reads a special register or an integer, and returns where the next operand's blank is.
-func (p *parser) readUsualOther(i int, o *layout.Operand, at int) (next int, ok bool) {
-	s := &p.scanner
-	if at >= len(s.Text) || s.Text[at-1] != ' ' || o.Place >= layout.Immediate || o.Is(unusualSpelling) {
-		return 0, false
+// partner returns the second operation of a pair, or 0.
+func (l *usualLine) partner(set *layout.Set) uint16 {
+	text := l.scanner.Text
+	if at := strings.Index(text, pairing); at >= 0 {
+		if meaning, suffix, _ := l.mnemonic(set, at+len(pairing)); meaning != nil && suffix == 0 {
+			return meaning.Op
+		}
 	}
-	p.starts[i] = int32(at)
-	if v, n := commonSpecial(wordAt(s.Text, at)); n != 0 {
-		next, ok = pastComma(s.Text, at+n)
-		return next, ok && p.putSource(i, o, v, textConstant{}) == ""
+	return 0
+}
+
+const pairing = " :: "
+
+func (l *usualLine) operands(at int) int {
+	comma := false
+	for _, o := range l.entry.Shape.Operands {
+		if o.Place == layout.SecondName {
+			if !strings.HasPrefix(l.scanner.Text[at:], pairing) {
+				return 0
+			}
+			at, comma = l.nameEnd(at+len(pairing)), false
+			continue
+		}
+		if comma {
+			if l.from(at)[0] != ',' {
+				return 0
+			}
+			at++
+		}
+		t := l.from(at)
+		if comma = true; t[0] != ' ' || o.Is(layout.AfterFormat|layout.Omitted) {
+			return 0
+		}
+		if o.Place == layout.InField {
+			o = l.plan.Slots[o.Slot%layout.MostPlanned]
+			if t[1] == 'v' && o.Tag == oneVGPR {
+				if n, end := t.number(2); n&^uint32(o.Numbers) == 0 {
+					l.bits, at = l.bits|uint64(n)*o.Factor, at+int(end)
+					continue
+				}
+			}
+		}
+		if at = l.operand(o, at+1); at == 0 || l.fault {
+			return 0
+		}
 	}
-	if c := s.Text[at]; c-'0' >= 10 && c != '-' || o.Place == layout.ImplicitMask {
-		return 0, false
+	return at
+}
+
+const oneVGPR = uint32(value.VGPR) | 1<<16
+
+func (l *usualLine) operand(o *layout.Operand, at int) int {
+	t := l.from(at)
+	if o.Place == layout.Immediate {
+		return l.number(o.Number, at)
 	}
+	if t[0] < 'a' && (t[0] != '-' || t[1] < 'a') {
+		return l.constant(o, at)
+	}
+	var mods value.Mods
+	if t[0] == '-' {
+		mods, at = value.Neg, at+1
+	}
+	if l.from(at)[0] == '|' {
+		mods, at = mods|value.Abs, at+1
+	}
+	v, length := l.from(at).register()
+	if at += length; mods != 0 {
+		if mods&value.Abs != 0 {
+			if at++; l.from(at - 1)[0] != '|' {
+				return 0
+			}
+		}
+		if v = v.WithMods(mods); o.Is(layout.NegInList) {
+			return 0
+		}
+	}
+	switch {
+	case length == 0:
+		return 0
+	case o.Place == layout.ImplicitMask:
+		if v != value.VCCLo.Reg(int(o.Regs)) {
+			return 0
+		}
+	case o.Holds(v):
+		l.bits |= o.Put(v)
+	default:
+		l.bits = l.Operand(l.bits, o, v)
+	}
+	return at
+}
+
+func (l *usualLine) constant(o *layout.Operand, at int) int {
+	if o.Place != layout.InField || o.Simple == nil {
+		return 0
+	}
+	t := l.from(at)
+	if n, end := t.number(0); n <= 64 && t[end%32] <= ',' && o.Simple.Has(layout.CodeZero) && !o.Spelt.Is64() {
+		l.bits = l.putCode(l.bits, o, layout.CodeZero+n)
+		return at + int(end)
+	}
+	s := &l.scanner
 	s.Pos = at
-	n, isInt := s.PlainInt()
-	if next, ok = pastComma(s.Text, s.Pos); !isInt || !ok {
-		return 0, false
+	n, ok := s.PlainInt()
+	c := textConstant{bits: uint64(n)}
+	if ok && l.from(s.Pos)[0] == '.' && !o.Is(layout.Mixed) {
+		if s.Pos = at; t[0] == '-' {
+			s.Pos++
+		}
+		f, isFloat, err := s.Float()
+		if t[0] == '-' {
+			f = -f
+		}
+		c, ok = textConstant{bits: math.Float64bits(f), isFloat: true}, isFloat && err == nil
 	}
-	stored, why := p.storeText(o, textConstant{bits: uint64(n)})
-	return next, why == "" && p.putConstant(i, o, stored) == ""
+	if !ok {
+		return 0
+	}
+	stored, why := storeText(l.cpu(), o, c)
+	if why != "" {
+		return 0
+	}
+	l.bits = l.putConstant(l.bits, o, stored)
+	return s.Pos
 }
 
-// commonSpecial returns the register that a word starts with, and the length of its name, or 0.
-func commonSpecial(w uint64) (value.Value, int) {
-	const (
-		vcc  = 'v' | 'c'<<8 | 'c'<<16
-		exec = 'e' | 'x'<<8 | 'e'<<16 | 'c'<<24
-		null = 'n' | 'u'<<8 | 'l'<<16 | 'l'<<24
-		low  = '_' | 'l'<<8 | 'o'<<16
-	)
-	switch {
-	case w&(1<<48-1) == vcc|low<<24:
-		return value.VCCLo.Reg(1), len("vcc_lo")
-	case w&(1<<24-1) == vcc:
-		return value.VCCLo.Reg(2), len("vcc")
-	case w&(1<<56-1) == exec|low<<32:
-		return value.EXECLo.Reg(1), len("exec_lo")
-	case uint32(w) == exec:
-		return value.EXECLo.Reg(2), len("exec")
-	case uint32(w) == null:
-		return value.Null.Reg(1), len("null")
+// number reads an immediate, or the value of a modifier.
+func (l *usualLine) number(m *layout.Modifier, at int) int {
+	s := &l.scanner
+	var v uint32
+	ok := false
+	switch s.Pos = at; {
+	case m.Notation < layout.List:
+		var n int64
+		if n, ok = s.PlainInt(); ok {
+			v, ok = spelt(m, n)
+		}
+	case m.Notation == layout.Symbolic && !m.Kind.IsHint() && !m.Kind.OwnsKeyword():
+		var err error
+		v, err = m.Kind.Parse(s, l.cpu())
+		ok = err == nil && uint64(v)>>m.Width == 0 && m.Kind.Valid(l.cpu(), v)
 	}
-	return value.Value{}, 0
+	if !ok {
+		return 0
+	}
+	l.bits = l.putModifier(l.bits, m, v)
+	return s.Pos
 }
 
-// pastComma reports whether a comma or the end of the line is at end, and returns what follows.
-func pastComma(text string, end int) (int, bool) {
-	if uint(end) < uint(len(text)) {
-		return end + 1, text[end] == ','
+// modifiers reads those that stand in the order in which they are printed.
+func (l *usualLine) modifiers(at int) int {
+	text := l.scanner.Text
+	for _, m := range l.entry.Shape.Modifiers {
+		end := at + 1 + len(m.Name)
+		if end > len(text) || text[at] != ' ' || text[at+1:end] != m.Name || m.Is(layout.Hidden) {
+			continue
+		}
+		if c := l.from(end)[0]; m.Notation == layout.Flag && c <= ' ' {
+			l.bits, at = l.putModifier(l.bits, m, 1), end
+		} else if m.Notation != layout.Flag && c == ':' {
+			if at = l.number(m, end+1); at == 0 {
+				return 0
+			}
+		}
 	}
-	return end, true
-}
-
-// wordAt returns eight bytes of a text that has at least so many, the first lowest, and zeros for those past its end.
-func wordAt(text string, at int) uint64 {
-	if last := len(text) - 8; at > last {
-		return layout.Word(text, last) >> 8 >> (8 * (at - last - 1) & 63)
-	}
-	return layout.Word(text, at)
-}
-
-// noNumber is beyond every register.
-const noNumber = 1 << 16
-
-// smallNumber reads up to three digits from the word at a place, but stops after a leading 0, which may make them octal.
-func smallNumber(w uint64, at int) (n uint32, end int) {
-	n, d, e := uint32(byte(w)-'0'), uint32(byte(w>>8)-'0'), uint32(byte(w>>16)-'0')
-	switch {
-	case n > 9:
-		return noNumber, at
-	case d > 9 || n == 0:
-		return n, at + 1
-	case e > 9:
-		return n*10 + d, at + 2
-	}
-	return n*100 + d*10 + e, at + 3
+	return at
 }

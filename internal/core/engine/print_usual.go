@@ -15,12 +15,12 @@ func AppendText(dst []byte, r Raw) []byte {
 	e := r.entry()
 	s, m, room := e.Shape, &table.Mnemonics[e.Name], dst[len(dst):cap(dst)]
 	n := len(m.Text)
-	if n < 8 || n > 24 || s.Shows > layout.E64 || len(room) < 32 {
+	if n > layout.WordsSize || s.Shows > layout.E64 || len(room) < 32 {
 		return appendRest(appendMnemonic(dst, e), r, 0)
 	}
 	binary.LittleEndian.PutUint64(room[:8], m.Words[0])
-	binary.LittleEndian.PutUint64(room[n>>1-4:n>>1+4], m.Words[1])
-	binary.LittleEndian.PutUint64(room[n-8:n], m.Words[2])
+	binary.LittleEndian.PutUint64(room[8:16], m.Words[1])
+	binary.LittleEndian.PutUint64(room[16:24], m.Words[2])
 	if s.Shows != 0 {
 		*(*[4]byte)(room[n : n+4]) = shortSuffixes[s.Shows]
 		n += 4
@@ -83,7 +83,7 @@ func appendRest(dst []byte, r Raw, i int) []byte {
 
 // hexLiteral returns the literal if the operand is one of 32 bits that no inline constant could stand for.
 func hexLiteral(s *layout.Shape, o *layout.Operand, r Raw) (uint64, bool) {
-	if o.Text.Mask == 0 || o.FieldCode(&layout.Bits{r.lo}) != layout.CodeLiteral || o.Spelt < layout.B32 || o.Spelt > layout.F32 ||
+	if o.Text.Mask == 0 || o.CodeIn(r.lo) != layout.CodeLiteral || o.Spelt < layout.B32 || o.Spelt > layout.F32 ||
 		s.Size > 8 || r.Len() != int(s.Size)+4 {
 		return 0, false
 	}

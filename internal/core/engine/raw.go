@@ -120,7 +120,9 @@ func (x *inst) start(index uint16) {
 	e := table.Entry(index)
 	s := e.Shape
 	x.index, x.shape, x.literal, x.scalars, x.doubtful = index, s, 0, s.BusTaken, false
-	x.bits = layout.Bits{e.Bits, s.Template[1], s.Template[2]}
+	if x.bits = (layout.Bits{e.Bits}); s.Size > 8 {
+		x.bits[1], x.bits[2] = s.Template[1], s.Template[2]
+	}
 	if s.Is(layout.Shared | layout.Sized) {
 		x.written, x.given = layout.Bits{s.Mask[0], s.Mask[1], s.Mask[2]}, [maxOperands]uint8{}
 	}

@@ -113,17 +113,35 @@ func TestQuietShapesAgreeWithTheirOperands(t *testing.T) {
 	})
 }
 
+// misspelt returns a line with one small change, as a careless user would make it.
+func misspelt(line string, random *rand.Rand) string {
+	pieces := [...]string{
+		"", " ", ",", "0", "1", "9", "-", "|", ".", ".5", "e1", "0x", "v", "s", "a", "[", "]", ":", "_lo", ".l", "+1", "off", "null", "vcc",
+		" glc", " offen", " offset:4", " clamp", " ::", ";", "\x00", "\n",
+	}
+	at := random.IntN(len(line) + 1)
+	if random.IntN(2) == 0 { // at the end of a word
+		at += strings.IndexAny(line[at:]+" ", ", ")
+	}
+	return line[:at] + pieces[random.IntN(len(pieces))] + line[min(at+random.IntN(3), len(line)):]
+}
+
 func TestUsualSpellingAgreesWithAnyOther(t *testing.T) {
-	spaced := strings.NewReplacer(", ", " ,  ", " ", "\t ")
+	random, lines, usual := rand.New(rand.NewPCG(1, 2)), 0, 0
 	eachDecoded(t, 4, func(t *testing.T, r Raw) {
-		line := string(AppendText(nil, r))
-		got, _ := Parse(r.Target(), line, nil, true)
-		want, _ := Parse(r.Target(), spaced.Replace(line)+" ; general", nil, false)
-		if want.head != 0 && Validate(want) != nil {
-			want = Raw{}
-		}
-		if got != want {
-			t.Fatalf("%s parses as %x, and the general way as %x", line, got.Append(nil), want.Append(nil))
+		text := string(AppendText(nil, r))
+		for i, line := range [...]string{text, text, misspelt(text, random), misspelt(text, random)} {
+			got := parseUsual(r.Target(), line, nil, i%2 == 0)
+			if lines++; got.head == 0 {
+				continue
+			}
+			usual++
+			if want, err := parseAny(r.Target(), line, nil, i%2 == 0); got != want {
+				t.Fatalf("%q parses as %x, and the general way as %x (%v)", line, got.Append(nil), want.Append(nil), err)
+			}
 		}
 	})
+	if usual < lines/10 {
+		t.Errorf("only %d of %d lines took the short way", usual, lines)
+	}
 }

@@ -93,16 +93,22 @@ func (x *inst) isXNACKMask(code uint32) bool {
 	return code&^1 == layout.SpecialCode(x.cpu.Gen, value.XNACKMaskLo)
 }
 
-func (x *inst) checkModifier(m *layout.Modifier) string {
-	var why string
-	v := m.Get(&x.bits)
+// forbidden returns why the bits of a modifier are not legal, or "".
+func forbidden(cpu *arch.CPU, m *layout.Modifier, v uint32) string {
 	if n := m.Number(v); m.Is(layout.Bounded) && (n < int64(m.Min) || n > int64(m.Max)) {
-		why, x.culpritValue = outOfRange, value.Const(value.Int, uint64(n<<m.Scale))
+		return outOfRange
 	} else if m.Is(layout.Restricted) {
-		why = m.Kind.Legal(x.cpu, v)
+		return m.Kind.Legal(cpu, v)
 	}
+	return ""
+}
+
+func (x *inst) checkModifier(m *layout.Modifier) string {
+	why := forbidden(x.cpu, m, m.Get(&x.bits))
 	if why == "" {
 		return ""
+	} else if why == outOfRange {
+		x.culpritValue = value.Const(value.Int, uint64(x.number(m)))
 	}
 	x.rule = "ruleModifierValue"
 	return x.blameModifier(m, why)

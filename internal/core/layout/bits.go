@@ -63,3 +63,6 @@ func (b *Bits) First() int {
 	}
 	return 64*i + bits.TrailingZeros64(b[i])
 }
+
+// Count returns how many bits are set.
+func (b *Bits) Count() int { return bits.OnesCount64(b[0]) + bits.OnesCount64(b[1]) + bits.OnesCount64(b[2]) }

@@ -86,7 +86,9 @@ func (m *Modifier) gather(b *Bits) uint32 {
 
 // Put replaces the modifier's bits.
 func (m *Modifier) Put(b *Bits, v uint32) {
-	b.Set(m.Opposite, v == 0)
+	if m.Opposite != 0 {
+		b.Set(m.Opposite, v == 0)
+	}
 	for _, part := range m.Parts[:m.NumParts] {
 		b.Put(part, v)
 		v >>= max(part.Width, 1)

@@ -1,6 +1,10 @@
 package layout
 
-import "github.com/amdgpu/amdgpu/internal/core/value"
+import (
+	"math/bits"
+
+	"github.com/amdgpu/amdgpu/internal/core/value"
+)
 
 // Type says how an operand's bits are read; for a tuple, how each element is.
 type Type uint8
@@ -103,32 +107,31 @@ const (
 	Plain       // its field alone says what it is: no other bit takes part, but for source modifiers
 )
 
-// Operand describes one operand of a Shape.
+// Operand describes one operand of a Shape. What the short ways read comes first, so that it shares a cache line.
 type Operand struct {
+	Usual
+
 	// Simple holds the legal codes for which the field says all: VGPRs, numbered SGPRs and inline constants.
 	// It is empty where other fields or operands have a say.
 	Simple *CodeSet
-
-	Codes  *CodeSet  // the codes that decode
-	Legal  *CodeSet  // those of them that are legal, or nil if all are
-	Number *Modifier // for an Immediate
-	Name   string    // its role in the row
+	// Remarks covers the bits of its modifiers. If it is Simple or has a Text, it has none while they are at their defaults.
+	Remarks uint64
 
 	Flags OperandFlags
 	Base  uint16 // the code of field value 0
+	Span  uint16 // the bits of a code, less Base, that the field holds
+	// Text finds the operand's text among table.Texts, if it has no modifier.
+	Text  Probe
 	Field Field
-	Shift uint8 // how many low bits of the code the field leaves out
 	Place Place
 	Slot  uint8 // its index among the operands of the family's struct
 	Type  Type
 	Const Type  // the type as which it reads a constant
 	Spelt Type  // the type as which LLVM's text spells one, which is not always the same
 	Regs  uint8 // how many registers wide it is, unless Sizer says
+	Shift uint8 // how many low bits of the code the field leaves out
 	Sizer Hook
 	Off   uint8
-
-	// Text finds the operand's text among table.Texts, if it has no modifier.
-	Text Probe
 
 	Widths Hook // if the bits do not store its width, the others that it may be given
 
@@ -136,6 +139,35 @@ type Operand struct {
 	Opposite                          Bit // the low bit of its number is the complement of this one
 	Neg, Abs, Sext, Sel, SelHi, NegHi Bit
 	Mods                              value.Mods // those that it can be given
+
+	Codes  *CodeSet  // the codes that decode
+	Legal  *CodeSet  // those of them that are legal, or nil if all are
+	Number *Modifier // for an Immediate
+	Sizing *Sizing   // for the Sizer that only counts
+	Name   string    // its role in the row
+}
+
+// Sizing is a width that a few of the first 64 bits decide.
+type Sizing struct {
+	More  []Condition // each that holds adds a register, up to two
+	Least uint8
+}
+
+// Condition says that some of the first 64 bits have certain values.
+type Condition struct{ Mask, Value uint64 }
+
+// Holds reports whether an instruction meets the condition.
+func (c Condition) Holds(bits uint64) bool { return bits&c.Mask == c.Value }
+
+// Regs returns the width in an instruction.
+func (s *Sizing) Regs(bits uint64) int {
+	more := 0
+	for _, c := range s.More {
+		if c.Holds(bits) {
+			more++
+		}
+	}
+	return int(s.Least) + min(more, 2)
 }
 
 // Is reports whether the operand has any of the flags.
@@ -151,7 +183,17 @@ func (o *Operand) Code(b *Bits) uint32 {
 }
 
 // FieldCode is Code for a Plain operand.
-func (o *Operand) FieldCode(b *Bits) uint32 { return b.Get(o.Field)<<(o.Shift&31) + uint32(o.Base) }
+func (o *Operand) FieldCode(b *Bits) uint32 { return o.CodeIn(b[o.Field.Pos>>6]) }
+
+// CodeIn is FieldCode, given the word that has the field.
+func (o *Operand) CodeIn(word uint64) uint32 {
+	return uint32(bits.RotateLeft64(word, -int(o.Turn)))&uint32(o.Span) + uint32(o.Base)
+}
+
+// Placed is the inverse of CodeIn, for a code that the field holds whole.
+func (o *Operand) Placed(code uint32) uint64 {
+	return bits.RotateLeft64(uint64(code-uint32(o.Base)), int(o.Turn))
+}
 
 func (o *Operand) adjust(b *Bits, code uint32) uint32 {
 	switch {

@@ -64,24 +64,18 @@ const (
 	MaxSlots    = 32
 )
 
-// Shape is the layout that the instructions of one form and one operand list share.
+// Shape is the layout that the instructions of one form and one operand list share. What the short ways read comes
+// first, so that it shares a cache line.
 type Shape struct {
-	Mask     [3]uint64 // the bits that identify the instruction
-	Plan     *Plan // nil if it has none
-	Size     uint8 // in bytes, without a literal
-	Constant uint8 // the bytes of a literal that always follows
+	Plan     *Plan      // nil if it has none
+	Operands []*Operand // in the order of the text
 	Traits   Traits
+	Size     uint8 // in bytes, without a literal
 	Family   Family
 	Bus      uint8 // how many scalar values the constant bus carries, or 0 for no limit
 	BusCode  uint8 // the code of a scalar register that it always reads, or 0
 	BusRegs  uint8 // and its width
 	BusTaken uint8 // how many places can be taken by what a struct or a line does not name
-
-	Operands  []*Operand  // in the order of the text
-	Operand   uint32      // the operand slots of the struct that it has, a bit each
-	Modifier  uint32      // likewise the modifier slots
-	Modifiers []*Modifier // in the order of the text, after the operands
-	Hooks     *Hooks
 
 	OpY, NameY uint16 // the second operation of a VOPD
 	Own, Takes Suffix // the suffix of its form, and those that the assembler takes for it
@@ -90,25 +84,37 @@ type Shape struct {
 
 	// Remarks covers the bits, among the first 64, of its modifiers and of its operands' modifiers.
 	// An instruction of a Quiet shape that has them at their defaults has no modifier.
-	Remarks  uint64
+	Remarks   uint64
+	Operand   uint32      // the operand slots of the struct that it has, a bit each
+	Modifier  uint32      // likewise the modifier slots
+	Modifiers []*Modifier // in the order of the text, after the operands
+	Hooks     *Hooks
+	*Frame
+}
+
+// Frame says which bit patterns a shape has. Many shapes share one.
+type Frame struct {
+	Mask     [3]uint64 // the bits that identify the instruction
 	Template [3]uint64 // every field at its default; Entry.Bits replaces the first element
 	Ignored  [3]uint64 // bits that are spare whatever the others are
 	Checks   []Check
+	Constant uint8 // the bytes of a literal that always follows
 }
 
 // Traits tell the engine which of its slower steps a shape needs.
-type Traits uint8
+type Traits uint16
 
 // The traits.
 const (
-	Dynamic  Traits = 1 << iota // decoding needs more than Checks
-	Narrowed                    // some modifier is not legal in all that decodes
-	Loose                       // there can be spare bits outside Ignored, or an earlier shape can hold the same struct
-	Shared                      // fields overlap each other or the Mask
-	Sized                       // some operand has a Sizer
-	Skips                       // the text may leave out a register
-	Quiet                       // a modifier at its default is in neither the text nor the struct, and Remarks covers them all
-	Ruled                       // its Hooks have rules
+	Dynamic   Traits = 1 << iota // decoding needs more than Checks
+	Narrowed                     // some modifier is not legal in all that decodes
+	Loose                        // there can be spare bits outside Ignored, or an earlier shape can hold the same struct
+	Ambiguous                    // it is Loose by more than the fields of absent operands
+	Shared                       // fields overlap each other or the Mask
+	Sized                        // some operand has a Sizer
+	Skips                        // the text may leave out a register
+	Quiet                        // a modifier at its default is in neither the text nor the struct, and Remarks covers them all
+	Ruled                        // its Hooks have rules
 )
 
 // Is reports whether the shape has any of the traits.

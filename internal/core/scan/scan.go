@@ -169,6 +169,19 @@ func (s *Scanner) AcceptIdent(name string) bool {
 	return true
 }
 
+// AcceptOneOf consumes the next identifier if it is one of names, and returns its index, or else -1.
+func (s *Scanner) AcceptOneOf(names []string) int {
+	text := s.Text[s.Start():]
+	for i, name := range names {
+		// Names of one list tend to differ at their ends.
+		if n := len(name); n > 0 && n <= len(text) && text[n-1] == name[n-1] && (n == len(text) || classes[text[n]] == 0) && text[:n] == name {
+			s.Pos += n
+			return i
+		}
+	}
+	return -1
+}
+
 // Word consumes and returns a run of identifier bytes, which may start with a digit, as in 2D_ARRAY.
 func (s *Scanner) Word() string {
 	start := s.Start()

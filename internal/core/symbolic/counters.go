@@ -1,7 +1,6 @@
 package symbolic
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/amdgpu/amdgpu/internal/core/arch"
@@ -186,14 +185,14 @@ func describeCounts(names []string, portable uint64) (dst []byte) {
 const outOfRange = "out of range"
 
 func (k Kind) parseCounters(s *scan.Scanner, cpu *arch.CPU) (uint32, error) {
-	if !atCall(s) {
+	pos, name := s.Start(), s.Ident()
+	if name == "" || s.Peek() != '(' {
+		s.Pos = pos
 		return parseImm16(s)
 	}
 	cs := k.counters(cpu)
-	bits, seen := cs.mask(), uint32(0)
-	for {
-		pos := s.Start()
-		c, n, err := cs.parseCount(s, k == Waitcnt)
+	for bits, seen := cs.mask(), uint32(0); ; pos, name = s.Start(), s.Ident() {
+		c, n, err := cs.parseCount(s, pos, name, k == Waitcnt)
 		if err != nil {
 			return 0, err
 		}
@@ -208,26 +207,29 @@ func (k Kind) parseCounters(s *scan.Scanner, cpu *arch.CPU) (uint32, error) {
 	}
 }
 
-// parseCount consumes name(count). With maySaturate, name_sat(count) takes any count.
-func (cs *counters) parseCount(s *scan.Scanner, maySaturate bool) (*counter, uint32, error) {
-	name, saturate := s.PeekIdent(), false
+// parseCount consumes the rest of name(count), which starts at pos. With maySaturate, name_sat(count) takes any count.
+func (cs *counters) parseCount(s *scan.Scanner, pos int, name string, maySaturate bool) (*counter, uint32, error) {
+	saturate := false
 	if maySaturate {
 		name, saturate = strings.CutSuffix(name, "_sat")
 	}
-	i := slices.IndexFunc(cs.list, func(c counter) bool { return cs.names[c.slot] == name })
-	if i < 0 {
+	i := 0
+	for i < len(cs.list) && cs.names[cs.list[i].slot] != name {
+		i++
+	}
+	if i == len(cs.list) {
 		var names []string
 		for _, c := range cs.list {
 			names = append(names, cs.names[c.slot])
 		}
+		s.Pos = pos
 		return nil, 0, s.Expected("a counter (" + strings.Join(names, ", ") + ")")
 	}
 	c := &cs.list[i]
-	s.Ident()
 	if err := s.Expect('('); err != nil {
 		return nil, 0, err
 	}
-	pos := s.Start()
+	pos = s.Start()
 	n, err := s.Int()
 	if err != nil {
 		return nil, 0, err

@@ -1,6 +1,10 @@
 package symbolic
 
-import "github.com/amdgpu/amdgpu/internal/core/scan"
+import (
+	"strings"
+
+	"github.com/amdgpu/amdgpu/internal/core/scan"
+)
 
 // A portable DelayALU has a byte for each of these fields.
 var delayFields = [...]struct {
@@ -65,7 +69,7 @@ func appendDelay(dst []byte, portable uint64) []byte {
 
 func parseDelay(s *scan.Scanner) (bits uint32, err error) {
 	pos := s.Start()
-	if atCall(s) {
+	if strings.HasPrefix(s.Text[pos:], "instid0(") || atCall(s) {
 		bits, err = parseDelayFields(s)
 	} else {
 		bits, err = parseImm16(s)

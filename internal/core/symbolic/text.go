@@ -130,13 +130,8 @@ func atCall(s *scan.Scanner) bool {
 
 // parseName consumes one of names and returns its index.
 func parseName(s *scan.Scanner, names []string, what string) (uint32, error) {
-	if name := s.PeekIdent(); name != "" {
-		for i := range names {
-			if names[i] == name {
-				s.Pos += len(name)
-				return uint32(i), nil
-			}
-		}
+	if i := s.AcceptOneOf(names); i >= 0 {
+		return uint32(i), nil
 	}
 	return 0, s.Expected(what)
 }

@@ -33,6 +33,14 @@ func EntriesOf(set *layout.Set, op uint16) (first, last uint16) {
 	return spans[op][arch.NumGens+int(set.Number)], spans[op][set.Gen]
 }
 
+// FirstEntryOf is the first of EntriesOf. Its entry is of another operation if the set has none.
+func FirstEntryOf(set *layout.Set, op uint16) uint16 {
+	if int(op) >= len(spans) {
+		return 0
+	}
+	return spans[op][arch.NumGens+int(set.Number)]
+}
+
 // All yields the numbers of a set's entries in rising order, which is that of their operations.
 func All(set *layout.Set) iter.Seq[uint16] {
 	return func(yield func(uint16) bool) {
@@ -54,37 +62,16 @@ func SpecialAt(gen arch.Gen, code uint32) value.SpecialID {
 // Find returns what a mnemonic stands for on any target, and the suffix that ends it, if one does.
 // It takes any letter case.
 func Find(text string) ([]layout.Meaning, layout.Suffix) {
-	if meanings, suffix := FindExactly(text); meanings != nil {
+	if meanings, suffix := findExactly(text); meanings != nil {
 		return meanings, suffix
 	}
-	return FindExactly(strings.ToLower(text))
+	return findExactly(strings.ToLower(text))
 }
 
-// FindExactly is Find for lower case.
-func FindExactly(text string) ([]layout.Meaning, layout.Suffix) {
-	name, suffix := cutShortSuffix(text)
-	if layout.HasWords(name) {
-		first, middle, last := layout.WordsOf(name)
-		m := &Mnemonics[mnemonicHash[layout.HashWords(first, middle, last)]]
-		if len(m.Text) == len(name) && m.Words[0] == first && m.Words[1] == middle && m.Words[2] == last {
-			return Meanings[m.First:m.Last], suffix
-		}
-	}
-	return search(text)
-}
-
-func cutShortSuffix(text string) (string, layout.Suffix) {
-	if n := len(text) - len("_e32"); n > 0 && text[n:] == "_e32" {
-		return text[:n], layout.E32
-	} else if n > 0 && text[n:] == "_e64" {
-		return text[:n], layout.E64
-	}
-	return text, 0
-}
-
-func search(text string) ([]layout.Meaning, layout.Suffix) {
+func findExactly(text string) ([]layout.Meaning, layout.Suffix) {
 	name, suffix := cutSuffix(text)
-	for slot := layout.Hash(name); mnemonicHash[slot] != 0; slot = (slot + 1) % layout.HashSize {
+	words := layout.WordsOf(name)
+	for slot := layout.Hash(words[0], words[1], words[2]); mnemonicHash[slot] != 0; slot = (slot + 1) % layout.HashSize {
 		if m := &Mnemonics[mnemonicHash[slot]]; m.Text == name {
 			return Meanings[m.First:m.Last], suffix
 		}
@@ -92,10 +79,21 @@ func search(text string) ([]layout.Meaning, layout.Suffix) {
 	return nil, 0
 }
 
+// FindWords returns the mnemonic that starts with these Words and has this length, or nil.
+func FindWords(a, b, c uint64, length int) *layout.Mnemonic {
+	for slot := layout.Hash(a, b, c); mnemonicHash[slot] != 0; slot = (slot + 1) % layout.HashSize {
+		if m := &Mnemonics[mnemonicHash[slot]]; m.Words[0] == a && m.Words[1] == b && m.Words[2] == c && len(m.Text) == length {
+			return m
+		}
+	}
+	return nil
+}
+
 func cutSuffix(text string) (string, layout.Suffix) {
 	for _, suffix := range &layout.Suffixes {
-		if name, ok := strings.CutSuffix(text, suffix.String()); ok && len(name) > 1 {
-			return name, suffix
+		end := suffix.String()
+		if n := len(text) - len(end); n > 1 && text[n] == '_' && text[n:] == end {
+			return text[:n], suffix
 		}
 	}
 	return text, 0

@@ -90,6 +90,7 @@ func newCorpus(t isa.Target, text []byte) (*corpus, error) {
 		last = r.Op()
 		c.code, c.lines, c.structs = r.Append(c.code), append(c.lines, r.String()), append(c.structs, r.Instruction())
 	}
+	c.lines = strings.Split(strings.Join(c.lines, "\n"), "\n") // side by side in memory, as those of a file are
 	return c, nil
 }
 
