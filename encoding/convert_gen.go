@@ -1703,24 +1703,22 @@ func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engi
 			} else {
 				bits = d.Operand(bits, o, v)
 			}
-			if uint64(x.Offset)|uint64(x.Offset0)|uint64(x.Offset1)|x.Swizzle.pack()|packBool(x.GDS) != 0 {
-				if m := uint64(x.Offset); m != 0 {
-					bits = d.Modifier(bits, 0, m)
-				}
-				if m := uint64(x.Offset0); m != 0 {
-					bits = d.Modifier(bits, 1, m)
-				}
-				if m := uint64(x.Offset1); m != 0 {
-					bits = d.Modifier(bits, 2, m)
-				}
-				if m := x.Swizzle.pack(); m != 0 {
-					bits = d.Modifier(bits, 3, m)
-				}
-				if m := packBool(x.GDS); m != 0 {
-					bits = d.Modifier(bits, 4, m)
-				}
+			if isSet(x.Offset) {
+				bits = d.Modifier(bits, 0, uint64(x.Offset))
 			}
-			if d.Done() || d.Settles(bits, validate) {
+			if isSet(x.Offset0) {
+				bits = d.Modifier(bits, 1, uint64(x.Offset0))
+			}
+			if isSet(x.Offset1) {
+				bits = d.Modifier(bits, 2, uint64(x.Offset1))
+			}
+			if isSet(x.Swizzle) {
+				bits = d.Modifier(bits, 3, x.Swizzle.pack())
+			}
+			if isSet(x.GDS) {
+				bits = d.Modifier(bits, 4, packBool(x.GDS))
+			}
+			if d.Done() || d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
@@ -1750,48 +1748,46 @@ func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engi
 			} else {
 				bits = d.Operand(bits, o, v)
 			}
-			if packBool(x.Clamp)|uint64(x.CBSZ)|uint64(x.ABID)|uint64(x.BLGP)|uint64(x.IndexKey)|x.FormatA.pack()|x.FormatB.pack()|packBool(x.ReuseA)|packBool(x.ReuseB)|x.ScaleRowA.pack()|x.ScaleRowB.pack()|x.ScaleFormatA.pack()|x.ScaleFormatB.pack() != 0 {
-				if m := packBool(x.Clamp); m != 0 {
-					bits = d.Modifier(bits, 0, m)
-				}
-				if m := uint64(x.CBSZ); m != 0 {
-					bits = d.Modifier(bits, 1, m)
-				}
-				if m := uint64(x.ABID); m != 0 {
-					bits = d.Modifier(bits, 2, m)
-				}
-				if m := uint64(x.BLGP); m != 0 {
-					bits = d.Modifier(bits, 3, m)
-				}
-				if m := uint64(x.IndexKey); m != 0 {
-					bits = d.Modifier(bits, 4, m)
-				}
-				if m := x.FormatA.pack(); m != 0 {
-					bits = d.Modifier(bits, 5, m)
-				}
-				if m := x.FormatB.pack(); m != 0 {
-					bits = d.Modifier(bits, 6, m)
-				}
-				if m := packBool(x.ReuseA); m != 0 {
-					bits = d.Modifier(bits, 7, m)
-				}
-				if m := packBool(x.ReuseB); m != 0 {
-					bits = d.Modifier(bits, 8, m)
-				}
-				if m := x.ScaleRowA.pack(); m != 0 {
-					bits = d.Modifier(bits, 9, m)
-				}
-				if m := x.ScaleRowB.pack(); m != 0 {
-					bits = d.Modifier(bits, 10, m)
-				}
-				if m := x.ScaleFormatA.pack(); m != 0 {
-					bits = d.Modifier(bits, 11, m)
-				}
-				if m := x.ScaleFormatB.pack(); m != 0 {
-					bits = d.Modifier(bits, 12, m)
-				}
+			if isSet(x.Clamp) {
+				bits = d.Modifier(bits, 0, packBool(x.Clamp))
 			}
-			if d.Done() || d.Settles(bits, validate) {
+			if isSet(x.CBSZ) {
+				bits = d.Modifier(bits, 1, uint64(x.CBSZ))
+			}
+			if isSet(x.ABID) {
+				bits = d.Modifier(bits, 2, uint64(x.ABID))
+			}
+			if isSet(x.BLGP) {
+				bits = d.Modifier(bits, 3, uint64(x.BLGP))
+			}
+			if isSet(x.IndexKey) {
+				bits = d.Modifier(bits, 4, uint64(x.IndexKey))
+			}
+			if isSet(x.FormatA) {
+				bits = d.Modifier(bits, 5, x.FormatA.pack())
+			}
+			if isSet(x.FormatB) {
+				bits = d.Modifier(bits, 6, x.FormatB.pack())
+			}
+			if isSet(x.ReuseA) {
+				bits = d.Modifier(bits, 7, packBool(x.ReuseA))
+			}
+			if isSet(x.ReuseB) {
+				bits = d.Modifier(bits, 8, packBool(x.ReuseB))
+			}
+			if isSet(x.ScaleRowA) {
+				bits = d.Modifier(bits, 9, x.ScaleRowA.pack())
+			}
+			if isSet(x.ScaleRowB) {
+				bits = d.Modifier(bits, 10, x.ScaleRowB.pack())
+			}
+			if isSet(x.ScaleFormatA) {
+				bits = d.Modifier(bits, 11, x.ScaleFormatA.pack())
+			}
+			if isSet(x.ScaleFormatB) {
+				bits = d.Modifier(bits, 12, x.ScaleFormatB.pack())
+			}
+			if d.Done() || d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
@@ -1811,12 +1807,10 @@ func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engi
 			} else {
 				bits = d.Operand(bits, o, v)
 			}
-			if x.Msg.pack() != 0 {
-				if m := x.Msg.pack(); m != 0 {
-					bits = d.Modifier(bits, 0, m)
-				}
+			if isSet(x.Msg) {
+				bits = d.Modifier(bits, 0, x.Msg.pack())
 			}
-			if d.Done() || d.Settles(bits, validate) {
+			if d.Done() || d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
@@ -1846,7 +1840,7 @@ func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engi
 			} else {
 				bits = d.Operand(bits, o, v)
 			}
-			if d.Done() || d.Settles(bits, validate) {
+			if d.Done() || d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
@@ -1866,21 +1860,19 @@ func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engi
 			} else {
 				bits = d.Operand(bits, o, v)
 			}
-			if uint64(x.Imm)|uint64(x.Offset)|x.HWReg.pack()|x.Version.pack() != 0 {
-				if m := uint64(x.Imm); m != 0 {
-					bits = d.Modifier(bits, 0, m)
-				}
-				if m := uint64(x.Offset); m != 0 {
-					bits = d.Modifier(bits, 1, m)
-				}
-				if m := x.HWReg.pack(); m != 0 {
-					bits = d.Modifier(bits, 2, m)
-				}
-				if m := x.Version.pack(); m != 0 {
-					bits = d.Modifier(bits, 3, m)
-				}
+			if isSet(x.Imm) {
+				bits = d.Modifier(bits, 0, uint64(x.Imm))
 			}
-			if d.Done() || d.Settles(bits, validate) {
+			if isSet(x.Offset) {
+				bits = d.Modifier(bits, 1, uint64(x.Offset))
+			}
+			if isSet(x.HWReg) {
+				bits = d.Modifier(bits, 2, x.HWReg.pack())
+			}
+			if isSet(x.Version) {
+				bits = d.Modifier(bits, 3, x.Version.pack())
+			}
+			if d.Done() || d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
@@ -1900,12 +1892,10 @@ func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engi
 			} else {
 				bits = d.Operand(bits, o, v)
 			}
-			if x.Mode.pack() != 0 {
-				if m := x.Mode.pack(); m != 0 {
-					bits = d.Modifier(bits, 0, m)
-				}
+			if isSet(x.Mode) {
+				bits = d.Modifier(bits, 0, x.Mode.pack())
 			}
-			if d.Done() || d.Settles(bits, validate) {
+			if d.Done() || d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
@@ -1915,30 +1905,28 @@ func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engi
 			return encodeSOPP(t, &x, validate)
 		}
 		if plan, bits := d.Begin(t, table.FamilySOPP, x.Op, 0); plan != nil {
-			if uint64(x.Imm)|uint64(x.Offset)|x.Wait.pack()|x.Msg.pack()|x.DepCtr.pack()|x.Delay.pack()|x.Mode.pack() != 0 {
-				if m := uint64(x.Imm); m != 0 {
-					bits = d.Modifier(bits, 0, m)
-				}
-				if m := uint64(x.Offset); m != 0 {
-					bits = d.Modifier(bits, 1, m)
-				}
-				if m := x.Wait.pack(); m != 0 {
-					bits = d.Modifier(bits, 2, m)
-				}
-				if m := x.Msg.pack(); m != 0 {
-					bits = d.Modifier(bits, 3, m)
-				}
-				if m := x.DepCtr.pack(); m != 0 {
-					bits = d.Modifier(bits, 4, m)
-				}
-				if m := x.Delay.pack(); m != 0 {
-					bits = d.Modifier(bits, 5, m)
-				}
-				if m := x.Mode.pack(); m != 0 {
-					bits = d.Modifier(bits, 6, m)
-				}
+			if isSet(x.Imm) {
+				bits = d.Modifier(bits, 0, uint64(x.Imm))
 			}
-			if d.Done() || d.Settles(bits, validate) {
+			if isSet(x.Offset) {
+				bits = d.Modifier(bits, 1, uint64(x.Offset))
+			}
+			if isSet(x.Wait) {
+				bits = d.Modifier(bits, 2, x.Wait.pack())
+			}
+			if isSet(x.Msg) {
+				bits = d.Modifier(bits, 3, x.Msg.pack())
+			}
+			if isSet(x.DepCtr) {
+				bits = d.Modifier(bits, 4, x.DepCtr.pack())
+			}
+			if isSet(x.Delay) {
+				bits = d.Modifier(bits, 5, x.Delay.pack())
+			}
+			if isSet(x.Mode) {
+				bits = d.Modifier(bits, 6, x.Mode.pack())
+			}
+			if d.Done() || d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
@@ -1963,51 +1951,49 @@ func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engi
 			} else {
 				bits = d.Operand(bits, o, v)
 			}
-			if uint64(x.Offset)|uint64(x.Imm)|packBool(x.ScaleOffset)|packBool(x.Cache.GLC)|packBool(x.Cache.SLC)|packBool(x.Cache.DLC)|packBool(x.Cache.SCC)|packBool(x.Cache.SC0)|packBool(x.Cache.SC1)|packBool(x.Cache.NT)|packBool(x.Cache.NV)|x.Cache.TH.pack()|x.Cache.Scope.pack()|packBool(x.Return) != 0 {
-				if m := uint64(x.Offset); m != 0 {
-					bits = d.Modifier(bits, 0, m)
-				}
-				if m := uint64(x.Imm); m != 0 {
-					bits = d.Modifier(bits, 1, m)
-				}
-				if m := packBool(x.ScaleOffset); m != 0 {
-					bits = d.Modifier(bits, 2, m)
-				}
-				if m := packBool(x.Cache.GLC); m != 0 {
-					bits = d.Modifier(bits, 3, m)
-				}
-				if m := packBool(x.Cache.SLC); m != 0 {
-					bits = d.Modifier(bits, 4, m)
-				}
-				if m := packBool(x.Cache.DLC); m != 0 {
-					bits = d.Modifier(bits, 5, m)
-				}
-				if m := packBool(x.Cache.SCC); m != 0 {
-					bits = d.Modifier(bits, 6, m)
-				}
-				if m := packBool(x.Cache.SC0); m != 0 {
-					bits = d.Modifier(bits, 7, m)
-				}
-				if m := packBool(x.Cache.SC1); m != 0 {
-					bits = d.Modifier(bits, 8, m)
-				}
-				if m := packBool(x.Cache.NT); m != 0 {
-					bits = d.Modifier(bits, 9, m)
-				}
-				if m := packBool(x.Cache.NV); m != 0 {
-					bits = d.Modifier(bits, 10, m)
-				}
-				if m := x.Cache.TH.pack(); m != 0 {
-					bits = d.Modifier(bits, 11, m)
-				}
-				if m := x.Cache.Scope.pack(); m != 0 {
-					bits = d.Modifier(bits, 12, m)
-				}
-				if m := packBool(x.Return); m != 0 {
-					bits = d.Modifier(bits, 13, m)
-				}
+			if isSet(x.Offset) {
+				bits = d.Modifier(bits, 0, uint64(x.Offset))
 			}
-			if d.Done() || d.Settles(bits, validate) {
+			if isSet(x.Imm) {
+				bits = d.Modifier(bits, 1, uint64(x.Imm))
+			}
+			if isSet(x.ScaleOffset) {
+				bits = d.Modifier(bits, 2, packBool(x.ScaleOffset))
+			}
+			if isSet(x.Cache.GLC) {
+				bits = d.Modifier(bits, 3, packBool(x.Cache.GLC))
+			}
+			if isSet(x.Cache.SLC) {
+				bits = d.Modifier(bits, 4, packBool(x.Cache.SLC))
+			}
+			if isSet(x.Cache.DLC) {
+				bits = d.Modifier(bits, 5, packBool(x.Cache.DLC))
+			}
+			if isSet(x.Cache.SCC) {
+				bits = d.Modifier(bits, 6, packBool(x.Cache.SCC))
+			}
+			if isSet(x.Cache.SC0) {
+				bits = d.Modifier(bits, 7, packBool(x.Cache.SC0))
+			}
+			if isSet(x.Cache.SC1) {
+				bits = d.Modifier(bits, 8, packBool(x.Cache.SC1))
+			}
+			if isSet(x.Cache.NT) {
+				bits = d.Modifier(bits, 9, packBool(x.Cache.NT))
+			}
+			if isSet(x.Cache.NV) {
+				bits = d.Modifier(bits, 10, packBool(x.Cache.NV))
+			}
+			if isSet(x.Cache.TH) {
+				bits = d.Modifier(bits, 11, x.Cache.TH.pack())
+			}
+			if isSet(x.Cache.Scope) {
+				bits = d.Modifier(bits, 12, x.Cache.Scope.pack())
+			}
+			if isSet(x.Return) {
+				bits = d.Modifier(bits, 13, packBool(x.Return))
+			}
+			if d.Done() || d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
@@ -2032,7 +2018,7 @@ func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engi
 			} else {
 				bits = d.Operand(bits, o, v)
 			}
-			if d.Done() || d.Settles(bits, validate) {
+			if d.Done() || d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
@@ -2067,7 +2053,7 @@ func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engi
 			} else {
 				bits = d.Operand(bits, o, v)
 			}
-			if d.Done() || d.Settles(bits, validate) {
+			if d.Done() || d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
@@ -2087,7 +2073,7 @@ func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engi
 			} else {
 				bits = d.Operand(bits, o, v)
 			}
-			if d.Done() || d.Settles(bits, validate) {
+			if d.Done() || d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
@@ -2117,42 +2103,40 @@ func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engi
 			} else {
 				bits = d.Operand(bits, o, v)
 			}
-			if packBool(x.Clamp)|x.OMod.pack()|uint64(x.OpSel)|uint64(x.ByteSel)|uint64(x.BitOp3)|uint64(x.ScaleSel)|packBool(x.BoundCtrl)|packBool(x.FetchInactive)|x.Attr.pack()|x.Slot.pack()|packBool(x.High) != 0 {
-				if m := packBool(x.Clamp); m != 0 {
-					bits = d.Modifier(bits, 0, m)
-				}
-				if m := x.OMod.pack(); m != 0 {
-					bits = d.Modifier(bits, 1, m)
-				}
-				if m := uint64(x.OpSel); m != 0 {
-					bits = d.Modifier(bits, 2, m)
-				}
-				if m := uint64(x.ByteSel); m != 0 {
-					bits = d.Modifier(bits, 3, m)
-				}
-				if m := uint64(x.BitOp3); m != 0 {
-					bits = d.Modifier(bits, 4, m)
-				}
-				if m := uint64(x.ScaleSel); m != 0 {
-					bits = d.Modifier(bits, 5, m)
-				}
-				if m := packBool(x.BoundCtrl); m != 0 {
-					bits = d.Modifier(bits, 6, m)
-				}
-				if m := packBool(x.FetchInactive); m != 0 {
-					bits = d.Modifier(bits, 7, m)
-				}
-				if m := x.Attr.pack(); m != 0 {
-					bits = d.Modifier(bits, 8, m)
-				}
-				if m := x.Slot.pack(); m != 0 {
-					bits = d.Modifier(bits, 9, m)
-				}
-				if m := packBool(x.High); m != 0 {
-					bits = d.Modifier(bits, 10, m)
-				}
+			if isSet(x.Clamp) {
+				bits = d.Modifier(bits, 0, packBool(x.Clamp))
 			}
-			if d.Done() || d.Settles(bits, validate) {
+			if isSet(x.OMod) {
+				bits = d.Modifier(bits, 1, x.OMod.pack())
+			}
+			if isSet(x.OpSel) {
+				bits = d.Modifier(bits, 2, uint64(x.OpSel))
+			}
+			if isSet(x.ByteSel) {
+				bits = d.Modifier(bits, 3, uint64(x.ByteSel))
+			}
+			if isSet(x.BitOp3) {
+				bits = d.Modifier(bits, 4, uint64(x.BitOp3))
+			}
+			if isSet(x.ScaleSel) {
+				bits = d.Modifier(bits, 5, uint64(x.ScaleSel))
+			}
+			if isSet(x.BoundCtrl) {
+				bits = d.Modifier(bits, 6, packBool(x.BoundCtrl))
+			}
+			if isSet(x.FetchInactive) {
+				bits = d.Modifier(bits, 7, packBool(x.FetchInactive))
+			}
+			if isSet(x.Attr) {
+				bits = d.Modifier(bits, 8, x.Attr.pack())
+			}
+			if isSet(x.Slot) {
+				bits = d.Modifier(bits, 9, x.Slot.pack())
+			}
+			if isSet(x.High) {
+				bits = d.Modifier(bits, 10, packBool(x.High))
+			}
+			if d.Done() || d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
@@ -2187,15 +2171,13 @@ func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engi
 			} else {
 				bits = d.Operand(bits, o, v)
 			}
-			if packBool(x.Clamp)|x.OMod.pack() != 0 {
-				if m := packBool(x.Clamp); m != 0 {
-					bits = d.Modifier(bits, 0, m)
-				}
-				if m := x.OMod.pack(); m != 0 {
-					bits = d.Modifier(bits, 1, m)
-				}
+			if isSet(x.Clamp) {
+				bits = d.Modifier(bits, 0, packBool(x.Clamp))
 			}
-			if d.Done() || d.Settles(bits, validate) {
+			if isSet(x.OMod) {
+				bits = d.Modifier(bits, 1, x.OMod.pack())
+			}
+			if d.Done() || d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
@@ -2211,7 +2193,7 @@ func encodeRare(t isa.Target, x Instruction, validate bool) (engine.Raw, *engine
 		if !(*engine.Spare)(&x.Spare).IsZero() {
 			return encodeMUBUF(t, &x, validate)
 		}
-		for plan, bits := d.Begin(t, table.FamilyMUBUF, x.Op, 0); plan != nil; plan, bits = d.Next() {
+		for plan, bits := d.Begin(t, table.FamilyMUBUF, x.Op, 0); plan != nil; plan, bits = d.Next(plan) {
 			if o, v := plan.Slots[0], value.Value(x.Data.Value); o.Holds(v) {
 				bits |= o.Put(v)
 			} else {
@@ -2232,60 +2214,58 @@ func encodeRare(t isa.Target, x Instruction, validate bool) (engine.Raw, *engine
 			} else {
 				bits = d.Operand(bits, o, v)
 			}
-			if uint64(x.Offset)|packBool(x.IdxEn)|packBool(x.OffEn)|packBool(x.Addr64)|packBool(x.Cache.GLC)|packBool(x.Cache.SLC)|packBool(x.Cache.DLC)|packBool(x.Cache.SCC)|packBool(x.Cache.SC0)|packBool(x.Cache.SC1)|packBool(x.Cache.NT)|packBool(x.Cache.NV)|x.Cache.TH.pack()|x.Cache.Scope.pack()|packBool(x.Return)|packBool(x.LDS)|packBool(x.TFE) != 0 {
-				if m := uint64(x.Offset); m != 0 {
-					bits = d.Modifier(bits, 0, m)
-				}
-				if m := packBool(x.IdxEn); m != 0 {
-					bits = d.Modifier(bits, 1, m)
-				}
-				if m := packBool(x.OffEn); m != 0 {
-					bits = d.Modifier(bits, 2, m)
-				}
-				if m := packBool(x.Addr64); m != 0 {
-					bits = d.Modifier(bits, 3, m)
-				}
-				if m := packBool(x.Cache.GLC); m != 0 {
-					bits = d.Modifier(bits, 4, m)
-				}
-				if m := packBool(x.Cache.SLC); m != 0 {
-					bits = d.Modifier(bits, 5, m)
-				}
-				if m := packBool(x.Cache.DLC); m != 0 {
-					bits = d.Modifier(bits, 6, m)
-				}
-				if m := packBool(x.Cache.SCC); m != 0 {
-					bits = d.Modifier(bits, 7, m)
-				}
-				if m := packBool(x.Cache.SC0); m != 0 {
-					bits = d.Modifier(bits, 8, m)
-				}
-				if m := packBool(x.Cache.SC1); m != 0 {
-					bits = d.Modifier(bits, 9, m)
-				}
-				if m := packBool(x.Cache.NT); m != 0 {
-					bits = d.Modifier(bits, 10, m)
-				}
-				if m := packBool(x.Cache.NV); m != 0 {
-					bits = d.Modifier(bits, 11, m)
-				}
-				if m := x.Cache.TH.pack(); m != 0 {
-					bits = d.Modifier(bits, 12, m)
-				}
-				if m := x.Cache.Scope.pack(); m != 0 {
-					bits = d.Modifier(bits, 13, m)
-				}
-				if m := packBool(x.Return); m != 0 {
-					bits = d.Modifier(bits, 14, m)
-				}
-				if m := packBool(x.LDS); m != 0 {
-					bits = d.Modifier(bits, 15, m)
-				}
-				if m := packBool(x.TFE); m != 0 {
-					bits = d.Modifier(bits, 16, m)
-				}
+			if isSet(x.Offset) {
+				bits = d.Modifier(bits, 0, uint64(x.Offset))
 			}
-			if d.Done() || d.Settles(bits, validate) {
+			if isSet(x.IdxEn) {
+				bits = d.Modifier(bits, 1, packBool(x.IdxEn))
+			}
+			if isSet(x.OffEn) {
+				bits = d.Modifier(bits, 2, packBool(x.OffEn))
+			}
+			if isSet(x.Addr64) {
+				bits = d.Modifier(bits, 3, packBool(x.Addr64))
+			}
+			if isSet(x.Cache.GLC) {
+				bits = d.Modifier(bits, 4, packBool(x.Cache.GLC))
+			}
+			if isSet(x.Cache.SLC) {
+				bits = d.Modifier(bits, 5, packBool(x.Cache.SLC))
+			}
+			if isSet(x.Cache.DLC) {
+				bits = d.Modifier(bits, 6, packBool(x.Cache.DLC))
+			}
+			if isSet(x.Cache.SCC) {
+				bits = d.Modifier(bits, 7, packBool(x.Cache.SCC))
+			}
+			if isSet(x.Cache.SC0) {
+				bits = d.Modifier(bits, 8, packBool(x.Cache.SC0))
+			}
+			if isSet(x.Cache.SC1) {
+				bits = d.Modifier(bits, 9, packBool(x.Cache.SC1))
+			}
+			if isSet(x.Cache.NT) {
+				bits = d.Modifier(bits, 10, packBool(x.Cache.NT))
+			}
+			if isSet(x.Cache.NV) {
+				bits = d.Modifier(bits, 11, packBool(x.Cache.NV))
+			}
+			if isSet(x.Cache.TH) {
+				bits = d.Modifier(bits, 12, x.Cache.TH.pack())
+			}
+			if isSet(x.Cache.Scope) {
+				bits = d.Modifier(bits, 13, x.Cache.Scope.pack())
+			}
+			if isSet(x.Return) {
+				bits = d.Modifier(bits, 14, packBool(x.Return))
+			}
+			if isSet(x.LDS) {
+				bits = d.Modifier(bits, 15, packBool(x.LDS))
+			}
+			if isSet(x.TFE) {
+				bits = d.Modifier(bits, 16, packBool(x.TFE))
+			}
+			if d.Done() || d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
@@ -2296,7 +2276,7 @@ func encodeRare(t isa.Target, x Instruction, validate bool) (engine.Raw, *engine
 		if !(*engine.Spare)(&x.Spare).IsZero() {
 			return encodeVOPD(t, &x, validate)
 		}
-		for plan, bits := d.Begin(t, table.FamilyVOPD, x.OpX, x.OpY); plan != nil; plan, bits = d.Next() {
+		for plan, bits := d.Begin(t, table.FamilyVOPD, x.OpX, x.OpY); plan != nil; plan, bits = d.Next(plan) {
 			if o, v := plan.Slots[0], value.Value(x.DstX.Value); o.Holds(v) {
 				bits |= o.Put(v)
 			} else {
@@ -2337,7 +2317,7 @@ func encodeRare(t isa.Target, x Instruction, validate bool) (engine.Raw, *engine
 			} else {
 				bits = d.Operand(bits, o, v)
 			}
-			if d.Done() || d.Settles(bits, validate) {
+			if d.Done() || d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
@@ -2350,7 +2330,7 @@ func encodeRare(t isa.Target, x Instruction, validate bool) (engine.Raw, *engine
 		if !(*engine.Spare)(&x.Spare).IsZero() {
 			return encodeFLAT(t, &x, validate)
 		}
-		for plan, bits := d.Begin(t, table.FamilyFLAT, x.Op, 0); plan != nil; plan, bits = d.Next() {
+		for plan, bits := d.Begin(t, table.FamilyFLAT, x.Op, 0); plan != nil; plan, bits = d.Next(plan) {
 			if o, v := plan.Slots[0], value.Value(x.Dst.Value); o.Holds(v) {
 				bits |= o.Put(v)
 			} else {
@@ -2371,48 +2351,46 @@ func encodeRare(t isa.Target, x Instruction, validate bool) (engine.Raw, *engine
 			} else {
 				bits = d.Operand(bits, o, v)
 			}
-			if uint64(x.Offset)|packBool(x.ScaleOffset)|packBool(x.Cache.GLC)|packBool(x.Cache.SLC)|packBool(x.Cache.DLC)|packBool(x.Cache.SCC)|packBool(x.Cache.SC0)|packBool(x.Cache.SC1)|packBool(x.Cache.NT)|packBool(x.Cache.NV)|x.Cache.TH.pack()|x.Cache.Scope.pack()|packBool(x.LDS) != 0 {
-				if m := uint64(x.Offset); m != 0 {
-					bits = d.Modifier(bits, 0, m)
-				}
-				if m := packBool(x.ScaleOffset); m != 0 {
-					bits = d.Modifier(bits, 1, m)
-				}
-				if m := packBool(x.Cache.GLC); m != 0 {
-					bits = d.Modifier(bits, 2, m)
-				}
-				if m := packBool(x.Cache.SLC); m != 0 {
-					bits = d.Modifier(bits, 3, m)
-				}
-				if m := packBool(x.Cache.DLC); m != 0 {
-					bits = d.Modifier(bits, 4, m)
-				}
-				if m := packBool(x.Cache.SCC); m != 0 {
-					bits = d.Modifier(bits, 5, m)
-				}
-				if m := packBool(x.Cache.SC0); m != 0 {
-					bits = d.Modifier(bits, 6, m)
-				}
-				if m := packBool(x.Cache.SC1); m != 0 {
-					bits = d.Modifier(bits, 7, m)
-				}
-				if m := packBool(x.Cache.NT); m != 0 {
-					bits = d.Modifier(bits, 8, m)
-				}
-				if m := packBool(x.Cache.NV); m != 0 {
-					bits = d.Modifier(bits, 9, m)
-				}
-				if m := x.Cache.TH.pack(); m != 0 {
-					bits = d.Modifier(bits, 10, m)
-				}
-				if m := x.Cache.Scope.pack(); m != 0 {
-					bits = d.Modifier(bits, 11, m)
-				}
-				if m := packBool(x.LDS); m != 0 {
-					bits = d.Modifier(bits, 12, m)
-				}
+			if isSet(x.Offset) {
+				bits = d.Modifier(bits, 0, uint64(x.Offset))
 			}
-			if d.Done() || d.Settles(bits, validate) {
+			if isSet(x.ScaleOffset) {
+				bits = d.Modifier(bits, 1, packBool(x.ScaleOffset))
+			}
+			if isSet(x.Cache.GLC) {
+				bits = d.Modifier(bits, 2, packBool(x.Cache.GLC))
+			}
+			if isSet(x.Cache.SLC) {
+				bits = d.Modifier(bits, 3, packBool(x.Cache.SLC))
+			}
+			if isSet(x.Cache.DLC) {
+				bits = d.Modifier(bits, 4, packBool(x.Cache.DLC))
+			}
+			if isSet(x.Cache.SCC) {
+				bits = d.Modifier(bits, 5, packBool(x.Cache.SCC))
+			}
+			if isSet(x.Cache.SC0) {
+				bits = d.Modifier(bits, 6, packBool(x.Cache.SC0))
+			}
+			if isSet(x.Cache.SC1) {
+				bits = d.Modifier(bits, 7, packBool(x.Cache.SC1))
+			}
+			if isSet(x.Cache.NT) {
+				bits = d.Modifier(bits, 8, packBool(x.Cache.NT))
+			}
+			if isSet(x.Cache.NV) {
+				bits = d.Modifier(bits, 9, packBool(x.Cache.NV))
+			}
+			if isSet(x.Cache.TH) {
+				bits = d.Modifier(bits, 10, x.Cache.TH.pack())
+			}
+			if isSet(x.Cache.Scope) {
+				bits = d.Modifier(bits, 11, x.Cache.Scope.pack())
+			}
+			if isSet(x.LDS) {
+				bits = d.Modifier(bits, 12, packBool(x.LDS))
+			}
+			if d.Done() || d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}

@@ -94,7 +94,7 @@ func (r Raw) Append(dst []byte) []byte { return engine.Raw(r).Append(dst) }
 
 // String returns r as LLVM's disassembler prints it.
 func (r Raw) String() string {
-	var buf [128]byte
+	var buf [engine.TextRoom]byte
 	return string(engine.AppendText(buf[:0], engine.Raw(r)))
 }
 

@@ -78,6 +78,8 @@ func (w *literalWriter) text(v reflect.Value) string {
 		return fmt.Sprintf("%q", v.String())
 	case reflect.Bool:
 		return fmt.Sprint(v.Bool())
+	case reflect.Int8, reflect.Int32:
+		return fmt.Sprint(v.Int())
 	default:
 		if v.Uint() > 0xff && v.Type().Size() > 2 {
 			return fmt.Sprintf("%#x", v.Uint())

@@ -210,6 +210,7 @@ func (r *resolver) modifier(name, text, kind string, opts options, keys ...strin
 	if keys[0] == "return" {
 		m.Flags |= layout.SaysReturn
 	}
+	m.Least, m.Beyond = plainRange(m)
 	return m
 }
 

@@ -79,7 +79,7 @@ func (r *resolver) cases() []planCase {
 func (r *resolver) plan(c planCase) (layout.Plan, bool) {
 	s := &r.shape
 	plan := layout.Plan{
-		Bits: c.preset, Room: s.Bus - s.BusTaken, Bare: s.Is(layout.Quiet), Strict: s.Is(layout.Ruled) || c.Mask != 0,
+		Bits: c.preset, Room: int8(s.Bus - s.BusTaken), Bare: s.Is(layout.Quiet), Strict: s.Is(layout.Ruled) || c.Mask != 0,
 	}
 	spare := layout.Bits{s.Ignored[0], s.Ignored[1]}
 	for i := range slots(r.family, true) {
@@ -171,7 +171,7 @@ func usualContent(o *layout.Operand) layout.Usual {
 	usual := layout.Usual{Turn: o.Turn, Tag: math.MaxUint32, Others: math.MaxUint64}
 	kind, first := value.SGPR, uint32(0)
 	if o.Simple.Has(layout.CodeVGPR) {
-		kind, first = value.VGPR, layout.CodeVGPR
+		kind, first, usual.Bus = value.VGPR, layout.CodeVGPR, int8(o.Flags/layout.OnBus&1)
 	}
 	if !o.Simple.Has(first) || o.Field.Pos < o.Shift || o.Field.Pos >= 64 { // no factor moves a number down, or to another word
 		return usual
@@ -180,4 +180,17 @@ func usualContent(o *layout.Operand) layout.Usual {
 	usual.Numbers = uint8(freeBits(uint64(layout.CodeZero+first/2-1), func(n uint32) bool { return o.Simple.Has(first + n) }))
 	usual.Others = uint64(o.Span&^uint16(usual.Numbers))<<o.Turn | o.Remarks
 	return usual
+}
+
+// plainRange returns the numbers of a struct that go into a modifier's one field as they are, and are legal there.
+func plainRange(m *layout.Modifier) (least, beyond int32) {
+	if m.Kind != 0 || m.NumParts != 1 || m.Parts[0].Width == 0 || m.Parts[0].Pos >= 64 || m.Width+m.Scale > 30 || m.Default != 0 ||
+		m.Opposite != 0 || m.Is(layout.Pinned) {
+		return 0, 0
+	}
+	lo, hi := m.Range()
+	if m.Is(layout.Bounded) {
+		lo, hi = max(lo, int64(m.Min)), min(hi, int64(m.Max))
+	}
+	return int32(lo), int32(hi + 1)
 }

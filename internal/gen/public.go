@@ -173,25 +173,17 @@ func writePlanned(w *strings.Builder, family *spec.Family, ops []string) {
 	}
 	fmt.Fprintf(w, "case %s:\nif !(*engine.Spare)(&x.Spare).IsZero() {\nreturn encode%[1]s(t, &x, validate)\n}\n", family.Name)
 	if begin := fmt.Sprintf("plan, bits := d.Begin(t, table.Family%s, %s); plan != nil", family.Name, both); slices.Contains(casedFamilies, family.Name) {
-		fmt.Fprintf(w, "for %s; plan, bits = d.Next() {\n", begin)
+		fmt.Fprintf(w, "for %s; plan, bits = d.Next(plan) {\n", begin)
 	} else {
 		fmt.Fprintf(w, "if %s {\n", begin)
 	}
 	for i, field := range slots(family, true) {
 		fmt.Fprintf(w, "if o, v := plan.Slots[%d], value.Value(x.%s.Value); o.Holds(v) { bits |= o.Put(v) } else { bits = d.Operand(bits, o, v) }\n", i, field.Name)
 	}
-	var packed []string
-	for _, field := range slots(family, false) {
-		packed = append(packed, fmt.Sprintf(conversionOf(field)[0], "x."+field.Name))
+	for i, field := range slots(family, false) {
+		fmt.Fprintf(w, "if isSet(x.%s) { bits = d.Modifier(bits, %d, "+conversionOf(field)[0]+") }\n", field.Name, i, "x."+field.Name)
 	}
-	if len(packed) > 0 {
-		fmt.Fprintf(w, "if %s != 0 {\n", strings.Join(packed, "|"))
-		for i, m := range packed {
-			fmt.Fprintf(w, "if m := %s; m != 0 { bits = d.Modifier(bits, %d, m) }\n", m, i)
-		}
-		w.WriteString("}\n")
-	}
-	fmt.Fprintf(w, "if d.Done() || d.Settles(bits, validate) { return d.Raw(bits), nil }\n}\nreturn encode%s(t, &x, validate)\n", family.Name)
+	fmt.Fprintf(w, "if d.Done() || d.Settles(plan, bits, validate) { return d.Raw(bits), nil }\n}\nreturn encode%s(t, &x, validate)\n", family.Name)
 }
 
 func writeGlue(f *file, family *spec.Family, ops []string) {

@@ -82,9 +82,12 @@ func (r *resolver) modifierRemarks() (uint64, bool) {
 		if m.Is(layout.Always|layout.Required|layout.NoDefault) || m.Get(&r.template) != m.Default || !r.packsToZero(m) {
 			return 0, false
 		}
+		var own layout.Bits
 		for _, part := range m.Parts {
 			bits.Cover(part)
+			own.Cover(part)
 		}
+		m.Remarks = own[0]
 	}
 	return bits[0], bits[1]|bits[2] == 0
 }
@@ -106,19 +109,19 @@ var textWidths = [...]uint8{1, 2, 4}
 
 func textProbe(o *layout.Operand) layout.Probe {
 	const spelling = layout.Halves | layout.HasOff | layout.OpensList | layout.NoComma | layout.Gap
-	first := uint16(slices.Index(textWidths[:], o.Regs) * layout.NumCodes)
+	first := uint32(slices.Index(textWidths[:], o.Regs) * layout.NumCodes)
 	switch {
-	case !slices.Contains(textWidths[:], o.Regs) || o.Is(spelling):
+	case !slices.Contains(textWidths[:], o.Regs) || o.Is(spelling) || o.Spelt.IsSplat():
 	case o.Place == layout.ImplicitMask:
 		return layout.Probe{First: 1 + first + layout.CodeVCC}
 	case o.Place == layout.InField && o.Is(layout.Plain) && !o.IsDynamic() && o.Shift == 0 && o.Field.Pos < 64 &&
 		(o.Is(layout.TakesVGPR) || !o.Is(layout.TakesAGPR)):
-		return layout.Probe{First: 1 + first + o.Base, Mask: uint16(o.Field.Max()), Pos: o.Field.Pos}
+		return layout.Probe{First: 1 + first + uint32(o.Base), Mask: uint32(o.Field.Max()), Pos: o.Field.Pos}
 	}
 	return layout.Probe{}
 }
 
-// operandTexts returns table.Texts: an empty element, and then one for each code at each width.
+// operandTexts returns the table of operands' texts: an empty element, and then one for each code at each width.
 func operandTexts() [][layout.TextSize]byte {
 	texts := [][layout.TextSize]byte{{}}
 	for _, regs := range textWidths {
@@ -145,6 +148,8 @@ func operandText(code uint32, regs int) string {
 		return layout.SpecialAt(arch.GFX6, code).Text(regs)
 	case code >= layout.CodeZero && code <= layout.CodeLastInt:
 		return fmt.Sprint(layout.InlineInt(code))
+	case code >= layout.CodeFirstFloat && code < layout.CodeInv2Pi:
+		return layout.InlineFloatTexts[code-layout.CodeFirstFloat]
 	}
 	return ""
 }

@@ -53,7 +53,7 @@ func writeOperandNames(f *file, w *literalWriter) {
 		f.printf("\t%q,", ids)
 	}
 	f.printf("}\n")
-	f.printf("// Texts holds the commonest operands; see layout.TextSize.\nvar Texts = [...][layout.TextSize]byte{")
+	f.printf("var texts = [...][layout.TextSize]byte{")
 	for _, text := range operandTexts() {
 		f.printf("\t%s,", w.text(reflect.ValueOf(text)))
 	}

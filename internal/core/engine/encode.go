@@ -268,12 +268,10 @@ func getModifiers(cpu *arch.CPU, e *layout.Entry, bits *layout.Bits, modifiers [
 			modifiers[o.Number.Slot] = packed(cpu, o.Number, o.Number.Get(bits))
 		}
 	}
-	if isQuiet(e, bits[0]) {
-		return
-	}
+	quiet, changed := e.Shape.Is(layout.Quiet), bits[0]^e.Bits
 	for _, m := range e.Shape.Modifiers {
-		if v := m.Get(bits); m.Slot != layout.NoSlot && v|m.Default|uint32(m.Kind) != 0 {
-			modifiers[m.Slot] = packed(cpu, m, v)
+		if (!quiet || changed&m.Remarks != 0) && m.Slot != layout.NoSlot {
+			modifiers[m.Slot] = packed(cpu, m, m.Get(bits))
 		}
 	}
 }

@@ -11,13 +11,10 @@ import (
 // Draft is an instruction that is being filled in by its shape's Plan, but for its first 64 bits, which the caller keeps
 // in a register. It ends as what the general way would give, and legal, or else as nothing: then that way has to decide.
 type Draft struct {
-	entry *layout.Entry
-	plan  *layout.Plan
-	head  uint32 // as a Raw has it
-	last  uint32 // the literal, or the third word
-	taken uint8  // the places on the constant bus that unusual operands take
-	fault bool
-	doubt bool // it has a fault, or the plan is Strict
+	head   uint32 // as a Raw has it
+	last   uint32 // the literal, or the third word
+	room   int8   // the places left on the constant bus; it is negative once the draft is given up
+	strict bool   // as its plan is
 }
 
 // Begin returns the plan for an operation in a family, or nil, and the bits to start from. The draft must be zero.
@@ -26,9 +23,9 @@ func (d *Draft) Begin(t isa.Target, family layout.Family, op, opY isa.Op) (*layo
 	if set == nil {
 		return nil, 0
 	}
-	for i := uint(table.FirstEntryOf(set, uint16(op))); i-1 < uint(len(table.Entries)-1); i++ {
+	for i := uint(table.FirstEntryOf(set, uint16(op))); i < uint(len(table.Entries)); i++ {
 		e := (*layout.Entry)(&table.Entries[i])
-		if s := e.Shape; e.Op != uint16(op) {
+		if s := e.Shape; e.Op != uint16(op) || s == nil {
 			break
 		} else if s.Family == family && s.OpY == uint16(opY) && e.Sets&set.Bit != 0 {
 			if s.Plan == nil || e.Shadowed {
@@ -41,53 +38,48 @@ func (d *Draft) Begin(t isa.Target, family layout.Family, op, opY isa.Op) (*layo
 }
 
 func (d *Draft) start(e *layout.Entry, plan *layout.Plan, head uint32) uint64 {
-	d.entry, d.plan, d.head, d.doubt = e, plan, head, plan.Strict
+	d.head, d.room, d.strict = head, plan.Room, plan.Strict
 	return e.Bits | plan.Bits
 }
 
-// Next is Begin for the shape's next case.
-func (d *Draft) Next() (*layout.Plan, uint64) {
-	plan, r := d.plan.Next, Raw{head: d.head}
-	if plan == nil {
+// Next is Begin for the case after that of a plan.
+func (d *Draft) Next(plan *layout.Plan) (*layout.Plan, uint64) {
+	if plan.Next == nil {
 		return nil, 0
 	}
-	d.last, d.taken, d.fault = 0, 0, false
-	return plan, d.start(d.entry, plan, newHead(r.target(), r.index(), d.entry.Shape.Size))
+	r := Raw{head: d.head}
+	d.last = 0
+	return plan.Next, d.start(r.entry(), plan.Next, newHead(r.target(), r.index(), r.entry().Shape.Size))
 }
 
 func (d *Draft) giveUp() uint64 {
-	d.fault, d.doubt = true, true
+	d.room = -1
 	return 0
 }
 
 func (d *Draft) cpu() *arch.CPU { return Raw{head: d.head}.target().CPU() }
 
+func (d *Draft) shape() *layout.Shape { return Raw{head: d.head}.entry().Shape }
+
 // Operand stores what is not a slot's usual content.
 func (d *Draft) Operand(bits uint64, o *layout.Operand, v value.Value) uint64 {
-	n, code := v.Bits(), uint32(layout.CodeLiteral)
-	switch v.Tag() {
-	case uint32(value.SGPR) | uint32(o.Regs)<<16:
-		if n < layout.CodeZero {
-			code = uint32(n)
-		}
-	case uint32(value.Int):
-		if n <= 64 && o.Const.IsWideInt() {
-			code = layout.CodeZero + uint32(n)
-		}
+	switch n := v.Bits(); {
+	case o.Factor == 0:
+	case v.Tag() == uint32(value.SGPR)|uint32(o.Regs)<<16 && n < layout.CodeZero && o.Simple.Has(uint32(n)):
+		d.room -= o.Bus
+		return o.Replace(bits, n)
+	case v.Tag() == uint32(value.Int) && n <= 64 && o.Const.IsWideInt() && o.Simple.Has(layout.CodeZero):
+		return o.Replace(bits, layout.CodeZero+n)
+	case v.Tag() == o.Tag|uint32(value.Neg)<<8 && n&^uint64(o.Numbers) == 0 && o.Mods&value.Neg != 0:
+		return bits | o.Put(v) | 1<<(o.Neg.Field().Pos&63)
 	}
-	if o.Simple == nil || !o.Simple.Has(code) {
-		return d.rareOperand(bits, o, v)
-	}
-	return d.putCode(bits, o, code)
+	return d.rareOperand(bits, o, v)
 }
 
 // putCode stores a legal code.
 func (d *Draft) putCode(bits uint64, o *layout.Operand, code uint32) uint64 {
-	// A slot whose usual content is scalar has its place on the bus already.
-	if o.Is(layout.OnBus) && (code < layout.CodeZero || code < layout.CodeVGPR && !layout.IsInline(code)) && o.Simple.Has(layout.CodeVGPR) {
-		if d.taken++; d.taken > d.plan.Room {
-			return d.giveUp()
-		}
+	if code < layout.CodeVGPR && !layout.IsInline(code) {
+		d.room -= o.Bus
 	}
 	if o.Field.Pos >= 64 {
 		d.last |= uint32(o.Placed(code))
@@ -105,9 +97,7 @@ func (d *Draft) rareOperand(bits uint64, o *layout.Operand, v value.Value) uint6
 			return d.giveUp()
 		}
 		bits |= uint64(mods/value.Neg&1)<<(o.Neg.Field().Pos&63) | uint64(mods/value.Abs&1)<<(o.Abs.Field().Pos&63)
-		if v = v.WithMods(0); o.Holds(v) {
-			return bits | o.Put(v)
-		}
+		v = v.WithMods(0)
 	}
 	switch id := value.SpecialID(v.Bits()); {
 	case v.Kind() == value.Special:
@@ -132,7 +122,7 @@ func (d *Draft) rareOperand(bits uint64, o *layout.Operand, v value.Value) uint6
 }
 
 func (d *Draft) putConstant(bits uint64, o *layout.Operand, c stored) uint64 {
-	if size := d.entry.Shape.Size; c.size == 4 && size <= 8 && (Raw{head: d.head}).Len() == int(size) {
+	if size := d.shape().Size; c.size == 4 && size <= 8 && (Raw{head: d.head}).Len() == int(size) {
 		d.last, d.head = uint32(c.literal), d.head+1<<sizeShift
 	} else if c.size != 0 {
 		return d.giveUp()
@@ -145,12 +135,18 @@ func (d *Draft) putConstant(bits uint64, o *layout.Operand, c stored) uint64 {
 
 // Modifier stores a modifier or an immediate that is not zero.
 func (d *Draft) Modifier(bits uint64, slot uint8, packed uint64) uint64 {
-	if m := d.entry.Shape.ModifierIn(slot); m != nil {
-		if v, why := unpacked(d.cpu(), m, packed); why == "" {
-			return d.putModifier(bits, m, v)
-		}
+	m := d.shape().ModifierIn(slot)
+	if m == nil {
+		return d.giveUp()
 	}
-	return d.giveUp()
+	if n := int64(packed) >> (m.Scale & 63); m.IsPlain(n) && n<<(m.Scale&63) == int64(packed) {
+		return bits | m.Placed(n)
+	}
+	v, why := unpacked(d.cpu(), m, packed)
+	if why != "" {
+		return d.giveUp()
+	}
+	return d.putModifier(bits, m, v)
 }
 
 func (d *Draft) putModifier(bits uint64, m *layout.Modifier, v uint32) uint64 {
@@ -167,14 +163,14 @@ func (d *Draft) putModifier(bits uint64, m *layout.Modifier, v uint32) uint64 {
 }
 
 // Done reports whether the draft is surely an instruction.
-func (d *Draft) Done() bool { return !d.doubt }
+func (d *Draft) Done() bool { return d.room >= 0 && !d.strict }
 
 // Settles reports whether a draft that is not Done is an instruction all the same.
-func (d *Draft) Settles(bits uint64, validate bool) bool {
-	if d.fault || !d.plan.Case.Holds(bits) {
+func (d *Draft) Settles(plan *layout.Plan, bits uint64, validate bool) bool {
+	if d.room < 0 || !plan.Case.Holds(bits) {
 		return false
 	}
-	if !validate || !d.entry.Shape.Is(layout.Ruled) {
+	if !validate || !d.shape().Is(layout.Ruled) {
 		return true
 	}
 	var x inst

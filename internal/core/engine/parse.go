@@ -91,7 +91,7 @@ func (p *parser) parse(t isa.Target, line string, symbols func(string) (int64, b
 		for i, last := table.EntriesOf(p.set, meaning.Op); i < last; i++ {
 			e := table.Entry(i)
 			s := e.Shape
-			if e.Sets&p.set.Bit == 0 || s.Own&meaning.Suffixes == 0 || suffix != 0 && s.Takes&suffix == 0 {
+			if !isSpelt(e, p.set, &meaning, suffix) {
 				continue
 			}
 			if s.OpY != 0 && unpaired == 0 && partner == 0 {
@@ -119,6 +119,11 @@ func (p *parser) parse(t isa.Target, line string, symbols func(string) (int64, b
 		return Raw{}, p.unknownMnemonic(name, meanings, suffix)
 	}
 	return Raw{}, p.refusal(best)
+}
+
+// isSpelt reports whether a mnemonic with a suffix can stand for one of its operation's entries.
+func isSpelt(e *layout.Entry, set *layout.Set, meaning *layout.Meaning, suffix layout.Suffix) bool {
+	return e.Sets&set.Bit != 0 && e.Shape.Own&meaning.Suffixes != 0 && e.Shape.Takes&suffix == suffix
 }
 
 const byteOrderMark = "\ufeff"

@@ -24,11 +24,11 @@ type usualLine struct {
 // parseUsual is the short way of parsing, for the lines whose first form has a plan that holds them. For any other it
 // returns the zero Raw.
 func parseUsual(t isa.Target, text string, symbols func(string) (int64, bool), validate bool) Raw {
-	set, at := table.SetOf(arch.Target(t)), 0
-	for at < len(text) && (text[at] == '\t' || text[at] == ' ') {
-		at++
+	set := table.SetOf(arch.Target(t))
+	for text != "" && text[0] <= ' ' && (text[0] == '\t' || text[0] == ' ') {
+		text = text[1:]
 	}
-	if text = text[at:]; set == nil || len(text) >= mostUsual {
+	if set == nil || uint(len(text)-1) >= mostUsual-1 {
 		return Raw{}
 	}
 	var l usualLine
@@ -38,40 +38,43 @@ func parseUsual(t isa.Target, text string, symbols func(string) (int64, bool), v
 	if meaning == nil {
 		return Raw{}
 	}
-	var partner uint16
-	i, last := table.EntriesOf(set, meaning.Op)
-	for ; ; i++ {
-		if i >= last {
-			return Raw{}
-		}
-		e := table.Entry(i)
-		s := e.Shape
-		if e.Sets&set.Bit == 0 || s.Own&meaning.Suffixes == 0 || suffix != 0 && s.Takes&suffix == 0 {
-			continue
-		}
-		if s.OpY != 0 && partner == 0 {
-			if partner = l.partner(set); partner == 0 {
-				return Raw{}
-			}
-		}
-		if s.OpY != partner {
-			continue
-		}
-		if s.Plan == nil || e.Shadowed {
-			return Raw{}
-		}
-		l.bits = l.start(e, s.Plan, newHead(arch.Target(t), i, s.Size))
-		break
+	i := l.firstForm(set, meaning, suffix)
+	if i == 0 {
+		return Raw{}
 	}
-	for plan := l.plan; plan != nil; plan, l.bits = l.Next() {
-		if at = l.operands(body); at != len(text) && at != 0 {
-			at = l.modifiers(at)
+	e := table.Entry(i)
+	s, plan := e.Shape, e.Shape.Plan
+	if plan == nil || e.Shadowed {
+		return Raw{}
+	}
+	for l.bits = l.start(e, plan, newHead(arch.Target(t), i, s.Size)); plan != nil; plan, l.bits = l.Next(plan) {
+		at := l.operands(s.Operands, plan, body)
+		if at != len(text) && at != 0 {
+			at = l.modifiers(s.Modifiers, at)
 		}
-		if at == len(text) && (l.Done() || l.Settles(l.bits, validate)) {
+		if at == len(text) && (l.Done() || l.Settles(plan, l.bits, validate)) {
 			return l.Raw(l.bits)
 		}
 	}
 	return Raw{}
+}
+
+// firstForm returns the entry that the general way would try first, or 0.
+func (l *usualLine) firstForm(set *layout.Set, meaning *layout.Meaning, suffix layout.Suffix) uint16 {
+	for i, last := table.EntriesOf(set, meaning.Op); i < last; i++ {
+		if e := table.Entry(i); !isSpelt(e, set, meaning, suffix) {
+			continue
+		} else if e.Shape.OpY == 0 {
+			return i
+		}
+		for partner := l.partner(set); i < last; i++ {
+			if e := table.Entry(i); e.Shape.OpY == partner && isSpelt(e, set, meaning, suffix) {
+				return i
+			}
+		}
+		break
+	}
+	return 0
 }
 
 // partner returns the second operation of a pair, or 0.
@@ -87,48 +90,54 @@ func (l *usualLine) partner(set *layout.Set) uint16 {
 
 const pairing = " :: "
 
-func (l *usualLine) operands(at int) int {
-	comma := false
-	for _, o := range l.entry.Shape.Operands {
-		if o.Place == layout.SecondName {
-			if !strings.HasPrefix(l.scanner.Text[at:], pairing) {
+func (l *usualLine) operands(operands []*layout.Operand, plan *layout.Plan, at int) int {
+	const comma = ',' | ' '<<8
+	// The first operand has no comma, so it gets one in place of the mnemonic's last letter.
+	at--
+	l.from(at)[0] = ','
+	for _, o := range operands {
+		t := l.from(at)
+		if uint16(t.word(0)) != comma || o.Is(layout.AfterFormat|layout.Omitted) {
+			if o.Place != layout.SecondName || !strings.HasPrefix(l.scanner.Text[at:], pairing) {
 				return 0
 			}
-			at, comma = l.nameEnd(at+len(pairing)), false
+			at = l.nameEnd(at+len(pairing)) - 1
+			l.from(at)[0] = ','
 			continue
 		}
-		if comma {
-			if l.from(at)[0] != ',' {
-				return 0
-			}
-			at++
-		}
-		t := l.from(at)
-		if comma = true; t[0] != ' ' || o.Is(layout.AfterFormat|layout.Omitted) {
-			return 0
-		}
 		if o.Place == layout.InField {
-			o = l.plan.Slots[o.Slot%layout.MostPlanned]
-			if t[1] == 'v' && o.Tag == oneVGPR {
-				if n, end := t.number(2); n&^uint32(o.Numbers) == 0 {
-					l.bits, at = l.bits|uint64(n)*o.Factor, at+int(end)
-					continue
-				}
+			o = plan.Slots[o.Slot%layout.MostPlanned]
+			n, end := uint32(noNumber), uint(0)
+			if o.Regs == 1 {
+				n, end = t.number(3)
+			} else if first, last, past := t.numbers(3); last-first+1 == uint32(o.Regs) {
+				n, end = first, past
+			}
+			if t[2] == 'v' && value.Kind(o.Tag) == value.VGPR && n&^uint32(o.Numbers) == 0 {
+				l.bits, at = l.bits|uint64(n)*o.Factor, at+int(end)
+				continue
+			}
+			if t[2] == 's' && o.Factor != 0 && n < layout.CodeZero && o.Simple.Has(n) {
+				l.bits, l.room, at = o.Replace(l.bits, uint64(n)), l.room-o.Bus, at+int(end)
+				continue
 			}
 		}
-		if at = l.operand(o, at+1); at == 0 || l.fault {
+		if at = l.operand(o, at+len(", ")); at == 0 || l.room < 0 {
 			return 0
 		}
 	}
+	if len(operands) == 0 {
+		return at + 1
+	}
 	return at
 }
-
-const oneVGPR = uint32(value.VGPR) | 1<<16
 
 func (l *usualLine) operand(o *layout.Operand, at int) int {
 	t := l.from(at)
 	if o.Place == layout.Immediate {
 		return l.number(o.Number, at)
+	} else if o.Place == layout.SecondName {
+		return 0
 	}
 	if t[0] < 'a' && (t[0] != '-' || t[1] < 'a') {
 		return l.constant(o, at)
@@ -171,8 +180,8 @@ func (l *usualLine) constant(o *layout.Operand, at int) int {
 		return 0
 	}
 	t := l.from(at)
-	if n, end := t.number(0); n <= 64 && t[end%32] <= ',' && o.Simple.Has(layout.CodeZero) && !o.Spelt.Is64() {
-		l.bits = l.putCode(l.bits, o, layout.CodeZero+n)
+	if n, end := t.number(0); n <= 64 && t[end%32] <= ',' && o.Factor != 0 && o.Simple.Has(layout.CodeZero) {
+		l.bits = o.Replace(l.bits, uint64(layout.CodeZero+n))
 		return at + int(end)
 	}
 	s := &l.scanner
@@ -209,7 +218,10 @@ func (l *usualLine) number(m *layout.Modifier, at int) int {
 	case m.Notation < layout.List:
 		var n int64
 		if n, ok = s.PlainInt(); ok {
-			v, ok = spelt(m, n)
+			if v, ok = spelt(m, n); ok && m.IsPlain(m.Number(v)) {
+				l.bits |= m.Placed(int64(v))
+				return s.Pos
+			}
 		}
 	case m.Notation == layout.Symbolic && !m.Kind.IsHint() && !m.Kind.OwnsKeyword():
 		var err error
@@ -223,10 +235,10 @@ func (l *usualLine) number(m *layout.Modifier, at int) int {
 	return s.Pos
 }
 
-// modifiers reads those that stand in the order in which they are printed.
-func (l *usualLine) modifiers(at int) int {
+// modifiers reads those that stand in the order in which they are printed, and any comment after them.
+func (l *usualLine) modifiers(modifiers []*layout.Modifier, at int) int {
 	text := l.scanner.Text
-	for _, m := range l.entry.Shape.Modifiers {
+	for _, m := range modifiers {
 		end := at + 1 + len(m.Name)
 		if end > len(text) || text[at] != ' ' || text[at+1:end] != m.Name || m.Is(layout.Hidden) {
 			continue
@@ -238,6 +250,12 @@ func (l *usualLine) modifiers(at int) int {
 				return 0
 			}
 		}
+		if at == len(text) {
+			return at
+		}
 	}
-	return at
+	if l.scanner.Pos = at; l.scanner.AtEnd() || text[l.scanner.Pos:] == "\n" {
+		return len(text)
+	}
+	return 0
 }

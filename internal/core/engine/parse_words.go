@@ -2,7 +2,7 @@ package engine
 
 import (
 	"encoding/binary"
-	"strings"
+	"math/bits"
 
 	"github.com/amdgpu/amdgpu/internal/core/layout"
 	"github.com/amdgpu/amdgpu/internal/core/table"
@@ -31,26 +31,31 @@ var nameMasks = [32]layout.Words{
 
 const all = 1<<64 - 1
 
-// nameEnd returns where the next blank is, or the end of the line.
-func (l *usualLine) nameEnd(at int) int {
-	if n := strings.IndexByte(l.scanner.Text[at:], ' '); n >= 0 {
-		return at + n
+// nameEnd returns where the next blank or control character is, or else a place that is beyond every usual name.
+func (p *padded) nameEnd(at int) int {
+	const ones = 0x0101010101010101
+	t := p.from(at)
+	for i := 0; i < len(t); i += 8 {
+		w := t.word(i & 24)
+		if low := (w - '!'*ones) &^ w & (0x80 * ones); low != 0 {
+			return at + i + bits.TrailingZeros64(low)/8
+		}
 	}
-	return len(l.scanner.Text)
+	return at + len(t)
 }
 
 // mnemonic returns what the name at a place of the text means first in a set, or nil, and where the name ends.
-func (l *usualLine) mnemonic(set *layout.Set, at int) (meaning *layout.Meaning, suffix layout.Suffix, end int) {
+func (p *padded) mnemonic(set *layout.Set, at int) (meaning *layout.Meaning, suffix layout.Suffix, end int) {
 	const e32, e64 = '_' | 'e'<<8 | '3'<<16 | '2'<<24, '_' | 'e'<<8 | '6'<<16 | '4'<<24
-	end = l.nameEnd(at)
-	n, last := end-at, uint32(l.from(end-len("_e32")).word(0))
+	end = p.nameEnd(at)
+	n, last := end-at, uint32(p.from(end-len("_e32")).word(0))
 	if last == e32 {
 		n, suffix = n-len("_e32"), layout.E32
 	}
 	if last == e64 {
 		n, suffix = n-len("_e64"), layout.E64
 	}
-	t, mask := l.from(at), &nameMasks[n&31]
+	t, mask := p.from(at), &nameMasks[n&31]
 	if m := table.FindWords(t.word(0)&mask[0], t.word(8)&mask[1], t.word(16)&mask[2], n); m != nil && n <= layout.WordsSize {
 		for i := m.First; i < m.Last; i++ {
 			if meaning = &table.Meanings[i]; meaning.Sets&set.Bit != 0 {
@@ -94,12 +99,24 @@ func (t *token) register() (value.Value, int) {
 	if n, end := t.number(1); n != noNumber {
 		return value.Reg(kind, int(n), 1), int(end)
 	}
-	first, colon := t.number(2)
-	last, end := t.number(colon + 1)
-	if t[1] != '[' || t[colon%32] != ':' || t[end%32] != ']' || last < first || last == noNumber {
+	first, last, end := t.numbers(1)
+	if last < first {
 		return value.Value{}, 0
 	}
-	return value.Reg(kind, int(first), int(last-first+1)), int(end + 1)
+	return value.Reg(kind, int(first), int(last-first+1)), int(end)
+}
+
+// numbers reads two numbers in brackets. Without them, the first is noNumber and the last 0.
+func (t *token) numbers(at uint) (first, last uint32, end uint) {
+	if t[at%8] != '[' {
+		return noNumber, 0, 0
+	}
+	first, colon := t.number(at%8 + 1)
+	last, end = t.number(colon%16 + 1)
+	if t[colon%32] != ':' || t[end%32] != ']' || last == noNumber {
+		return noNumber, 0, 0
+	}
+	return first, last, end + 1
 }
 
 // noNumber is beyond every register.
@@ -107,11 +124,15 @@ const noNumber = 1 << 16
 
 // number reads up to three digits, but stops after a leading 0, which may make them octal.
 func (t *token) number(at uint) (n uint32, end uint) {
-	if n = uint32(t[at%32]) - '0'; n > 9 {
+	if n = uint32(t[at] - '0'); n > 9 {
 		return noNumber, at
 	}
-	for end = at + 1; n-1 < 99 && t[end%32]-'0' <= 9; end++ {
-		n = n*10 + uint32(t[end%32]) - '0'
+	d, e := uint32(t[at+1]-'0'), uint32(t[at+2]-'0')
+	if d > 9 || n == 0 {
+		return n, at + 1
 	}
-	return n, end
+	if n = n*10 + d; e > 9 {
+		return n, at + 2
+	}
+	return n*10 + e, at + 3
 }

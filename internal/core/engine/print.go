@@ -25,14 +25,12 @@ func (p *printer) appendText(dst []byte) []byte {
 // appendFrom appends the text from operand i on.
 func (p *printer) appendFrom(dst []byte, i int) []byte {
 	s := p.shape
-	quiet, comma := p.isQuiet(), i > 0
+	changed, comma := p.bits[0]^p.entry().Bits, i > 0
 	for ; i < len(s.Operands); i++ {
 		o := s.Operands[i]
-		if comma && quiet {
-			if size := putText(dst[:cap(dst)], len(dst), o, p.bits[0]); size != 0 {
-				dst = dst[:len(dst)+size]
-				continue
-			}
+		if text := table.TextAt(o.Text.Index(p.bits[0])); comma && text[0] != 0 && changed&o.Remarks == 0 {
+			dst = append(dst, text[:text[layout.TextSize-1]]...)
+			continue
 		}
 		mark := len(dst)
 		switch {
@@ -63,10 +61,13 @@ func (p *printer) appendFrom(dst []byte, i int) []byte {
 			comma = true
 		}
 	}
-	if quiet {
+	if p.isQuiet() {
 		return dst
 	}
 	for _, m := range s.Modifiers {
+		if s.Is(layout.Quiet) && changed&m.Remarks == 0 {
+			continue
+		}
 		if v := m.Get(&p.bits); (v != m.Default || m.Is(layout.Always) || m.Is(layout.Pinned) && v != 0) && !m.Is(layout.Hidden) && !p.isSaidByHalves(m) {
 			if !comma && p.param(table.ParamGap) != 0 {
 				dst, comma = append(dst, ' '), true
@@ -177,8 +178,6 @@ func (p *printer) showsAsLiteral(o *layout.Operand, code uint32) bool {
 	return code > layout.CodeInv2Pi && p.appendLiteral(buf[:0], o)[0] == 'l'
 }
 
-var inlineFloatTexts = [...]string{"0.5", "-0.5", "1.0", "-1.0", "2.0", "-2.0", "4.0", "-4.0", "0.15915494"}
-
 func appendInline(dst []byte, t layout.Type, code uint32) []byte {
 	switch {
 	case code <= layout.CodeZero+64:
@@ -190,7 +189,7 @@ func appendInline(dst []byte, t layout.Type, code uint32) []byte {
 	case t.Is64() && code == layout.CodeInv2Pi:
 		return append(dst, "0.15915494309189532"...)
 	}
-	return append(dst, inlineFloatTexts[code-layout.CodeFirstFloat]...)
+	return append(dst, layout.InlineFloatTexts[code-layout.CodeFirstFloat]...)
 }
 
 func appendForced(dst []byte, literal uint64, size uint8) []byte {

@@ -5,91 +5,140 @@ import (
 
 	"github.com/amdgpu/amdgpu/internal/core/layout"
 	"github.com/amdgpu/amdgpu/internal/core/table"
+	"github.com/amdgpu/amdgpu/internal/core/value"
 )
+
+// TextRoom is the spare capacity with which AppendText is fastest.
+const TextRoom = mostUsual + layout.TextSize
 
 // AppendText appends r as LLVM's disassembler prints it.
 func AppendText(dst []byte, r Raw) []byte {
+	if cap(dst)-len(dst) < TextRoom {
+		return appendCopy(dst, r)
+	}
+	return appendUsual(dst, r)
+}
+
+func appendCopy(dst []byte, r Raw) []byte {
+	var room [2 * TextRoom]byte
+	return append(dst, appendUsual(room[:0], r)...)
+}
+
+// suffixWords has the text of each suffix as a word, and its length.
+var suffixWords = [2 * layout.E64DPP]struct {
+	text [8]byte
+	size uint
+}{
+	layout.E32: {[8]byte{'_', 'e', '3', '2'}, 4}, layout.E64: {[8]byte{'_', 'e', '6', '4'}, 4},
+	layout.SDWA: {[8]byte{'_', 's', 'd', 'w', 'a'}, 5}, layout.DPP: {[8]byte{'_', 'd', 'p', 'p'}, 4},
+	layout.E64DPP: {[8]byte{'_', 'e', '6', '4', '_', 'd', 'p', 'p'}, 8},
+}
+
+// appendUsual is AppendText where dst has TextRoom. It writes whole words, since a branch on a length is seldom predicted.
+func appendUsual(dst []byte, r Raw) []byte {
 	if r.head == 0 {
 		return dst
 	}
-	e := r.entry()
-	s, m, room := e.Shape, &table.Mnemonics[e.Name], dst[len(dst):cap(dst)]
-	n := len(m.Text)
-	if n > layout.WordsSize || s.Shows > layout.E64 || len(room) < 32 {
+	e, line := r.entry(), (*[TextRoom]byte)(dst[len(dst):cap(dst)])
+	s, m := e.Shape, &table.Mnemonics[e.Name]
+	n := uint(len(m.Text))
+	if n > layout.WordsSize {
 		return appendRest(appendMnemonic(dst, e), r, 0)
 	}
-	binary.LittleEndian.PutUint64(room[:8], m.Words[0])
-	binary.LittleEndian.PutUint64(room[8:16], m.Words[1])
-	binary.LittleEndian.PutUint64(room[16:24], m.Words[2])
-	if s.Shows != 0 {
-		*(*[4]byte)(room[n : n+4]) = shortSuffixes[s.Shows]
-		n += 4
-	}
-	if !isQuiet(e, r.lo) {
-		return appendRest(dst[:len(dst)+n], r, 0)
-	}
+	suffix := &suffixWords[s.Shows%layout.Suffix(len(suffixWords))]
+	binary.LittleEndian.PutUint64(line[:], m.Words[0])
+	binary.LittleEndian.PutUint64(line[8:], m.Words[1])
+	binary.LittleEndian.PutUint64(line[16:], m.Words[2])
+	*(*[8]byte)(line[n:]) = suffix.text
+
 	// The first operand's comma goes over the last letter, which is then put back.
-	last, at := room[n-1], n-1
-	for i, o := range s.Operands {
-		size := putText(room, at, o, r.lo)
-		if size == 0 {
-			room[n-1] = last
-			return appendRest(dst[:len(dst)+max(at, n)], r, i)
-		}
-		at += size
-	}
-	room[n-1] = last
-	return dst[:len(dst)+max(at, n)]
-}
-
-var shortSuffixes = [...][4]byte{layout.E32: {'_', 'e', '3', '2'}, layout.E64: {'_', 'e', '6', '4'}}
-
-// putText writes a comma and an operand without modifiers, and returns their length. That is 0 if the table lacks the
-// text or room lacks the space.
-func putText(room []byte, at int, o *layout.Operand, bits uint64) int {
-	const size = layout.TextSize
-	if at < 0 || at > len(room)-size {
-		return 0
-	}
-	text := &table.Texts[o.Text.Index(bits)]
-	*(*[size]byte)(room[at : at+size]) = *text
-	return int(text[size-1])
-}
-
-// appendRest appends the text from operand i on. Plain numbers, and what follows them, need no printer.
-func appendRest(dst []byte, r Raw, i int) []byte {
-	if e := r.entry(); isQuiet(e, r.lo) {
-		for s := e.Shape; i < len(s.Operands); i++ {
-			o, comma := s.Operands[i], ", "[1-min(i, 1):]
-			if size := putText(dst[:cap(dst)], len(dst), o, r.lo); size != 0 && i > 0 {
-				dst = dst[:len(dst)+size]
-			} else if literal, ok := hexLiteral(s, o, r); ok {
-				dst = appendHex(append(dst, comma...), literal)
-			} else if m := o.Number; m != nil && m.Notation <= layout.Table && !o.Is(layout.Optional|layout.NoComma|layout.Gap) {
-				bits := r.bits()
-				dst = appendPlainNumber(append(dst, comma...), m, m.Get(&bits))
-			} else {
+	n = (n + suffix.size - 1) % mostUsual
+	last, at, changed, i := line[n], n, r.lo^e.Bits, 0
+	for operands := s.Operands; ; i++ {
+		for ; uint(i) < uint(len(operands)) && at < mostUsual; i++ { // without a call, its variables stay in registers
+			o := operands[i]
+			text := table.TextAt(o.Text.Index(r.lo))
+			if *(*[layout.TextSize]byte)(line[at:]) = *text; text[layout.TextSize-1] == 0 || changed&o.Remarks != 0 {
 				break
 			}
+			at += uint(text[layout.TextSize-1])
 		}
-		if i == len(e.Shape.Operands) {
-			return dst
+		if uint(i) >= uint(len(operands)) || at >= mostUsual {
+			break
+		}
+		size := putOther((*[layout.TextSize]byte)(line[at:]), r, operands[i])
+		if at += size; size == 0 {
+			break
 		}
 	}
+	line[n] = last
+	dst = dst[:len(dst)+int(max(at, n+1))]
+	if i == len(s.Operands) && s.Is(layout.Quiet) && changed&s.Remarks == 0 {
+		return dst
+	}
+	return appendRest(dst, r, i)
+}
+
+// putOther writes a comma and an operand that the table does not have as it is, and returns their length. That is 0 if
+// it leaves the operand to the general way. The table's text for the operand's field is in room already.
+func putOther(room *[layout.TextSize]byte, r Raw, o *layout.Operand) uint {
+	const spelling = layout.Optional | layout.NoComma | layout.Gap | layout.Omitted | layout.OpensList
+	e := r.entry()
+	changed, size := (r.lo^e.Bits)&o.Remarks, uint(room[layout.TextSize-1])
+	switch m, code := o.Number, o.CodeIn(r.lo); {
+	case o.Is(spelling) && (m == nil || !m.Is(layout.Always) || o.Is(spelling&^layout.Optional)):
+	case m != nil:
+		if bits := r.bits(); m.Notation <= layout.Table {
+			return uint(len(appendPlainNumber(append(room[:0], ", "...), m, m.Get(&bits))))
+		}
+	case changed != 0:
+		if changed == 1<<(o.Neg.Field().Pos&63) && size != 0 && code/layout.CodeZero != 1 && !o.Is(layout.NegInList) {
+			copy(room[len(", -"):], room[len(", "):])
+			room[len(", ")] = '-'
+			return size + 1
+		}
+	case o.Text.Mask == 0:
+		if o.IsDynamic() || o.Is(layout.HasOff) {
+			return putPlanned(room, r, o)
+		}
+	case code == layout.CodeLiteral:
+		if literal, ok := hexLiteral(r, o); ok {
+			return uint(len(appendHex(append(room[:0], ", "...), literal)))
+		}
+	case code < layout.CodeZero:
+		if id := table.SpecialAt(r.target().CPU().Gen, code); id == value.Null || id == value.M0 {
+			return uint(2 + copy(room[copy(room[:], ", "):], id.Text(1)))
+		}
+	}
+	return 0
+}
+
+// putPlanned is putOther for an operand whose width or presence depends on other fields.
+func putPlanned(room *[layout.TextSize]byte, r Raw, o *layout.Operand) uint {
+	plan := planOf(r, r.entry().Shape)
+	if plan == nil {
+		return 0
+	}
+	if o = plan.Slots[o.Slot%layout.MostPlanned]; o.Regs == 0 {
+		return uint(copy(room[:], ", off"))
+	}
+	*room = *table.TextAt(o.Text.Index(r.lo))
+	return uint(room[layout.TextSize-1])
+}
+
+// hexLiteral returns the literal if it has 32 bits, as the operand does, and no inline constant could stand for it.
+func hexLiteral(r Raw, o *layout.Operand) (uint64, bool) {
+	size, literal := r.entry().Shape.Size, r.hi
+	if size == 4 {
+		literal = r.lo >> 32
+	}
+	return literal, o.Spelt >= layout.B32 && o.Spelt <= layout.F32 && size <= 8 && r.Len() == int(size)+4 &&
+		InlineCode(r.target().CPU(), o.Spelt, literal) == 0
+}
+
+// appendRest appends the text from operand i on.
+func appendRest(dst []byte, r Raw, i int) []byte {
 	var p printer
 	p.load(r)
 	return p.appendFrom(dst, i)
-}
-
-// hexLiteral returns the literal if the operand is one of 32 bits that no inline constant could stand for.
-func hexLiteral(s *layout.Shape, o *layout.Operand, r Raw) (uint64, bool) {
-	if o.Text.Mask == 0 || o.CodeIn(r.lo) != layout.CodeLiteral || o.Spelt < layout.B32 || o.Spelt > layout.F32 ||
-		s.Size > 8 || r.Len() != int(s.Size)+4 {
-		return 0, false
-	}
-	literal := r.hi
-	if s.Size == 4 {
-		literal = r.lo >> 32
-	}
-	return literal, InlineCode(r.target().CPU(), o.Spelt, literal) == 0
 }

@@ -100,6 +100,12 @@ func TestQuietShapesAgreeWithTheirOperands(t *testing.T) {
 		general.load(r)
 		shape := *general.shape
 		shape.Traits &^= layout.Quiet
+		shape.Operands = nil
+		for _, o := range general.shape.Operands {
+			plain := *o
+			plain.Text, plain.Simple = layout.Probe{}, new(layout.CodeSet)
+			shape.Operands = append(shape.Operands, &plain)
+		}
 		general.shape = &shape
 		want := string(general.appendText(nil))
 		for _, room := range [...]int{0, 20, 33, 256} {

@@ -65,4 +65,6 @@ func (b *Bits) First() int {
 }
 
 // Count returns how many bits are set.
-func (b *Bits) Count() int { return bits.OnesCount64(b[0]) + bits.OnesCount64(b[1]) + bits.OnesCount64(b[2]) }
+func (b *Bits) Count() int {
+	return bits.OnesCount64(b[0]) + bits.OnesCount64(b[1]) + bits.OnesCount64(b[2])
+}

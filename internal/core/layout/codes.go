@@ -29,6 +29,9 @@ func IsInline(code uint32) bool {
 	return code-CodeZero <= CodeLastInt-CodeZero || code-CodeFirstFloat <= CodeInv2Pi-CodeFirstFloat
 }
 
+// InlineFloatTexts has the inline constants from CodeFirstFloat on, as a 32-bit operand shows them.
+var InlineFloatTexts = [...]string{"0.5", "-0.5", "1.0", "-1.0", "2.0", "-2.0", "4.0", "-4.0", "0.15915494"}
+
 // InlineInt returns the integer that an inline constant below CodeFirstFloat stands for.
 func InlineInt(code uint32) int64 {
 	if code <= CodeZero+64 {

@@ -42,19 +42,22 @@ const (
 
 // Modifier describes a field that holds no register or constant.
 type Modifier struct {
+	Remarks     uint64 // in a Quiet shape, its bits
 	Name, Alias string
 	Default     uint32
 	Min, Max    uint32
-	Flags       ModifierFlags
-	Parts       [4]Field // the least significant first; in a List an empty one reads as 0
-	NumParts    uint8
-	Width       uint8
-	Scale       uint8 // the struct holds the field shifted left by this much
-	Slot        uint8 // its index among the modifiers of the family's struct, or NoSlot
-	Notation    Notation
-	Kind        symbolic.Kind
-	Key         Key
-	Opposite    Bit // always holds the complement of its one bit
+	// The numbers from Least to before Beyond are legal, and go as they are into one field of the first 64 bits.
+	Least, Beyond int32
+	Flags         ModifierFlags
+	Parts         [4]Field // the least significant first; in a List an empty one reads as 0
+	NumParts      uint8
+	Width         uint8
+	Scale         uint8 // the struct holds the field shifted left by this much
+	Slot          uint8 // its index among the modifiers of the family's struct, or NoSlot
+	Notation      Notation
+	Kind          symbolic.Kind
+	Key           Key
+	Opposite      Bit // always holds the complement of its one bit
 }
 
 // NoSlot is the Slot of a modifier that only the text shows.
@@ -109,4 +112,12 @@ func (m *Modifier) Range() (lo, hi int64) {
 		return -1 << (m.Width - 1), 1<<(m.Width-1) - 1
 	}
 	return 0, 1<<m.Width - 1
+}
+
+// IsPlain reports whether n is from Least to before Beyond.
+func (m *Modifier) IsPlain(n int64) bool { return n >= int64(m.Least) && n < int64(m.Beyond) }
+
+// Placed returns the bits for a number that IsPlain.
+func (m *Modifier) Placed(n int64) uint64 {
+	return uint64(n) & m.Parts[0].Max() << (m.Parts[0].Pos & 63)
 }

@@ -120,7 +120,7 @@ type Operand struct {
 	Flags OperandFlags
 	Base  uint16 // the code of field value 0
 	Span  uint16 // the bits of a code, less Base, that the field holds
-	// Text finds the operand's text among table.Texts, if it has no modifier.
+	// Text finds the operand's text with table.TextAt, if it has no modifier.
 	Text  Probe
 	Field Field
 	Place Place
@@ -188,6 +188,11 @@ func (o *Operand) FieldCode(b *Bits) uint32 { return o.CodeIn(b[o.Field.Pos>>6])
 // CodeIn is FieldCode, given the word that has the field.
 func (o *Operand) CodeIn(word uint64) uint32 {
 	return uint32(bits.RotateLeft64(word, -int(o.Turn)))&uint32(o.Span) + uint32(o.Base)
+}
+
+// Replace returns an instruction's first 64 bits with a scalar code or a constant's in the field. Factor must not be 0.
+func (o *Operand) Replace(instruction, code uint64) uint64 {
+	return instruction&^(uint64(o.Span)*o.Factor) | code*o.Factor
 }
 
 // Placed is the inverse of CodeIn, for a code that the field holds whole.

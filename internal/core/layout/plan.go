@@ -8,14 +8,14 @@ import (
 
 // Probe makes an index of a field among the first 64 bits. The zero Probe always gives 0.
 type Probe struct {
-	First, Mask uint16 // the index for the field's value 0, and its greatest value
+	First, Mask uint32 // the index for the field's value 0, and its greatest value
 	Pos         uint8
 }
 
 // Index returns the index for an instruction.
-func (p *Probe) Index(bits uint64) uint16 { return p.First + uint16(bits>>(p.Pos&63))&p.Mask }
+func (p *Probe) Index(bits uint64) uint32 { return p.First + uint32(bits>>(p.Pos&63))&p.Mask }
 
-// TextSize is the size of an element of table.Texts: a comma, a blank, the operand, and in its last byte the length
+// TextSize is the size of what table.TextAt returns: a comma, a blank, the operand, and in its last byte the length
 // of all that. That is 0 where the text depends on more than the code and the width.
 const TextSize = 16
 
@@ -26,7 +26,7 @@ type Plan struct {
 	// Case is what the instructions have in common that the plan is for. None of them has spare bits.
 	Case   Condition
 	Clear  uint32 // likewise the bits of the third word, which are all 0
-	Room   uint8  // the places left on the constant bus while each slot has its usual content
+	Room   int8   // the places left on the constant bus while each slot has its usual content
 	Bare   bool   // the shape is Quiet and has no immediate
 	Strict bool   // encoding must test the Case, or apply the shape's rules
 	// Slots has the operands as the struct has them, each with its width in this case. An absent one is all zero.
@@ -43,6 +43,7 @@ type Usual struct {
 	Others  uint64 // the bits that are 0 while it has that content, without modifiers
 	Tag     uint32 // that of the content
 	Numbers uint8  // the bits that the number may have
+	Bus     int8   // the places on the constant bus that a scalar takes beyond that content
 	Turn    uint8  // rotates a code, less Base, to its place in the field's word
 }
 

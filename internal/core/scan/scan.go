@@ -169,13 +169,11 @@ func (s *Scanner) AcceptIdent(name string) bool {
 	return true
 }
 
-// AcceptOneOf consumes the next identifier if it is one of names, and returns its index, or else -1.
-func (s *Scanner) AcceptOneOf(names []string) int {
-	text := s.Text[s.Start():]
+// IndexOfStart returns the index among names of the identifier that a text starts with, or -1.
+func IndexOfStart(text string, names []string) int {
 	for i, name := range names {
 		// Names of one list tend to differ at their ends.
 		if n := len(name); n > 0 && n <= len(text) && text[n-1] == name[n-1] && (n == len(text) || classes[text[n]] == 0) && text[:n] == name {
-			s.Pos += n
 			return i
 		}
 	}

@@ -48,6 +48,7 @@ type counters struct {
 	names  []string
 	list   []counter
 	others string // why a counter that is not in the list cannot be set
+	mask   uint32 // the bits of all counters, which is also the immediate that waits for nothing
 }
 
 const (
@@ -63,22 +64,22 @@ const (
 var (
 	waitGFX6 = counters{waitNames[:], []counter{
 		{0, 0, 15, false, vmcnt15}, {1, 4, 7, false, expcnt7}, {2, 8, 15, false, lgkmcnt15},
-	}, waitOnly}
+	}, waitOnly, 0x0f7f}
 	waitGFX9 = counters{waitNames[:], []counter{
 		{0, 0, 63, true, vmcnt63}, {1, 4, 7, false, expcnt7}, {2, 8, 15, false, lgkmcnt15},
-	}, waitOnly}
+	}, waitOnly, 0xcf7f}
 	waitGFX10 = counters{waitNames[:], []counter{
 		{0, 0, 63, true, vmcnt63}, {1, 4, 7, false, expcnt7}, {2, 8, 63, false, lgkmcnt63},
-	}, waitOnly}
+	}, waitOnly, 0xff7f}
 	waitGFX11 = counters{waitNames[:], []counter{
 		{0, 10, 63, false, vmcnt63}, {1, 0, 7, false, expcnt7}, {2, 4, 63, false, lgkmcnt63},
-	}, waitOnly}
+	}, waitOnly, 0xfff7}
 	waitLoadDS = counters{waitNames[:], []counter{
 		{3, 8, 63, false, "loadcnt counts to 63"}, {5, 0, 63, false, dscnt63},
-	}, "s_wait_loadcnt_dscnt has only the counters Load and DS"}
+	}, "s_wait_loadcnt_dscnt has only the counters Load and DS", 0x3f3f}
 	waitStoreDS = counters{waitNames[:], []counter{
 		{4, 8, 63, false, "storecnt counts to 63"}, {5, 0, 63, false, dscnt63},
-	}, "s_wait_storecnt_dscnt has only the counters Store and DS"}
+	}, "s_wait_storecnt_dscnt has only the counters Store and DS", 0x3f3f}
 
 	depList = [...]counter{
 		{0, 7, 1, false, "hold_cnt counts to 1"},
@@ -89,8 +90,8 @@ var (
 		{5, 1, 1, false, "va_vcc counts to 1"},
 		{6, 2, 7, false, "vm_vsrc counts to 7"},
 	}
-	depGFX101 = counters{depNames[:], depList[1:], "hold_cnt needs gfx1030 or later"}
-	depGFX103 = counters{depNames[:], depList[:], "there is no such dependency counter"}
+	depGFX101 = counters{depNames[:], depList[1:], "hold_cnt needs gfx1030 or later", 0xff1f}
+	depGFX103 = counters{depNames[:], depList[:], "there is no such dependency counter", 0xff9f}
 )
 
 func (k Kind) counters(cpu *arch.CPU) *counters {
@@ -113,26 +114,15 @@ func (k Kind) counters(cpu *arch.CPU) *counters {
 	return &waitGFX6
 }
 
-// mask returns the bits of all counters, which is also the immediate that waits for nothing.
-func (cs *counters) mask() (bits uint32) {
-	for i := range cs.list {
-		c := &cs.list[i]
-		bits |= c.put(uint32(c.most))
-	}
-	return bits
-}
-
 func (cs *counters) encode(portable uint64) (bits uint32, why string) {
-	for i := range cs.list {
+	bits = cs.mask
+	for i := 0; i < len(cs.list) && portable != 0; i++ {
 		c := &cs.list[i]
-		n := uint32(c.most)
-		if p := part(portable, int(c.slot)); p > n+1 {
+		if p := part(portable, int(c.slot)); p > uint32(c.most)+1 {
 			return 0, c.tooHigh
 		} else if p != 0 {
-			n = p - 1
+			bits, portable = bits&^c.put(uint32(c.most))|c.put(p-1), portable&^(0xff<<(8*c.slot))
 		}
-		bits |= c.put(n)
-		portable &^= 0xff << (8 * c.slot)
 	}
 	if portable != 0 {
 		return 0, cs.others
@@ -152,7 +142,7 @@ func (cs *counters) decode(bits uint32) (portable uint64) {
 
 // append writes the counters that wait, or all if none does.
 func (cs *counters) append(dst []byte, bits uint32) []byte {
-	start, all := len(dst), cs.mask()&^bits == 0
+	start, all := len(dst), cs.mask&^bits == 0
 	for i := range cs.list {
 		c := &cs.list[i]
 		if n := c.get(bits); all || n != uint32(c.most) {
@@ -191,7 +181,7 @@ func (k Kind) parseCounters(s *scan.Scanner, cpu *arch.CPU) (uint32, error) {
 		return parseImm16(s)
 	}
 	cs := k.counters(cpu)
-	for bits, seen := cs.mask(), uint32(0); ; pos, name = s.Start(), s.Ident() {
+	for bits, seen := cs.mask, uint32(0); ; pos, name = s.Start(), s.Ident() {
 		c, n, err := cs.parseCount(s, pos, name, k == Waitcnt)
 		if err != nil {
 			return 0, err

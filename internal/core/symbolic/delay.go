@@ -1,10 +1,6 @@
 package symbolic
 
-import (
-	"strings"
-
-	"github.com/amdgpu/amdgpu/internal/core/scan"
-)
+import "github.com/amdgpu/amdgpu/internal/core/scan"
 
 // A portable DelayALU has a byte for each of these fields.
 var delayFields = [...]struct {
@@ -54,14 +50,11 @@ func appendDelay(dst []byte, portable uint64) []byte {
 	if portable == 0 {
 		return append(dst, '0')
 	}
-	start := len(dst)
+	separator := ""
 	for i := range delayFields {
 		if n := part(portable, i); n != 0 {
-			if len(dst) > start {
-				dst = append(dst, " | "...)
-			}
-			dst = append(append(dst, delayNames[i]...), '(')
-			dst = append(appendName(dst, delayFields[i].names, n), ')')
+			dst = append(append(append(dst, separator...), delayNames[i]...), '(')
+			dst, separator = append(appendName(dst, delayFields[i].names, n), ')'), " | "
 		}
 	}
 	return dst
@@ -69,7 +62,11 @@ func appendDelay(dst []byte, portable uint64) []byte {
 
 func parseDelay(s *scan.Scanner) (bits uint32, err error) {
 	pos := s.Start()
-	if strings.HasPrefix(s.Text[pos:], "instid0(") || atCall(s) {
+	if bits, ok := readPrintedDelay(s.Text[pos:]); ok {
+		s.Pos = len(s.Text)
+		return bits, nil
+	}
+	if atCall(s) {
 		bits, err = parseDelayFields(s)
 	} else {
 		bits, err = parseImm16(s)
@@ -78,6 +75,26 @@ func parseDelay(s *scan.Scanner) (bits uint32, err error) {
 		return 0, s.Errorf(pos, badDelay)
 	}
 	return bits, err
+}
+
+// readPrintedDelay reads a text that is just what appendDelay writes, as a tenth of the lines of compiled code are.
+func readPrintedDelay(text string) (bits uint32, ok bool) {
+	for i := range delayFields {
+		f, start := &delayFields[i], len(delayNames[i])+1
+		if len(text) <= start || text[start-1] != '(' || text[:start-1] != delayNames[i] {
+			continue
+		}
+		n := scan.IndexOfStart(text[start:], f.names)
+		if n < 0 {
+			break
+		}
+		bits, text = bits|uint32(n)<<f.shift, text[start+len(f.names[n]):]
+		if len(text) < len(") | ") || text[:len(") | ")] != ") | " {
+			return bits, text == ")"
+		}
+		text = text[len(") | "):]
+	}
+	return 0, false
 }
 
 func parseDelayFields(s *scan.Scanner) (bits uint32, err error) {

@@ -129,7 +129,7 @@ func (k Kind) Legal(cpu *arch.CPU, bits uint32) string {
 func (k Kind) Ignored(cpu *arch.CPU) uint32 {
 	switch k {
 	case Waitcnt, WaitLoadDS, WaitStoreDS, DepCtr:
-		return 0xffff &^ k.counters(cpu).mask()
+		return 0xffff &^ k.counters(cpu).mask
 	case SendMsg, SendMsgRtn:
 		return (1<<kinds[k].width - 1) &^ messageMask(cpu)
 	case DelayALU:

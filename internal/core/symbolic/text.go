@@ -130,7 +130,8 @@ func atCall(s *scan.Scanner) bool {
 
 // parseName consumes one of names and returns its index.
 func parseName(s *scan.Scanner, names []string, what string) (uint32, error) {
-	if i := s.AcceptOneOf(names); i >= 0 {
+	if i := scan.IndexOfStart(s.Text[s.Start():], names); i >= 0 {
+		s.Pos += len(names[i])
 		return uint32(i), nil
 	}
 	return 0, s.Expected(what)

@@ -54,6 +54,9 @@ func All(set *layout.Set) iter.Seq[uint16] {
 	}
 }
 
+// TextAt returns an element of the table of operands; see layout.TextSize.
+func TextAt(i uint32) *[layout.TextSize]byte { return &texts[i] }
+
 // SpecialAt returns the special register that has a scalar code, if there is one.
 func SpecialAt(gen arch.Gen, code uint32) value.SpecialID {
 	return value.SpecialID(specialsByCode[gen][code])
