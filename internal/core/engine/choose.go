@@ -27,7 +27,7 @@ func EncodeOp(t isa.Target, op isa.Op, operands []operand.Any) (Raw, *Error) {
 			continue
 		}
 		x.start(i)
-		if x.putInOrder(operands) == "" && x.brokenRule() == "" {
+		if x.putInOrder(operands) == "" && (x.isSurelyLegal() || x.brokenRule() == "") {
 			return x.raw(), nil
 		}
 		if fallback == 0 || e.Shape.Own == layout.E64 {

@@ -38,7 +38,9 @@ func AppendValues(dst []value.Value, r Raw) []value.Value {
 	x.load(r)
 	for _, o := range x.shape.Operands {
 		var v value.Value
-		if o.Place < layout.Immediate {
+		if code := o.FieldCode(&x.bits); o.IsNumbered(code) && !x.bits.Has(o.Acc) {
+			v = value.FromCode(code, o.Regs)
+		} else if o.Place < layout.Immediate {
 			v = x.plainValue(o)
 		}
 		dst = append(dst, v)

@@ -77,7 +77,7 @@ func (r *Request) search(x *inst) bool {
 		if e.Sets&set.Bit == 0 || e.Shape.Own > layout.E64 || e.Shape.OpY != 0 || !takesCount(e.Shape, len(r.Operands)) {
 			continue
 		}
-		if x.start(i); x.putRequest(r) == "" && x.brokenRule() == "" {
+		if x.start(i); x.putRequest(r) == "" && (x.isSurelyLegal() || x.brokenRule() == "") {
 			return true
 		}
 		if general == 0 || e.Shape.Own == layout.E64 {
@@ -101,9 +101,14 @@ func (x *inst) putRequest(r *Request) string {
 		if i < len(r.Operands) {
 			v = r.Operands[i]
 		}
-		if why := x.putOperand(i, o, v); why != "" {
+		if code := v.Code(o.Regs); o.Simple.Has(code) {
+			x.putNumbered(o, code)
+		} else if why := x.putOperand(i, o, v); why != "" {
 			return why
 		}
+	}
+	if len(r.Settings) == 0 && x.needsNoFinish() {
+		return ""
 	}
 	names, taken := table.Families[s.Family].Modifiers, 0
 	for _, m := range s.Modifiers {
