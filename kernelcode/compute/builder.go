@@ -59,10 +59,8 @@ func New(c jit.Config) *Builder {
 	k.f.Start, k.exit = k.f.Line, k.f.NewBlock()
 	k.begin(k.f.NewBlock())
 	switch {
-	case !c.Target.Valid():
+	case !c.Target.Valid() || hazard.Supported(c.Target) != nil:
 		k.failConfig()
-	case hazard.Supported(c.Target) != nil:
-		k.failf("%w: this package builds for gfx8, gfx9, gfx103x, gfx11 and gfx120x, not for %v", jit.ErrTarget, c.Target)
 	case c.Hazards != jit.FixHazards || c.FlushF32 || c.FlushF64:
 		k.failf("this package handles hazards itself and keeps denormal numbers (for Hazards, FlushF32 and FlushF64 use package jit)")
 	}
@@ -74,6 +72,9 @@ func New(c jit.Config) *Builder {
 func (k *Builder) failConfig() bool {
 	var fault *jit.Error
 	if errors.As(jit.New(k.f.Config).Err(), &fault) {
+		if t := k.Target(); t.Valid() && hazard.Supported(t) != nil { // jit's way out, IgnoreHazards, is none here
+			fault.Err = fmt.Errorf("%w: this package builds for gfx8, gfx9, gfx103x, gfx11 and gfx120x, not for %v", jit.ErrTarget, t)
+		}
 		k.errs = []error{&jit.Error{Position: k.f.Positions[k.f.Start], Err: fault.Err}}
 	}
 	return fault != nil

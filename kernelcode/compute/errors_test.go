@@ -111,7 +111,7 @@ func TestMistakesAreErrorsAtTheirLines(t *testing.T) {
 
 func TestBadConfigurations(t *testing.T) {
 	for words, c := range map[string]jit.Config{
-		"unsupported target": {Name: "k"}, "are not known": {Name: "k", Target: isa.GFX700}, "no Name": {Target: isa.GFX900},
+		"unsupported target": {Name: "k"}, "not for gfx700": {Name: "k", Target: isa.GFX700}, "no Name": {Target: isa.GFX900},
 		"FlushF32": {Name: "k", Target: isa.GFX900, FlushF32: true}, "MaxVGPRs is -1": {Name: "k", Target: isa.GFX900, MaxVGPRs: -1},
 		"a work-group has 1 to": {Name: "k", Target: isa.GFX900, WorkgroupSize: [3]int{1 << 30, -4}},
 		"out of registers":      {Name: "k", Target: isa.GFX900, MaxVGPRs: 1},
