@@ -56,8 +56,11 @@ const (
 	opSetFile
 	opSetColumn
 	opNegateStatement
+	_
+	opConstAddPC
+	opFixedAdvancePC
 
-	opEndSequence, opSetAddress = 1, 2
+	opEndSequence, opSetAddress, opDefineFile = 1, 2, 3
 )
 
 func (t Table) appendProgram(b []byte) []byte {
