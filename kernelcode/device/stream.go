@@ -14,6 +14,7 @@ type Stream struct {
 	device *Device
 	queue  Queue
 	life   lifetime
+	timers []*timer // those that run, under the device's lock
 
 	launches atomic.Uint64
 	failure  atomic.Pointer[error] // until Wait has returned it
@@ -112,23 +113,49 @@ func (s *Stream) drain(ctx context.Context, isOwner bool) error {
 // from the start of the first kernel to the end of the last, including any gaps. On a GPU that is measured by the
 // GPU's clock, and in the emulator it is the time that the emulation took.
 func (s *Stream) Time(ctx context.Context, queue func() error) (time.Duration, error) {
-	if !s.life.use() {
-		return 0, errStreamClosed
+	if queue == nil {
+		return 0, errors.New("the function to time is nil")
 	}
-	defer s.life.done()
-	stop, err := s.queue.Start()
+	stop, err := s.startTimer()
 	if err != nil {
 		return 0, err
 	}
-	queueErr := queue()
-	took, err := stop(ctx)
-	if err == nil {
-		err = s.drain(ctx, true)
-	}
+	queueErr := queue() // it may close the stream, so that is not held meanwhile
+	took, err := s.stopTimer(ctx, stop)
 	if err := errors.Join(queueErr, err); err != nil {
 		return 0, err
 	}
 	return took, nil
+}
+
+// A timer is what [Queue.Start] returns.
+type timer func(context.Context) (time.Duration, error)
+
+func (s *Stream) startTimer() (*timer, error) {
+	if !s.life.use() {
+		return nil, errStreamClosed
+	}
+	defer s.life.done()
+	stop, err := s.queue.Start()
+	if err != nil {
+		return nil, err
+	}
+	t := (*timer)(&stop)
+	s.device.locked(func() { s.timers = append(s.timers, t) })
+	return t, nil
+}
+
+func (s *Stream) stopTimer(ctx context.Context, t *timer) (time.Duration, error) {
+	if !s.life.use() {
+		return 0, errStreamClosed
+	}
+	defer s.life.done()
+	s.device.locked(func() { s.timers = slices.DeleteFunc(s.timers, func(other *timer) bool { return other == t }) })
+	took, err := (*t)(ctx)
+	if err == nil {
+		err = s.drain(ctx, true)
+	}
+	return took, err
 }
 
 // Close waits as [Stream.Wait] does, and ends the stream. A second call does nothing.
@@ -136,6 +163,9 @@ func (s *Stream) Close() error {
 	return s.life.end(func() error {
 		d := s.device
 		defer d.locked(func() { d.streams = slices.DeleteFunc(slices.Clone(d.streams), func(t *Stream) bool { return t == s }) })
+		for _, stop := range s.timers {
+			_, _ = (*stop)(context.Background()) // no one is left to take the time
+		}
 		return errors.Join(s.drain(context.Background(), true), s.queue.Close())
 	})
 }
