@@ -87,7 +87,7 @@ func (l *linker) findDraft(name string) int {
 // draftFor returns the draft that s belongs to, and makes it fit s.
 func (l *linker) draftFor(s *Section) int {
 	name, flags := outputName(s.Name), s.Flags&^(elf.SHF_GROUP|elf.SHF_LINK_ORDER)
-	i := l.findDraft(name)
+	i := slices.IndexFunc(l.drafts[1:], func(d draft) bool { return d.name == name && d.address == 0 }) + 1 // a placed one cannot grow
 	if i == 0 {
 		l.drafts = append(l.drafts, draft{outputSection: outputSection{name: name, typ: s.Type, flags: flags, entrySize: s.EntrySize}})
 		i = len(l.drafts) - 1
