@@ -5,6 +5,7 @@ import (
 	"compress/zlib"
 	"debug/elf"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -44,6 +45,31 @@ func TestMetadataLimits(t *testing.T) {
 	cycle["a"], cycle["b"] = cycle, cycle
 	_, err = (&object.Metadata{Other: object.Other{Extra: cycle}}).Note(object.V5)
 	wantError(t, err, object.ErrLimit, "nested more than 64")
+}
+
+func BenchmarkRefusal(b *testing.B) {
+	var keys strings.Builder
+	for i := range 1 << 20 {
+		fmt.Fprintf(&keys, "  k%d: 1\n", i)
+	}
+	const kernel = "- {.name: k, .symbol: k.kd, .kernarg_segment_size: 0, .kernarg_segment_align: 4, .group_segment_fixed_size: 0, " +
+		".private_segment_fixed_size: 0, .wavefront_size: 64, .sgpr_count: 1, .vgpr_count: 1, .max_flat_workgroup_size: 64}\n"
+	for name, text := range map[string]string{
+		"bytes":   strings.Repeat(" ", 64<<20+1),
+		"tokens":  "x: [" + strings.Repeat("aaaaaaaaaaaaa, ", 1<<22) + "]",
+		"values":  "x: [" + strings.Repeat("a,", 1<<22-9) + "]",
+		"keys":    "x:\n" + keys.String(),
+		"formats": "amdhsa.printf:\n" + strings.Repeat("  - '1:1:4:%d\\n'\n", 1<<20+1),
+		"kernels": "amdhsa.kernels:\n" + strings.Repeat(kernel, 1<<17+1),
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				if _, err := object.ParseMetadata(object.V5, text); !errors.Is(err, object.ErrLimit) {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
 }
 
 func TestTheNotesOfAFileShareTheLimits(t *testing.T) {

@@ -134,11 +134,11 @@ func MetadataNote(v Version, text string) (Note, error) {
 	return m.Note(v)
 }
 
-func decodeYAML(d decoder, text string) (m *Metadata, err error) {
-	if d.in, err = newYAMLSource(text, d.read); err != nil {
-		return nil, err
-	}
-	return decodeMetadata(d)
+func decodeYAML(d decoder, text string) (*Metadata, error) {
+	return readYAML(text, d.read, func(in valueSource) (*Metadata, error) {
+		d.in = in
+		return decodeMetadata(d)
+	})
 }
 
 // IsMetadata reports whether the note holds [Metadata].

@@ -61,7 +61,10 @@ func decodeMapping[T any](d decoder, value *T, zeros *KeySet, fields []field[T],
 	}
 	err = d.in.mapping(func(anyKey any) error {
 		key, ok := anyKey.(string)
-		i := slices.IndexFunc(fields, func(f field[T]) bool { return f.key == key })
+		i := len(fields) - 1
+		for i >= 0 && fields[i].key != key {
+			i--
+		}
 		_, repeated := extra[key]
 		switch {
 		case !ok:

@@ -6,12 +6,10 @@ import "strings"
 // [Note.Metadata] has them all in Extra. An error is a [*MetadataError].
 func PALMetadataNote(text string) (Note, error) {
 	d := decoder{read: new(tally)}
-	in, err := newYAMLSource(text, d.read)
-	if err != nil {
-		return Note{}, err
-	}
-	d.in = palSource{in}
-	document, err := d.unknownMapping(-1) // depths count from the values of its keys
+	document, err := readYAML(text, d.read, func(in valueSource) (any, error) {
+		d.in = palSource{in}
+		return d.unknownMapping(-1) // depths count from the values of its keys
+	})
 	if err != nil {
 		return Note{}, err
 	}
@@ -27,10 +25,10 @@ func (m *Metadata) isPAL() bool {
 }
 
 // palSource reads a key like '0x2e12 (COMPUTE_PGM_RSRC1)' as the register's number.
-type palSource struct{ *yamlSource }
+type palSource struct{ valueSource }
 
 func (s palSource) mapping(each func(key any) error) error {
-	return s.yamlSource.mapping(func(key any) error {
+	return s.valueSource.mapping(func(key any) error {
 		text, _ := key.(string)
 		digits, _, _ := strings.Cut(text, " (")
 		if register, ok := parseInteger(digits).(int64); ok {

@@ -2,6 +2,7 @@ package object
 
 import (
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"math"
 	"strconv"
@@ -19,14 +20,29 @@ type yamlSource struct {
 	last *yaml.Node
 }
 
-func newYAMLSource(text string, read *tally) (*yamlSource, error) {
+// readYAML hands the values of a text to decode. It tries the short way first, and trusts it with a result or with
+// a limit. Any other fault is for the parser to find and to place.
+func readYAML[T any](text string, read *tally, decode func(valueSource) (T, error)) (result T, err error) {
 	if err := read.addBytes(len(text)); err != nil {
-		return nil, err
+		return result, err
 	}
 	standard, err := standardYAML(source.TrimBOM(text), read)
 	if err != nil {
-		return nil, err
+		return result, err
 	}
+	before, short := *read, newSimpleYAML(string(standard))
+	if quick, err := decode(short); err == nil && short.atEnd() || errors.Is(err, ErrLimit) {
+		return quick, err
+	}
+	*read = before
+	in, err := parseYAML(standard)
+	if err != nil {
+		return result, err
+	}
+	return decode(in)
+}
+
+func parseYAML(standard []byte) (*yamlSource, error) {
 	var document yaml.Node
 	if err := yaml.Unmarshal(standard, &document); err != nil {
 		e := &MetadataError{Reason: strings.TrimPrefix(err.Error(), "yaml: ")}
@@ -175,6 +191,9 @@ func parseBool(text string) any {
 }
 
 func parseFloat(text string) any {
+	if text == "" || !strings.Contains("+-.0123456789iInN", text[:1]) { // an error would cost an allocation
+		return nil
+	}
 	f, err := strconv.ParseFloat(text, 64)
 	if err != nil || strings.Contains(text, "_") {
 		return nil
