@@ -43,6 +43,9 @@ func (a *assembler) align() (err error) {
 	if err := a.raiseAlignment(s, boundary); err != nil {
 		return err
 	}
+	if a.layout.active {
+		a.stretch(expr{}, false, padding(boundary, most, size, withNops))
+	}
 	switch gap := -s.size() & (boundary - 1); {
 	case most != 0 && gap > most:
 		return nil
@@ -52,6 +55,18 @@ func (a *assembler) align() (err error) {
 		return fmt.Errorf("a gap of %d bytes cannot be filled with values of %d", gap, size)
 	default:
 		return a.fillSection(s, gap/int64(size), size, pattern)
+	}
+}
+
+func padding(boundary, most int64, size int, withNops bool) func(offset, _ int64) int64 {
+	return func(offset, _ int64) int64 {
+		switch gap := -offset & (boundary - 1); {
+		case most != 0 && gap > most:
+			return 0
+		case withNops || gap%int64(size) == 0:
+			return gap
+		}
+		return -1
 	}
 }
 
@@ -91,12 +106,16 @@ func (a *assembler) org() error {
 	}
 	a.listf(".org %v, %d\n", e.expr, pattern)
 	s := a.sections.current
-	gap, err := a.sizeFrom(placedExpr{difference(a.sectionOffset(e.expr), expr{n: s.size()}), e.place})
+	distance := difference(a.sectionOffset(e.expr), expr{n: s.size()})
+	gap, err := a.sizeFrom(placedExpr{distance, e.place})
 	if err == nil && gap < 0 {
 		err = e.place.errorf("this lies %d bytes back, and a section cannot shrink", -gap)
 	}
 	if err != nil {
 		return err
+	}
+	if a.layout.active {
+		a.stretch(distance, true, times(1))
 	}
 	return a.fillSection(s, gap, 1, pattern)
 }

@@ -73,9 +73,11 @@ func Assemble(t isa.Target, name, text string, options Options) (*object.Object,
 				return o, nil
 			}
 		case pass < maxPasses:
-			continue
+			if a.foresee(slices.Clone(known.sizes)); a.errors == nil {
+				continue
+			}
 		default:
-			a.report(*changed, overLimit("this size still changes after %d passes", maxPasses))
+			a.report(*changed, errUnsettled)
 		}
 		return nil, errors.Join(a.errors...)
 	}
@@ -144,6 +146,8 @@ type assembler struct {
 	directive string // in lower case
 	stopped   bool
 	spent     spending
+	// scouting says that the pass leaves its output out, and lost that it has needed that after all.
+	scouting, lost bool
 
 	// The macro language.
 	conditions []condition

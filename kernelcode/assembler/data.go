@@ -248,11 +248,13 @@ func (a *assembler) leb128() error {
 	if err != nil {
 		return err
 	}
-	var data []byte
+	encode := appendSLEB128
 	if name == ".uleb128" {
-		data = binary.AppendUvarint(nil, uint64(n))
-	} else {
-		data = appendSLEB128(nil, n)
+		encode = func(dst []byte, n int64) []byte { return binary.AppendUvarint(dst, uint64(n)) }
+	}
+	data := encode(nil, n)
+	if a.layout.active && e.node != nil {
+		a.stretch(e.expr, false, func(_, n int64) int64 { return int64(len(encode(nil, n))) })
 	}
 	if e.node != nil {
 		a.listf("\t%s %v\n", name, e.expr)
@@ -296,6 +298,9 @@ func (a *assembler) space() error {
 	case count != 0 || e.node != nil:
 		a.listf("\t.zero\t%v\n", e.expr)
 	}
+	if a.layout.active && e.node != nil {
+		a.stretch(e.expr, false, times(1))
+	}
 	return a.fillSection(a.sections.current, count, 1, pattern)
 }
 
@@ -316,6 +321,9 @@ func (a *assembler) fill() error {
 		return err
 	}
 	a.listf("\t.fill\t%v, %d, %#x\n", e.expr, size, uint32(pattern))
+	if a.layout.active && e.node != nil {
+		a.stretch(e.expr, false, times(size))
+	}
 	return a.fillSection(a.sections.current, count, int(size), pattern)
 }
 

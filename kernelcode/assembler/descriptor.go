@@ -122,6 +122,7 @@ func (a *assembler) reserveDescriptor(b *block) error {
 		return err
 	}
 	sym.kind, sym.section, sym.offset = label, b.section, b.section.size()
+	a.layout.addLabel(sym)
 	sym.typ, sym.size, sym.visibility = uint8(elf.STT_OBJECT), &placedExpr{expr{n: kernelcode.DescriptorSize}, b.place}, kernel.visibility
 	sym.setBinding(kernel.binding())
 	// The descriptor leads to this very code, so no other object may take the kernel's name over.

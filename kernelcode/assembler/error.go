@@ -118,7 +118,11 @@ func (a *assembler) report(p place, err error) {
 			e.Err = overLimit("macros, repetitions and included files have more than %d errors", maxExpandedErrors)
 		}
 	}
-	a.stopped = errors.Is(e, ErrLimit) || errors.Is(e, ErrNoTarget)
+	a.addError(e)
+}
+
+func (a *assembler) addError(e *Error) {
+	a.stopped = a.lost || errors.Is(e, ErrLimit) || errors.Is(e, ErrNoTarget)
 	if len(a.errors) < maxReturnedErrors || a.stopped {
 		a.errors = append(a.errors, e)
 	}

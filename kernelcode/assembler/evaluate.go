@@ -72,6 +72,7 @@ func (a *assembler) absolute(e expr) (int64, error) {
 	if err == nil && !v.isAbsolute() {
 		err = errNotAbsolute
 	}
+	a.use(v)
 	return v.n, explain(v, err)
 }
 
@@ -137,6 +138,9 @@ type memo struct {
 
 func (a *assembler) valueOf(sym *symbol) (value, error) {
 	switch m := sym.memo; {
+	case sym.kind == label:
+		a.dependOnOutput()
+		fallthrough
 	case sym.kind != variable:
 		return value{plus: sym}, nil
 	case sym.value.node == nil:
@@ -146,6 +150,9 @@ func (a *assembler) valueOf(sym *symbol) (value, error) {
 		return value{}, fmt.Errorf("%.64v is defined in terms of itself", sym)
 	case !slices.ContainsFunc(m.waitsFor[:], func(s *symbol) bool { return s != nil && s.kind != undefined }):
 		return m.value, m.err
+	}
+	if a.layout.active {
+		a.layout.memos = append(a.layout.memos, sym)
 	}
 	sym.memo = &memo{busy: true}
 	v, err := a.evaluate(sym.value)

@@ -51,7 +51,7 @@ func (a *assembler) read(name, text string) {
 	for count := 1; len(a.frames) > 0 && !a.stopped; count++ {
 		if count%progressStep == 0 {
 			a.tick()
-		} else if count == lookaheadStart && a.ahead == nil {
+		} else if count == lookaheadStart && a.ahead == nil && !a.scouting {
 			a.ahead = startLookahead(a.target, a.source.text)
 		}
 		var err error

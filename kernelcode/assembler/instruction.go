@@ -94,5 +94,6 @@ func (a *assembler) absoluteSymbol(name string) (int64, bool) {
 		return a.predefined(name)
 	}
 	v, err := a.valueOf(sym)
+	a.use(v)
 	return v.n, err == nil && v.isAbsolute()
 }

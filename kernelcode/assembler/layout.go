@@ -8,6 +8,7 @@ type layout struct {
 	branches []paddedBranch
 	// previous is what the last pass found.
 	previous findings
+	forecast
 }
 
 type guess struct {
@@ -40,7 +41,9 @@ func (a *assembler) sizeFrom(e placedExpr) (int64, error) {
 	if i := len(l.sizes); i < len(l.previous.sizes) {
 		g.value = l.previous.sizes[i]
 	}
-	l.sizes = append(l.sizes, g)
+	if l.sizes = append(l.sizes, g); len(l.sizes) == 1 {
+		l.active = !a.repeated && a.listing == nil
+	}
 	return g.value, nil
 }
 
@@ -66,6 +69,7 @@ func (a *assembler) padBranch() error {
 
 // reviewLayout returns the sizes for the next pass, and the place of one that this pass had wrong, or nil.
 func (a *assembler) reviewLayout() (next findings, changed *place) {
+	a.layout.reviewing = true
 	for i := range a.layout.sizes {
 		g := &a.layout.sizes[i]
 		n, err := a.absolute(g.expr)

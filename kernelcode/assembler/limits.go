@@ -41,9 +41,16 @@ const (
 	maxExpandedErrors = 1000
 )
 
+var (
+	errTooMuchData = overLimit("the sections have more than %d MiB of data and padding", maxData>>20)
+	errUnsettled   = overLimit("this size still changes after %d passes", maxPasses)
+)
+
 // spending is how much of each limit a pass has used.
 type spending struct {
 	lines, text, records, data, steps int64
+	// output counts the instructions and the directives for data that expansions give.
+	output int64
 	// overrun is a limit that was passed where an error may be dropped: in a test of .ifdef, or in an
 	// operand, which the instruction parser tries in several ways.
 	overrun error
@@ -134,7 +141,7 @@ func (a *assembler) countRecords(n int) {
 
 func (a *assembler) spendData(count, size int64) error {
 	if size > 0 && count > (maxData-a.spent.data)/size {
-		return overLimit("the sections have more than %d MiB of data and padding", maxData>>20)
+		return errTooMuchData
 	}
 	a.spent.data += count * size
 	return nil

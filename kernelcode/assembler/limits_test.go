@@ -13,9 +13,12 @@ import (
 	"github.com/amdgpu/amdgpu/kernelcode/object"
 )
 
-func TestLimits(t *testing.T) {
+// A refusal is a source that is past a limit, and some words of its error.
+type refusal struct{ lines, words string }
+
+func refusals() []refusal {
 	const deep = "x = u | .rept 100000 | x = x+1 | .endr | u = 0 | "
-	doubling, manyParameters, chain, settled := "a0 = u\n", "", ".macro m0 | .endm", "x = max(u0"
+	manyParameters, chain, settled := "", ".macro m0 | .endm", "x = max(u0"
 	for i := range 30 {
 		chain += fmt.Sprintf(" | .macro m%d | m%d | m%[2]d | .endm", i+1, i)
 	}
@@ -25,13 +28,7 @@ func TestLimits(t *testing.T) {
 	for i := range 1025 {
 		manyParameters += fmt.Sprint(" p", i)
 	}
-	for i := range 70 {
-		doubling += fmt.Sprintf("a%d = a%d - a%d + u\n", i+1, i, i)
-	}
-	if o := assemble(t, isa.GFX900, doubling+".byte a70\nu = 7", assembler.Options{}); o.Sections[0].Data[0] != 7 {
-		t.Errorf("got %x", o.Sections[0].Data)
-	}
-	for _, c := range []struct{ lines, words string }{
+	return []refusal{
 		{".macro m | m | m | .endm | m", "the macro m calls itself"},
 		{`.include "a"`, "includes itself"},
 		{".rept 4000000000 | s_nop 0 | .endr", "lines"},
@@ -56,12 +53,51 @@ func TestLimits(t *testing.T) {
 		{chain + " | m30", "called more than 1048576 times"},
 		{".rept 300 | .zero 1<<20 | .endr", "MiB of data"},
 		{`.incbin "huge"`, "huge has more than 256 MiB"},
-	} {
-		t.Run(c.words, func(t *testing.T) {
-			fsys := withHugeFile{files("a", `.include "b"`, "b", `.include "a"`, "huge", "")}
-			_, err := assembler.Assemble(isa.GFX900, "k.s", sample{lines: c.lines}.source(), assembler.Options{FS: fsys})
-			if !errors.Is(err, assembler.ErrLimit) || !strings.Contains(err.Error(), c.words) || len(err.Error()) > 20000 {
-				t.Errorf("%.100s: got %.300v, want %q", c.lines, err, c.words)
+		{`.rept 100000 | .if \+ >= 0 | .rept 100000 | v_mov_b32 v[\+ % 8], 0 | .endr | .endif | .endr`, "16777216 lines"},
+	}
+}
+
+func (c refusal) check(t testing.TB) {
+	fsys := withHugeFile{files("a", `.include "b"`, "b", `.include "a"`, "huge", "")}
+	_, err := assembler.Assemble(isa.GFX900, "k.s", sample{lines: c.lines}.source(), assembler.Options{FS: fsys})
+	if !errors.Is(err, assembler.ErrLimit) || !strings.Contains(err.Error(), c.words) || len(err.Error()) > 20000 {
+		t.Errorf("%.100s: got %.300v, want %q", c.lines, err, c.words)
+	}
+}
+
+func TestLimits(t *testing.T) {
+	doubling := "a0 = u\n"
+	for i := range 70 {
+		doubling += fmt.Sprintf("a%d = a%d - a%d + u\n", i+1, i, i)
+	}
+	if o := assemble(t, isa.GFX900, doubling+".byte a70\nu = 7", assembler.Options{}); o.Sections[0].Data[0] != 7 {
+		t.Errorf("got %x", o.Sections[0].Data)
+	}
+	for _, c := range refusals() {
+		t.Run(c.words, func(t *testing.T) { c.check(t) })
+	}
+}
+
+// BenchmarkRefusal also has those that come only after the most work.
+func BenchmarkRefusal(b *testing.B) {
+	const long = ".rept 1000000 | s_nop 0 | .endr | "
+	hidden := func(body string) string {
+		return "n = 0 | .rept 100000 | .if n >= 0 | .rept 10000 | " + body + " | .endr | .endif | .endr"
+	}
+	for _, c := range append(refusals(), []refusal{
+		{hidden("s_nop 0"), "lines"},
+		{hidden(".long n"), "lines"},
+		{hidden("n = n+1"), "lines"},
+		{hidden("n = n+1 | v_mov_b32 v[n & 7], n"), "lines"},
+		{hidden(".if n | .endif"), "lines"},
+		{".rept 100000 | .if 0 | .exitm | .endif | .rept 100000 | s_nop 0 | .endr | .endr", "lines"},
+		{".macro m | " + strings.Repeat("v_mov_b32 v[n], n | ", 9) + ".endm | " + hidden("m"), "called"},
+		{long + "a: .zero b-a+1 | b:", "passes"},
+		{"a: .zero 2*(b-a)+4 | .p2align 2 | b: | " + long + ".end", "MiB of data"},
+	}...) {
+		b.Run(c.words, func(b *testing.B) {
+			for b.Loop() {
+				c.check(b)
 			}
 		})
 	}

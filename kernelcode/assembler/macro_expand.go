@@ -95,10 +95,8 @@ func (a *assembler) mayHaveBareNames() bool {
 func (a *assembler) replacesBareName(m *macro, name, after string) bool {
 	switch a.job.dialect {
 	case undecided:
-		options := a.options
-		options.Report, options.Print, options.Progress = nil, nil, nil
 		a.job.dialect = deciding
-		trial := newAssembler(a.job, options)
+		trial := newAssembler(a.job, a.options.silent())
 		if trial.read(a.source.file, a.source.text); a.job.dialect == deciding {
 			a.job.dialect = bareNames
 		}

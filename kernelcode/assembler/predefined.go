@@ -39,9 +39,11 @@ func (a *assembler) predefined(name string) (int64, bool) {
 	case ".amdgcn.gfx_generation_stepping", ".option.machine_version_stepping":
 		return int64(stepping), true
 	case ".kernel.vgpr_count":
+		a.dependOnOutput()
 		return int64(kernelcode.TotalVGPRs(a.target, a.parser.VGPRs, a.parser.AGPRs)), true
 	}
 	if counter := a.registerCounter(name); counter != nil {
+		a.dependOnOutput()
 		return int64(*counter), true
 	}
 	return 0, false

@@ -29,6 +29,8 @@ type section struct {
 	symbolIndex int
 	place       place
 	lines       []lineRow
+	// shift is how much the section has grown so far, in a forecast.
+	shift int64
 }
 
 type sectionTable struct {

@@ -62,9 +62,14 @@ func (a *assembler) operation(name string) error {
 		return a.callMacro(m)
 	}
 	if name[0] != '.' {
+		if a.skipsOutput() {
+			return nil
+		}
 		return a.instruction()
 	}
-	a.directive = strings.ToLower(name)
+	if a.directive = strings.ToLower(name); (a.scouting || a.in.depth > 0) && isOutput(a.directive) && a.skipsOutput() {
+		return nil
+	}
 	do := findDirective(a.directive)
 	if do == nil {
 		return fmt.Errorf("%.64s is no directive and no macro", name)

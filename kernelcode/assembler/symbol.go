@@ -174,7 +174,7 @@ func (a *assembler) here() *symbol {
 
 func (a *assembler) placeLabel(sym *symbol) {
 	sym.kind, sym.section, sym.offset = label, a.sections.current, a.sections.current.size()
-	if a.listing != nil {
+	if a.layout.addLabel(sym); a.listing != nil {
 		a.listf("%v:\n", sym)
 	}
 }
@@ -289,6 +289,9 @@ func (a *assembler) isDefined(name string) bool {
 	if sym == nil || sym.kind == undefined {
 		_, ok := a.predefined(name)
 		return ok && a.hasPredefined(name)
+	}
+	if sym.kind != variable {
+		return true
 	}
 	v, _ := a.valueOf(sym) // one that fails for another cause is defined
 	return !v.waits()

@@ -1,0 +1,78 @@
+package assembler
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/amdgpu/amdgpu/internal/test/must"
+	"github.com/amdgpu/amdgpu/isa"
+)
+
+// byPasses returns the error that reading the source again and again ends with.
+func byPasses(text string) error {
+	j, known := must.Get(newJob(isa.GFX900, 0)), findings{}
+	for range maxPasses {
+		a := newAssembler(j, Options{})
+		a.layout.previous, a.repeated = known, true
+		var changed *place
+		if a.read("k.s", text); a.errors == nil {
+			known, changed = a.reviewLayout()
+		}
+		if a.errors != nil || changed == nil {
+			return errors.Join(a.errors...)
+		}
+	}
+	return errUnsettled
+}
+
+func TestAForecastRefusesOnlyWhatPassesWould(t *testing.T) {
+	foreseen := 0
+	lines := strings.Split(`.zero (c-a)/4+1 | .zero min(c-b+1, 20) | .fill (c-a+3) & 7, 2 | .zero 5-(d-a)%2 | .uleb128 (c-a)*40 | .sleb128 a-d | .org d+1 | .org 200 | `+
+		`.p2align 3 | .p2align 4,,6 | .balignw 8, 1 | .byte 1 | s_nop 0 | .zero (.-a)&3 | .zero (d-.)&31 | .zero min(x+1, 40) | .data; .text | .zero (d-c+1)%33 | `+
+		`.if .-a > 12; .byte 1, 2; .endif | .rept (.-a)&1; .long 0; .endr | y = .-a; .zero (d-c+y)&15`, " | ")
+	rapid.Check(t, func(t *rapid.T) {
+		text := "x = d-b\n"
+		for _, label := range []string{"a", "b", "c", "d"} {
+			text += label + ":\n" + strings.Join(rapid.SliceOfN(rapid.SampledFrom(lines), 0, 2).Draw(t, label), "\n") + "\n"
+		}
+		text = strings.ReplaceAll(text, "; ", "\n")
+		a := newAssembler(must.Get(newJob(isa.GFX900, 0)), Options{})
+		if a.read("k.s", text); a.errors != nil {
+			return
+		}
+		known, changed := a.reviewLayout()
+		if a.errors != nil || changed == nil {
+			return
+		}
+		if a.foresee(known.sizes); a.errors != nil {
+			if foreseen++; !errors.Is(byPasses(text), errors.Unwrap(a.errors[0])) {
+				t.Fatalf("%s\nis foreseen to give %v, and gives %v", text, a.errors[0], byPasses(text))
+			}
+		}
+	})
+	if foreseen == 0 {
+		t.Error("nothing was foreseen")
+	}
+}
+
+func TestAScoutGivesUpWhereOutputDecides(t *testing.T) {
+	const bomb = "\n.rept 1<<30\n.endr\n.endif"
+	for text, finds := range map[string]bool{
+		"a: s_nop 0\n.ifdef a" + bomb:                                true,
+		"s_nop 0\n.if .amdgcn.gfx_generation_number == 9" + bomb:     true,
+		"a: s_nop 0\n.if .-a == 0" + bomb:                            false,
+		"a: .long 0\nb: n = b-a\n.ifeq n" + bomb:                     false,
+		"v_mov_b32 v3, 0\n.if .amdgcn.next_free_vgpr == 0" + bomb:    false,
+		"v_mov_b32 v3, 0\nn = .kernel.vgpr_count\n.if n == 0" + bomb: false,
+	} {
+		a := newAssembler(must.Get(newJob(isa.GFX900, 0)), Options{})
+		a.source = &input{file: "k.s", text: text}
+		_, err := Assemble(isa.GFX900, "k.s", text, Options{})
+		if a.scout(); a.stopped != finds || errors.Is(err, ErrLimit) != finds {
+			t.Errorf("%q: the scout finds %v, and assembling %v", text, a.errors, err)
+		}
+	}
+}
