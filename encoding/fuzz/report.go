@@ -61,7 +61,7 @@ func (r Report) shares() (ops, forms share) {
 func (r Report) MarshalJSON() ([]byte, error) {
 	ops, forms := r.shares()
 	return json.Marshal(struct {
-		Target       string           `json:"target"`
+		Target       isa.Target       `json:"target"`
 		Seed         uint64           `json:"seed"`
 		Instructions int              `json:"instructions"`
 		Assembled    int              `json:"assembled"`
@@ -71,7 +71,7 @@ func (r Report) MarshalJSON() ([]byte, error) {
 		Coverage     map[string]share `json:"coverage"`
 		Findings     []Finding        `json:"findings"`
 	}{
-		r.Target.String(), r.Seed, r.Instructions, r.Assembled, r.Disassembled, r.Skipped, r.Silenced,
+		r.Target, r.Seed, r.Instructions, r.Assembled, r.Disassembled, r.Skipped, r.Silenced,
 		map[string]share{"ops": ops, "forms": forms}, r.Findings,
 	})
 }

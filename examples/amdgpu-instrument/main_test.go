@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"regexp"
 	"strconv"
@@ -102,4 +103,24 @@ func TestErrors(t *testing.T) {
 			t.Errorf("%s: %d %s, want %s", args, status, stderr, want)
 		}
 	}
+}
+
+// Whatever is typed, a run that fails says why, and none changes its input.
+func FuzzCommandLine(f *testing.F) {
+	f.Add("-blocks -memory -records 400 -grid 64 -group 64 -lds 4 -device emulator k.hsaco buf:out")
+	f.Add("-blocks -list -kernel k -mcpu gfx900 -o new k.hsaco")
+	f.Fuzz(func(t *testing.T, line string) {
+		opts, err := parseOptions(strings.Fields(line), io.Discard)
+		// The run stays in its directory and in the emulator, and is short.
+		if grid := opts.launch.Grid; strings.ContainsAny(line, `/\`) ||
+			err == nil && (opts.device.IsGPU || opts.input == "-" || opts.memory && opts.records > 1<<20 || grid[0] > 256 || max(grid[1], grid[2]) > 2) {
+			return
+		}
+		setUp(t, isa.GFX900)
+		inputs := func() string { return string(must.Get(os.ReadFile("k.hsaco"))) }
+		before := inputs()
+		if status, _, stderr := instrumentWith(line); status != 0 && stderr == "" || inputs() != before {
+			t.Errorf("status %d, with %q, or the object has changed", status, stderr)
+		}
+	})
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/amdgpu/amdgpu/internal/test/hiptest"
 	"github.com/amdgpu/amdgpu/internal/test/llvmtest"
+	"github.com/amdgpu/amdgpu/internal/tool/deviceflag"
 	"github.com/amdgpu/amdgpu/internal/tool/kernelargs"
 
 	"github.com/amdgpu/amdgpu/internal/test/must"
@@ -271,4 +273,27 @@ func TestWritesAProfile(t *testing.T) {
 	if name := store.Location[0].Line[0].Function.Name; name != "echo+0x18 global_store_dword" || !slices.Equal(store.Value, []int64{1, 12, 0, 1}) {
 		t.Errorf("%s has the counts %d", name, store.Value)
 	}
+}
+
+// Whatever is typed, a run that fails says why and changes no file.
+func FuzzCommandLine(f *testing.F) {
+	f.Add("-grid 12 -group 12 k.o" + echoArgs)
+	f.Add("-grid 4,1,2 -group=4 -kernel echo -mcpu gfx900 -device emulator -skip races,barriers -rules all,-waits -shuffle 3 -stats -profile p k.o" + echoArgs)
+	f.Add("-trace -lds 16 -stack 64 -jobs 2 -max-steps 9 -grid 1 -group 1 k.o buf:out lds:0x10")
+	f.Add("-device hip:1 -grid 1 -group 1 k.o")
+	f.Fuzz(func(t *testing.T, line string) {
+		opts, err := parseOptions(strings.Fields(line), io.Discard)
+		var again deviceflag.Choice
+		if err := again.Set(opts.device.String()); err != nil || again != opts.device {
+			t.Errorf("the device %v comes back as %v, %v", opts.device, again, err)
+		}
+		// The run stays in its directory and in the emulator, and is short.
+		if strings.ContainsAny(line, `/\`) || err == nil && (opts.device.IsGPU || opts.object == "-" || max(opts.Grid[0], opts.Grid[1], opts.Grid[2]) > 16) {
+			return
+		}
+		setUp(t, echo)
+		if status, _, stderr := command(line); status != 0 && (stderr == "" || !bytes.Equal(outFile(t), make([]byte, 48))) {
+			t.Errorf("status %d, with %q, leaves %x", status, stderr, outFile(t))
+		}
+	})
 }

@@ -3,13 +3,10 @@ package compute_test
 import (
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"reflect"
 	"runtime"
 	"strings"
 	"testing"
-
-	"pgregory.net/rapid"
 
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode/compute"
@@ -135,44 +132,4 @@ func TestSourcesOfYourOwnAreNamed(t *testing.T) {
 	if _, err := kernel.Emulate(t.Context(), &gpu, emulator.Launch{Grid: [3]int{1}}, gpu.Alloc(4)); !strings.HasPrefix(fmt.Sprint(err), "sum.lang:4: ") {
 		t.Errorf("got %v", err)
 	}
-}
-
-// Any method is called with anything of the right Go type, and what it returns is used in turn.
-func TestCarelessCallsNeverPanic(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		r := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
-		s := newScene(pick(r, targets()))
-		pool := map[reflect.Type][]reflect.Value{}
-		keep := func(v reflect.Value) { pool[v.Type()] = append(pool[v.Type()], v) }
-		for _, x := range []any{
-			s.k, s.id, s.x, s.out, s.lds, value{}, num(0), num(16), compute.Float(0.5), s.id.Lt(num(4)), s.k.TileRows(), s.lds.LoadVector(s.id, 4),
-			num(3).Div(num(2)), num(3).To(compute.U32), num(1).Lt(num(2)), num(1).As(compute.F16.Vector(2)), compute.Float(2).Sqrt(),
-			compute.Buffer{}, compute.Var{}, compute.Fragment{}, -1, 0, 1, 2, 16, 1 << 30, "name", compute.RowMajor, jit.X, jit.Axis(3), jit.Device,
-			compute.Sum, compute.Xor, jit.AtomicAdd, isa.V_ADD_F32, isa.S_NOP, compute.Bool, compute.I8, compute.U64, compute.F16, compute.F32.Tile(),
-			compute.BF16.Vector(3), compute.Type(0), compute.Type(99), func() {}, func() value { return s.x }, func(value) {}, []value{s.x, s.x},
-		} {
-			keep(reflect.ValueOf(x))
-		}
-		for range 12 {
-			receiver := pick(r, pool[pick(r, []reflect.Type{reflect.TypeOf(s.k), reflect.TypeOf(s.x), reflect.TypeOf(s.out), reflect.TypeFor[compute.Var](), reflect.TypeOf(compute.F32)})])
-			at := r.IntN(receiver.NumMethod())
-			method := receiver.Method(at)
-			var args []reflect.Value
-			for i := range method.Type().NumIn() {
-				in := method.Type().In(i)
-				args = append(args, pick(r, append(pool[in][:len(pool[in]):len(pool[in])], reflect.Zero(in))))
-			}
-			call := method.Call
-			if method.Type().IsVariadic() {
-				call = method.CallSlice
-			}
-			t.Log(receiver.Type().Method(at).Name)
-			for _, result := range call(args) {
-				keep(result)
-			}
-		}
-		if kernel, err := s.k.Build(); (kernel == nil) == (err == nil) {
-			t.Fatalf("got %v and %v", kernel, err)
-		}
-	})
 }

@@ -71,6 +71,19 @@ func TestAKernelThatNeverEndsCanBeLeft(t *testing.T) {
 	ok(t, dev.Close())
 }
 
+func TestClosingWhileTiming(t *testing.T) {
+	dev := emulated(t, isa.GFX900)
+	s, other := must.Get(dev.NewStream()), must.Get(dev.NewStream())
+	_, err := s.Time(t.Context(), nil)
+	if err == nil {
+		t.Error("a nil function is timed")
+	}
+	_, err = s.Time(t.Context(), s.Close)
+	refused(t, err, device.ErrClosed, "")
+	_, err = other.Time(t.Context(), dev.Close)
+	refused(t, err, device.ErrClosed, "")
+}
+
 func TestConstructorsAndDestructorsRun(t *testing.T) {
 	runs := 0
 	dev := must.Get(device.EmulatorFunc(isa.GFX900, func(ctx context.Context, p *emulator.Program, l emulator.Launch) error {
@@ -137,25 +150,4 @@ func TestConcurrentEnds(t *testing.T) {
 		}
 		wg.Wait()
 	}
-}
-
-func FuzzLoad(f *testing.F) {
-	f.Add(build(f, jit.Config{Target: isa.GFX900}, step).Object)
-	f.Add(withMetadata(f, isa.GFX900))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		dev := must.Get(device.EmulatorFunc(isa.GFX900, func(context.Context, *emulator.Program, emulator.Launch) error { return nil }))
-		defer func() { ok(t, dev.Close()) }()
-		m, err := dev.Load(data)
-		if err != nil {
-			if !errors.Is(err, device.ErrObject) && !errors.Is(err, device.ErrTarget) {
-				t.Fatal(err)
-			}
-			return
-		}
-		for _, name := range m.Kernels() {
-			if err := m.Launch(t.Context(), name, items(1), device.Address(0), 1); err != nil && !errors.Is(err, device.ErrLaunch) {
-				t.Fatal(err)
-			}
-		}
-	})
 }

@@ -116,3 +116,42 @@ func TestAppendPlaced(t *testing.T) {
 		}
 	}
 }
+
+// Whatever is merged can be written, or is refused, and what is written can be read. A placed section stays in its place.
+func FuzzMerge(f *testing.F) {
+	objects := append(assembleAll("gfx900", linkedSources...), withKernels(isa.GFX900, object.V5, "a"), withKernels(isa.GFX900, object.V5, "b"))
+	for i := range objects {
+		f.Add(must.Get(objects[i].AppendRelocatable(nil)), must.Get(objects[i^1].AppendRelocatable(nil)), []byte{0, 16, 64})
+	}
+	f.Fuzz(func(t *testing.T, first, second, places []byte) {
+		a, errA := object.Parse(first)
+		b, errB := object.Parse(second)
+		// The limits allow a gigabyte of padding, which is slow to clear.
+		if errA != nil || errB != nil || slices.ContainsFunc(slices.Concat(a.Sections, b.Sections), func(s object.Section) bool { return s.Align > 1<<16 }) {
+			return
+		}
+		merged, err := object.Merge(&a.Object, &b.Object)
+		if err != nil {
+			return
+		}
+		for _, write := range []func([]byte) ([]byte, error){merged.AppendRelocatable, merged.AppendLoadable} {
+			if data, err := write(nil); err == nil {
+				must.Get(object.Parse(data))
+			}
+		}
+		for i := range min(len(places), len(merged.Sections)) {
+			merged.Sections[i].Address = uint64(places[i]) << 8
+		}
+		data, err := merged.AppendPlaced(nil)
+		if err != nil {
+			return
+		}
+		placed := must.Get(object.Parse(data))
+		for _, s := range merged.Sections {
+			isIt := func(got object.Section) bool { return got.Address == s.Address && len(got.Data) == len(s.Data) }
+			if s.Address != 0 && s.Type == elf.SHT_PROGBITS && s.Flags&elf.SHF_ALLOC != 0 && len(s.Data) > 0 && !slices.ContainsFunc(placed.Sections, isIt) {
+				t.Errorf("section %q is not at %#x", s.Name, s.Address)
+			}
+		}
+	})
+}

@@ -46,6 +46,10 @@ func (i Inst) Accesses(b *jit.Builder) []Access {
 		i.fail(fmt.Errorf("%v has no address that can be computed (see HasAddress)", i.Raw))
 		return nil
 	}
+	if b == nil {
+		i.failf("the builder is nil (pass Accesses the one that the code is given)")
+		return nil
+	}
 	if next := i.Block.Function.program.next; next.Block != i.Block || next.index != i.index {
 		i.failf("the addresses of %v are known only just before it (call Accesses in its Before)", i.Raw)
 	}

@@ -113,7 +113,9 @@ func Once(b *jit.Builder, body func()) {
 	b.Op(f.ForMask(isa.S_MOV_B32, isa.S_MOV_B64), saved, b.Target().ExecMask())
 	setEXEC(operand.Int(1))
 	start := len(f.Code)
-	body()
+	if body != nil {
+		body()
+	}
 	leaves := slices.ContainsFunc(f.Code[min(start, len(f.Code)):], func(x mir.Inst) bool {
 		return (x.Kind == mir.Jump || x.Kind == mir.Branch) && (x.Ref == f.Exit || int(f.Labels[x.Ref].At) < start)
 	})

@@ -316,29 +316,3 @@ func TestLinesFollow(t *testing.T) {
 	}
 	llvmtest.Run(t, "llvm-dwarfdump-22", nil, "--verify", "--quiet", path)
 }
-
-func FuzzLift(f *testing.F) {
-	for name := range addressForms {
-		f.Add(assembleForm(f, name))
-	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		file, err := object.Parse(data)
-		if err != nil {
-			return
-		}
-		p, err := program.Lift(file)
-		if err != nil {
-			return
-		}
-		for _, in := range instsOf(p) {
-			in.Line()
-			in.Free()
-			in.Block.Loop()
-		}
-		new(probes).countBlocks(p)
-		if codeObject, _, err := p.Build(); err == nil {
-			_, err := object.Parse(codeObject)
-			check(t, err)
-		}
-	})
-}

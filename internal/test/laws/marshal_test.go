@@ -2,8 +2,11 @@ package laws
 
 import (
 	std "encoding"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"math"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -13,7 +16,9 @@ import (
 	"github.com/amdgpu/amdgpu/encoding/fuzz"
 	"github.com/amdgpu/amdgpu/internal/core/value"
 	"github.com/amdgpu/amdgpu/internal/test/llvmtest"
+	"github.com/amdgpu/amdgpu/internal/test/must"
 	"github.com/amdgpu/amdgpu/isa"
+	"github.com/amdgpu/amdgpu/kernelcode/object"
 	"github.com/amdgpu/amdgpu/operand"
 )
 
@@ -108,16 +113,68 @@ func rereads[T comparable, P interface {
 	return throughJSON(x)
 }
 
-func FuzzUnmarshalText(f *testing.F) {
+// settles reports whether the JSON that a type takes gives a value whose own JSON is then read and written unchanged.
+func settles(t reflect.Type, data []byte) error {
+	x, again := reflect.New(t).Interface(), reflect.New(t).Interface()
+	if json.Unmarshal(data, x) != nil {
+		return nil //nolint:nilerr // it need not take the data
+	}
+	first, err := json.Marshal(x)
+	if err != nil {
+		return nil //nolint:nilerr // a value that JSON would change is refused
+	}
+	if err := json.Unmarshal(first, again); err != nil {
+		return fmt.Errorf("%v: %w, in %s", t, err, first)
+	}
+	second, err := json.Marshal(again)
+	if in, ok := x.(encoding.Instruction); ok {
+		for _, target := range []isa.Target{isa.GFX803, isa.GFX950, isa.GFX1201} {
+			if r, refused := encoding.EncodeRaw(target, reflect.ValueOf(in).Elem().Interface().(encoding.Instruction)); refused == nil {
+				err = errors.Join(err, comesBackFromJSON(r))
+			}
+		}
+	}
+	return errors.Join(err, differ("the JSON of a "+t.String(), string(first), string(second)))
+}
+
+// storedValues returns one of each type that has JSON of its own.
+func storedValues() []any {
+	extra := object.Other{Extra: map[string]any{".x": []any{int64(1), 1.5, map[string]any{"y": true}}}}
+	all := []any{
+		encoding.Operand{Value: operand.V(1)}, object.Metadata{Other: extra, Kernels: []object.KernelMetadata{{Name: "k", Args: []object.Arg{{Size: 4, Other: extra}}}}},
+		fuzz.Report{Findings: []fuzz.Finding{{Target: isa.GFX900, Ops: []isa.Op{isa.S_ENDPGM}, Want: fuzz.Answer{Code: []byte{0, 0, 0x81, 0xbf}}}}},
+	}
+	for _, target := range []isa.Target{isa.GFX803, isa.GFX950, isa.GFX1201} {
+		g, seen := must.Get(fuzz.New(target, fuzz.Filter{})), map[isa.Family]bool{}
+		left := g.Period()
+		for r := range g.Stream(1) {
+			if left--; left < 0 {
+				break
+			}
+			if !seen[r.Family()] {
+				seen[r.Family()], all = true, append(all, r.Instruction())
+			}
+		}
+	}
+	return all
+}
+
+func FuzzUnmarshal(f *testing.F) {
 	for _, text := range []string{
 		"neg_hi(-|sext(v[1:2].hl)|)", " F16(1.5) ", "vcc_lo[4]", "lit64(0x10)", "no wait", "0xf", "quad_perm:[0,1,2,3]", "swizzle(SWAP,16)", "gfx6:0xc000",
 		"00c0/3", "gfx900 v_mov_b32 v0, v1", "gfx803 .long 0xbf8ccf70 ; s_waitcnt vmcnt(0)",
 	} {
-		f.Add(text)
+		f.Add(uint8(0), text)
 	}
-	f.Fuzz(func(t *testing.T, text string) {
+	f.Add(uint8(2), "{}")
+	values := storedValues()
+	for i, x := range values {
+		f.Add(uint8(i), string(must.Get(json.Marshal(x))))
+	}
+	f.Fuzz(func(t *testing.T, which uint8, text string) {
 		if err := errors.Join(rereads[operand.Value](text), rereads[encoding.Count](text), rereads[encoding.Mask](text), rereads[encoding.DPPCtrl](text),
-			rereads[encoding.Swizzle](text), rereads[encoding.Spare](text), rereads[encoding.Raw](text)); err != nil {
+			rereads[encoding.Swizzle](text), rereads[encoding.Spare](text), rereads[encoding.Raw](text),
+			settles(reflect.TypeOf(values[int(which)%len(values)]), []byte(text))); err != nil {
 			t.Error(err)
 		}
 	})
