@@ -12,6 +12,7 @@ import (
 
 	"github.com/tinylib/msgp/msgp"
 
+	"github.com/amdgpu/amdgpu/internal/test/llvmtest"
 	"github.com/amdgpu/amdgpu/internal/test/must"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode/object"
@@ -63,11 +64,11 @@ func BenchmarkRefusal(b *testing.B) {
 		"kernels": "amdhsa.kernels:\n" + strings.Repeat(kernel, 1<<17+1),
 	} {
 		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
+			llvmtest.ReportProcessorTime(b, func() {
 				if _, err := object.ParseMetadata(object.V5, text); !errors.Is(err, object.ErrLimit) {
 					b.Fatal(err)
 				}
-			}
+			})
 		})
 	}
 }

@@ -135,10 +135,7 @@ func MetadataNote(v Version, text string) (Note, error) {
 }
 
 func decodeYAML(d decoder, text string) (*Metadata, error) {
-	return readYAML(text, d.read, func(in valueSource) (*Metadata, error) {
-		d.in = in
-		return decodeMetadata(d)
-	})
+	return readYAML(text, d.read, d.metadata)
 }
 
 // IsMetadata reports whether the note holds [Metadata].
@@ -160,7 +157,12 @@ func (n Note) metadata(read *tally) (*Metadata, error) {
 	if err := read.addBytes(len(n.Data)); err != nil {
 		return nil, err
 	}
-	return decodeMetadata(decoder{in: &msgpackSource{rest: n.Data, size: len(n.Data)}, read: read})
+	if len(n.Data) > 4*maxItems { // a shorter one cannot fill a map up to the limit
+		if err := countFirst(*read, &msgpackSource{rest: n.Data, size: len(n.Data)}, decoder{}.metadata); err != nil {
+			return nil, err
+		}
+	}
+	return decoder{}.metadata(&msgpackSource{rest: n.Data, size: len(n.Data)}, read)
 }
 
 // Note encodes the metadata for a version of code object. It takes any values, so that what

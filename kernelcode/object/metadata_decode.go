@@ -31,8 +31,9 @@ type decoder struct {
 	read       *tally
 }
 
-func decodeMetadata(d decoder) (*Metadata, error) {
+func (d decoder) metadata(in valueSource, read *tally) (*Metadata, error) {
 	m := new(Metadata)
+	d.in, d.read = in, read
 	if err := decodeStruct(d, m, &m.Other, pick(d.v2, rootFieldsV2, rootFields)); err != nil {
 		return nil, err
 	}
@@ -57,7 +58,9 @@ func decodeMapping[T any](d decoder, value *T, zeros *KeySet, fields []field[T],
 		if extra == nil {
 			extra = map[string]any{}
 		}
-		extra[key] = v
+		if !d.read.only {
+			extra[key] = v
+		}
 	}
 	err = d.in.mapping(func(anyKey any) error {
 		key, ok := anyKey.(string)
@@ -146,7 +149,7 @@ func (d decoder) field(pointer any, rules rule, values []string) (err error) {
 				return err
 			}
 			s, err := d.in.text()
-			*p = append(*p, s)
+			*p = appendKept(d, *p, s)
 			return err
 		})
 	case *[]KernelMetadata:
@@ -154,7 +157,7 @@ func (d decoder) field(pointer any, rules rule, values []string) (err error) {
 			if err := d.read.addKernel(); err != nil {
 				return err
 			}
-			*p = append(*p, KernelMetadata{})
+			*p = appendKept(d, *p, KernelMetadata{})
 			k := &(*p)[len(*p)-1]
 			return decodeStruct(d, k, &k.Other, pick(d.v2, kernelFieldsV2, kernelFields))
 		})
@@ -164,13 +167,21 @@ func (d decoder) field(pointer any, rules rule, values []string) (err error) {
 	return err
 }
 
+// appendKept keeps only the last item while the decoder counts.
+func appendKept[T any](d decoder, list []T, item T) []T {
+	if d.read.only {
+		list = list[:0]
+	}
+	return append(list, item)
+}
+
 func (d decoder) args(args *[]Arg) error {
 	end := 0
 	return d.in.list(func() error {
 		if err := d.read.addItem(); err != nil {
 			return err
 		}
-		*args = append(*args, Arg{})
+		*args = appendKept(d, *args, Arg{})
 		a := &(*args)[len(*args)-1]
 		err := decodeStruct(d, a, &a.Other, pick(d.v2, argFieldsV2, argFields))
 		if d.v2 {
@@ -278,7 +289,7 @@ func (d decoder) unknown(depth int) (any, error) {
 		items := []any{}
 		err := d.in.list(func() error {
 			item, err := d.unknown(depth + 1)
-			items = append(items, item)
+			items = appendKept(d, items, item)
 			return err
 		})
 		return items, err
@@ -292,6 +303,9 @@ func (d decoder) unknownMapping(depth int) (any, error) {
 	err := d.in.mapping(func(key any) error {
 		before := len(named) + len(numbered)
 		value, err := d.unknown(depth + 1)
+		if d.read.only {
+			return err
+		}
 		switch key := key.(type) {
 		case string:
 			named[key] = value

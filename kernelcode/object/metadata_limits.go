@@ -1,6 +1,9 @@
 package object
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
 
 // maxMetadataSize is the size of the largest metadata that is read, as text or as the notes of one file, in bytes.
 const maxMetadataSize = 64 << 20
@@ -18,7 +21,11 @@ const (
 )
 
 // tally is what has been read of one text, or of all the notes of one file.
-type tally struct{ bytes, kernels, items, tokens int }
+type tally struct {
+	bytes, kernels, items, tokens int
+	// only says that the values are counted, and not kept.
+	only bool
+}
 
 // count adds n to one of the counts of a tally, unless that takes it past its limit.
 func count(total *int, n, limit int, what string) error {
@@ -37,6 +44,15 @@ func (t *tally) addToken() error { return count(&t.tokens, 1, maxYAMLTokens, "ke
 
 func (t *tally) addItem() error {
 	return count(&t.items, 1, maxItems, "arguments, printf formats and values of unknown keys")
+}
+
+// countFirst refuses a document that may be past a limit before its values are kept, which is most of the time.
+func countFirst[T any](read tally, in valueSource, decode func(valueSource, *tally) (T, error)) error {
+	read.only = true
+	if _, err := decode(in, &read); errors.Is(err, ErrLimit) {
+		return err
+	}
+	return nil
 }
 
 const tooDeepFormat = "values are nested more than %d deep"

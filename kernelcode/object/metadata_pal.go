@@ -5,10 +5,8 @@ import "strings"
 // PALMetadataNote returns the note for the YAML of an .amdgpu_pal_metadata block. It checks no keys:
 // [Note.Metadata] has them all in Extra. An error is a [*MetadataError].
 func PALMetadataNote(text string) (Note, error) {
-	d := decoder{read: new(tally)}
-	document, err := readYAML(text, d.read, func(in valueSource) (any, error) {
-		d.in = palSource{in}
-		return d.unknownMapping(-1) // depths count from the values of its keys
+	document, err := readYAML(text, new(tally), func(in valueSource, read *tally) (any, error) {
+		return decoder{in: palSource{in}, read: read}.unknownMapping(-1) // depths count from the values of its keys
 	})
 	if err != nil {
 		return Note{}, err

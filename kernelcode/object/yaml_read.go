@@ -22,7 +22,7 @@ type yamlSource struct {
 
 // readYAML hands the values of a text to decode. It tries the short way first, and trusts it with a result or with
 // a limit. Any other fault is for the parser to find and to place.
-func readYAML[T any](text string, read *tally, decode func(valueSource) (T, error)) (result T, err error) {
+func readYAML[T any](text string, read *tally, decode func(valueSource, *tally) (T, error)) (result T, err error) {
 	if err := read.addBytes(len(text)); err != nil {
 		return result, err
 	}
@@ -31,7 +31,12 @@ func readYAML[T any](text string, read *tally, decode func(valueSource) (T, erro
 		return result, err
 	}
 	before, short := *read, newSimpleYAML(string(standard))
-	if quick, err := decode(short); err == nil && short.atEnd() || errors.Is(err, ErrLimit) {
+	if again := *short; read.tokens > maxItems {
+		if err := countFirst(before, &again, decode); err != nil {
+			return result, err
+		}
+	}
+	if quick, err := decode(short, read); err == nil && short.atEnd() || errors.Is(err, ErrLimit) {
 		return quick, err
 	}
 	*read = before
@@ -39,7 +44,7 @@ func readYAML[T any](text string, read *tally, decode func(valueSource) (T, erro
 	if err != nil {
 		return result, err
 	}
-	return decode(in)
+	return decode(in, read)
 }
 
 func parseYAML(standard []byte) (*yamlSource, error) {

@@ -2,6 +2,7 @@ package llvmtest
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"strconv"
@@ -83,4 +84,15 @@ func RaceCommands(b *testing.B, ours, theirs []string) {
 	b.ReportMetric(float64(cpu[1]), "llvm-cpu-ns/op")
 	b.ReportMetric(float64(clock[1])/float64(clock[0]), "x-llvm")
 	b.ReportMetric(float64(cpu[1])/float64(cpu[0]), "x-llvm-cpu")
+}
+
+// ReportProcessorTime runs a benchmark of a long job, and reports the least processor time of its runs.
+func ReportProcessorTime(b *testing.B, job func()) {
+	least := time.Duration(math.MaxInt64)
+	for b.Loop() {
+		start := ProcessorTime()
+		job()
+		least = min(least, ProcessorTime()-start)
+	}
+	b.ReportMetric(least.Seconds(), "cpu-s")
 }
