@@ -146,8 +146,9 @@ type assembler struct {
 	directive string // in lower case
 	stopped   bool
 	spent     spending
-	// scouting says that the pass leaves its output out, and lost that it has needed that after all.
-	scouting, lost bool
+	// scouting is nil unless the pass is a scout, and scouted says that it has sent one.
+	scouting *scouting
+	scouted  bool
 
 	// The macro language.
 	conditions []condition

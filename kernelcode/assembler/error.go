@@ -122,7 +122,7 @@ func (a *assembler) report(p place, err error) {
 }
 
 func (a *assembler) addError(e *Error) {
-	a.stopped = a.lost || errors.Is(e, ErrLimit) || errors.Is(e, ErrNoTarget)
+	a.stopped = a.scouting != nil && a.scouting.lost || errors.Is(e, ErrLimit) || errors.Is(e, ErrNoTarget)
 	if len(a.errors) < maxReturnedErrors || a.stopped {
 		a.errors = append(a.errors, e)
 	}

@@ -61,17 +61,22 @@ func TestAForecastRefusesOnlyWhatPassesWould(t *testing.T) {
 func TestAScoutGivesUpWhereOutputDecides(t *testing.T) {
 	const bomb = "\n.rept 1<<30\n.endr\n.endif"
 	for text, finds := range map[string]bool{
-		"a: s_nop 0\n.ifdef a" + bomb:                                true,
-		"s_nop 0\n.if .amdgcn.gfx_generation_number == 9" + bomb:     true,
-		"a: s_nop 0\n.if .-a == 0" + bomb:                            false,
-		"a: .long 0\nb: n = b-a\n.ifeq n" + bomb:                     false,
-		"v_mov_b32 v3, 0\n.if .amdgcn.next_free_vgpr == 0" + bomb:    false,
-		"v_mov_b32 v3, 0\nn = .kernel.vgpr_count\n.if n == 0" + bomb: false,
+		"a: s_nop 0\n.ifdef a" + bomb:                                 true,
+		"s_nop 0\n.if .amdgcn.gfx_generation_number == 9" + bomb:      true,
+		".rept 2\n.ifndef n\nn = 1\n.endif\n.endr\n.if 1" + bomb:      true,
+		"n = 0\n.rept 2\nn = n+1\n.endr\n.if n == 0" + bomb:           false,
+		".rept 2\n.set n\\+, 1\n.endr\n.ifndef n1" + bomb:             false,
+		".rept 2\nn\\+: s_nop 0\n.endr\n.ifndef n1" + bomb:            false,
+		".macro m\nn = 1\n.endm\n.rept 2\nm\n.endr\n.ifndef n" + bomb: false,
+		"a: s_nop 0\n.if .-a == 0" + bomb:                             false,
+		"a: .long 0\nb: n = b-a\n.ifeq n" + bomb:                      false,
+		"v_mov_b32 v3, 0\n.if .amdgcn.next_free_vgpr == 0" + bomb:     false,
+		"v_mov_b32 v3, 0\nn = .kernel.vgpr_count\n.if n == 0" + bomb:  false,
 	} {
 		a := newAssembler(must.Get(newJob(isa.GFX900, 0)), Options{})
 		a.source = &input{file: "k.s", text: text}
 		_, err := Assemble(isa.GFX900, "k.s", text, Options{})
-		if a.scout(); a.stopped != finds || errors.Is(err, ErrLimit) != finds {
+		if a.scout(true); a.stopped != finds || errors.Is(err, ErrLimit) != finds {
 			t.Errorf("%q: the scout finds %v, and assembling %v", text, a.errors, err)
 		}
 	}

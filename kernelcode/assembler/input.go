@@ -50,12 +50,14 @@ func (a *assembler) read(name, text string) {
 	defer func() { a.ahead.stop() }()
 	for count := 1; len(a.frames) > 0 && !a.stopped; count++ {
 		if count%progressStep == 0 {
-			a.tick()
-		} else if count == lookaheadStart && a.ahead == nil && !a.scouting {
+			if a.tick(); a.stopped {
+				break
+			}
+		} else if count == lookaheadStart && a.ahead == nil && a.scouting == nil {
 			a.ahead = startLookahead(a.target, a.source.text)
 		}
 		var err error
-		if a.nextStatement() {
+		if a.spent.statements += int64(min(a.in.depth, 1)); a.nextStatement() {
 			if err = a.assembleStatement(); a.spent.overrun != nil && !errors.Is(err, ErrLimit) {
 				err = a.spent.overrun
 			}
@@ -81,12 +83,12 @@ func (a *assembler) read(name, text string) {
 	}
 }
 
-// tick tells the progress, and stops a listing that can no longer be written.
+// tick tells the progress. It stops a listing that can no longer be written, and a source that is bound for a limit.
 func (a *assembler) tick() {
 	if top := &a.frames[0]; a.options.Progress != nil {
 		a.options.Progress(int64(top.reader.Offset), int64(len(top.in.text)))
 	}
-	if a.listing != nil && a.listing.Flush() != nil {
+	if a.scoutIfDue(); a.stopped || a.listing != nil && a.listing.Flush() != nil {
 		a.frames, a.conditions, a.block = a.frames[:1], nil, nil
 		a.stopped = true
 	}

@@ -49,8 +49,8 @@ var (
 // spending is how much of each limit a pass has used.
 type spending struct {
 	lines, text, records, data, steps int64
-	// output counts the instructions and the directives for data that expansions give.
-	output int64
+	// statements counts those of expansions that have been read, and output the instructions and data among them.
+	statements, output int64
 	// overrun is a limit that was passed where an error may be dropped: in a test of .ifdef, or in an
 	// operand, which the instruction parser tries in several ways.
 	overrun error

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/amdgpu/amdgpu/internal/test/llvmtest"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode/assembler"
 	"github.com/amdgpu/amdgpu/kernelcode/object"
@@ -82,11 +83,12 @@ func TestLimits(t *testing.T) {
 func BenchmarkRefusal(b *testing.B) {
 	const long = ".rept 1000000 | s_nop 0 | .endr | "
 	hidden := func(body string) string {
-		return "n = 0 | .rept 100000 | .if n >= 0 | .rept 10000 | " + body + " | .endr | .endif | .endr"
+		return "i = 0 | n = 0 | .rept 100000 | .if n >= 0 | .rept 10000 | " + body + " | .endr | .endif | .endr"
 	}
 	for _, c := range append(refusals(), []refusal{
 		{hidden("s_nop 0"), "lines"},
 		{hidden(".long n"), "lines"},
+		{hidden("i = i+1"), "lines"},
 		{hidden("n = n+1"), "lines"},
 		{hidden("n = n+1 | v_mov_b32 v[n & 7], n"), "lines"},
 		{hidden(".if n | .endif"), "lines"},
@@ -95,11 +97,7 @@ func BenchmarkRefusal(b *testing.B) {
 		{long + "a: .zero b-a+1 | b:", "passes"},
 		{"a: .zero 2*(b-a)+4 | .p2align 2 | b: | " + long + ".end", "MiB of data"},
 	}...) {
-		b.Run(c.words, func(b *testing.B) {
-			for b.Loop() {
-				c.check(b)
-			}
-		})
+		b.Run(c.words, func(b *testing.B) { llvmtest.ReportProcessorTime(b, func() { c.check(b) }) })
 	}
 }
 

@@ -212,6 +212,9 @@ func (a *assembler) repeat() error {
 	if err := a.spendExpansion(r.count, r.lines, len(r.body)); err != nil {
 		return placedError{call, err}
 	}
+	if a.skipsRepetition(r) {
+		return nil
+	}
 	return a.push(&input{file: r.file, line: r.line, name: r.name}, call, &r.macro, r)
 }
 

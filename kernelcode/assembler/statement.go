@@ -67,7 +67,7 @@ func (a *assembler) operation(name string) error {
 		}
 		return a.instruction()
 	}
-	if a.directive = strings.ToLower(name); (a.scouting || a.in.depth > 0) && isOutput(a.directive) && a.skipsOutput() {
+	if a.directive = strings.ToLower(name); (a.scouting != nil || a.in.depth > 0) && isOutput(a.directive) && a.skipsOutput() {
 		return nil
 	}
 	do := findDirective(a.directive)

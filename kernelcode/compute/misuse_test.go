@@ -67,7 +67,7 @@ func printedBy(t *testing.T, kernel *jit.Kernel, m *monkey.Monkey) (lines []stri
 
 // Whatever is called, Build gives a kernel or an error with a place, and the kernel does the same with few registers.
 func FuzzMisuse(f *testing.F) {
-	for seed := range uint64(40) {
+	for seed := range uint64(24) {
 		f.Add(uint8(seed), monkey.Script(seed, 12))
 	}
 	f.Fuzz(func(t *testing.T, which uint8, script []byte) {

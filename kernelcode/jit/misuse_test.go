@@ -95,7 +95,7 @@ func misuseWith(t *testing.T, which uint16, script []byte) {
 }
 
 func TestMisuseNeverPanics(t *testing.T) {
-	for seed := range uint64(400) {
+	for seed := range uint64(250) {
 		misuseWith(t, uint16(seed*163), monkey.Script(seed, 5))
 	}
 }

@@ -8,9 +8,9 @@ import (
 )
 
 func ExampleMonkey() {
-	m, r := monkey.New(monkey.Script(1, 5)), strings.NewReader("text")
-	m.Note(r, int64(-1), 0)
-	m.Play(r)
+	m, b := monkey.New(monkey.Script(1, 5)), new(strings.Builder)
+	m.Note(b, "text", 8)
+	m.Play(b)
 	fmt.Println(len(m.Calls), "calls")
 	// Output: 5 calls
 }
