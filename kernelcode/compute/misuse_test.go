@@ -24,6 +24,7 @@ func misused(t *testing.T, c jit.Config, m *monkey.Monkey) *jit.Kernel {
 		compute.Bool, compute.F8E4M3, compute.I8, compute.U16, compute.F32.Tile(), compute.BF16.Vector(3), compute.F64, compute.U64, compute.F16, compute.I32,
 		halves.LoadA(num(0), num(16), 16, compute.RowMajor), halves.LoadB(num(0), num(16), 16, compute.ColumnMajor), k.Var(x), k.Var(id),
 		k.LDS(compute.U32, 512), halves, out.As(compute.U32), out, k, compute.Int(math.MinInt64), compute.Float(math.Inf(1)), compute.Float(0.5), num(0), num(16),
+		num(3).Div(num(2)), num(3).To(compute.U32), num(1).Lt(num(2)), num(1).As(compute.F16.Vector(2)), compute.Float(2).Sqrt(),
 		k.TileRows(), halves.LoadVector(id, 4), id.To(compute.I64), k.WorkgroupID(compute.X), id.Lt(num(4)), x, id)
 	m.Failed = func() bool { return k.Err() != nil || m.Calls[len(m.Calls)-1].Name == "Build" }
 	m.After = func(c monkey.Call) {
@@ -33,7 +34,7 @@ func misused(t *testing.T, c jit.Config, m *monkey.Monkey) *jit.Kernel {
 			}
 		}
 	}
-	m.Play(k, k, x, x, x, out, out, compute.Var{}, compute.F32)
+	m.Play(k, k, k, x, x, x, out, compute.Var{}, compute.F32)
 	kernel, err := k.Build()
 	if (kernel == nil) == (err == nil) || err != nil && !errors.As(err, new(*jit.Error)) && !m.Called("Build") {
 		t.Fatalf("%v: got %v after %v", c.Target, err, m.Calls)
