@@ -34,8 +34,8 @@ const zeroPower = -one
 
 // A quickMatmul is the short way of a matmul.
 type quickMatmul struct {
-	addRow func(sums *stripOfSums, a, b []strip, row uint)
-	spread int // how far the exponents of two products may lie apart
+	addStep func(sums *stripOfSums, left, right []strip, row uint)
+	spread  int // how far the exponents of two products may lie apart
 	*halfDecoder
 }
 
@@ -67,13 +67,13 @@ func (t *translator) quickMatmul(x *matmul, p *part) *quickMatmul {
 	q := &quickMatmul{spread: 4 * factorRange}
 	switch {
 	case t.floatGen() >= arch.GFX12:
-		q.addRow, q.spread = addRowAsRDNA4, pairSpread
+		q.addStep, q.spread = addStepAsRDNA4, pairSpread
 	case t.floatGen() == arch.GFX11:
-		q.addRow = addRowAsRDNA3
+		q.addStep = addStepAsRDNA3
 	case t.target.Processor() == isa.GFX90A && x.step == 4:
-		q.addRow = addRowAsCDNA2
+		q.addStep = addStepAsCDNA2
 	case arch.Target(t.target).CPU().IsCDNA3() && x.depth%8 == 0:
-		q.addRow = addRowAsCDNA3
+		q.addStep = addStepAsCDNA3
 	default:
 		return nil
 	}
@@ -166,7 +166,10 @@ func (q *quickMatmul) run(w *wave, x *matmul, p *part) bool {
 					}
 					columns = chosen
 				}
-				q.addRow((*stripOfSums)(sums[at.item][at.lane:]), a[row/stripSize*x.depth:][:x.depth], columns, uint(row))
+				own, left := (*stripOfSums)(sums[at.item][at.lane:]), a[row/stripSize*x.depth:][:x.depth]
+				for k, step := 0, x.step; k < len(left); k += step {
+					q.addStep(own, left[k:], columns[k:], uint(row))
+				}
 			}
 		}
 	}
