@@ -447,10 +447,16 @@ var floatRelations = [...]floatOp{
 }
 
 func relate(name string, takes class, r jit.Relation, x, y Value) Value {
-	if k := builderOf(x, y); k != nil {
-		defer k.enterBelow().leave()
+	k, xs := builderOf(x, y), []Value{x, y}
+	if k == nil {
+		return postpone(takes, Bool, func(xs []Value) Value { return relate(name, takes, r, xs[0], xs[1]) }, x, y)
 	}
-	return apply(name, takes, Bool, func(k *Builder, t Type, e operands) *ssa.Value { return k.holds(t, r, e) }, x, y)
+	defer k.enterBelow().leave()
+	t := k.unify(name, takes, xs)
+	if t == 0 {
+		return Value{k: k}
+	}
+	return k.zip(Bool.shaped(t.shape()), t.Elem(), func(k *Builder, t Type, e operands) *ssa.Value { return k.holds(t, r, e) }, xs...)
 }
 
 // holds compares two scalars. The relation is a signed one, whatever the type.

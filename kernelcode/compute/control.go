@@ -136,11 +136,18 @@ func (k *Builder) nested(body func()) bool {
 }
 
 // If runs body for the work-items whose condition, a [Bool], is true.
-func (k *Builder) If(cond Value, body func()) { k.IfElse(cond, body, nil) }
+func (k *Builder) If(cond Value, body func()) {
+	defer k.enter().leave()
+	k.ifElse(cond, body, nil)
+}
 
 // IfElse runs then for the work-items whose condition is true, and otherwise for the rest.
 func (k *Builder) IfElse(cond Value, then, otherwise func()) {
 	defer k.enter().leave()
+	k.ifElse(cond, then, otherwise)
+}
+
+func (k *Builder) ifElse(cond Value, then, otherwise func()) {
 	if k.closed {
 		return
 	}

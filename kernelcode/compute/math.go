@@ -114,7 +114,11 @@ func function(name string, f func(x, y Value) Value, xs ...Value) Value {
 		return postpone(floats, 0, func(xs []Value) Value { return function(name, f, xs...) }, xs...)
 	}
 	defer k.enterBelow().leave()
-	return apply(name, floats, 0, func(k *Builder, t Type, e operands) *ssa.Value {
+	t := k.unify(name, floats, xs)
+	if t == 0 {
+		return Value{k: k}
+	}
+	return k.zip(t, t.Elem(), func(k *Builder, t Type, e operands) *ssa.Value {
 		var wide [2]Value
 		for i := range xs {
 			wide[i] = k.scalar(t, e[i]).To(max(t, F32))

@@ -263,7 +263,12 @@ func (k *Builder) address(b *Buffer, i Value) *ssa.Value {
 }
 
 // Load returns the element at an index.
-func (b Buffer) Load(i Value) Value { return b.LoadVector(i, 1) }
+func (b Buffer) Load(i Value) Value {
+	if k := b.base.k; k != nil {
+		defer k.enter().leave() // here the caller is found soonest
+	}
+	return b.LoadVector(i, 1)
+}
 
 // LoadVector returns the vector of the n elements that start at an index. Unless n is 1, the elements of the buffer
 // must be scalars.
