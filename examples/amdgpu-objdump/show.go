@@ -27,16 +27,15 @@ func (d *dumper) dump(in input) error {
 	if err != nil {
 		return err
 	}
-	switch {
-	case d.mode == showMetadata:
+	switch d.mode { //nolint:exhaustive // the others need the kernels
+	case showMetadata:
 		return d.showMetadata(in, f)
-	case d.mode == showDisassembly && !f.Target.Has(isa.Wave32|isa.Wave64): // the kernels would only tell the wave size
-		return d.disassemble(in, f, nil)
+	case showDisassembly:
+		kernels, err := waveSizes(f)
+		return errors.Join(err, d.disassemble(in, f, kernels)) // the code can be read even if its descriptors cannot
 	}
 	kernels, err := f.Kernels()
 	switch {
-	case d.mode == showDisassembly: // the code can be read even if its descriptors cannot
-		return errors.Join(err, d.disassemble(in, f, kernels))
 	case err != nil:
 		return err
 	case d.mode == showSource:
@@ -48,6 +47,14 @@ func (d *dumper) dump(in input) error {
 		return nil
 	}
 	return d.showKernels(in, f, kernels)
+}
+
+// waveSizes returns the kernels without their metadata, or none if the target has one wave size.
+func waveSizes(f *object.File) ([]object.Kernel, error) {
+	if !f.Target.Has(isa.Wave32 | isa.Wave64) {
+		return nil, nil
+	}
+	return (&object.File{Object: f.Object, Loadable: f.Loadable, Segments: f.Segments}).Kernels()
 }
 
 func (d *dumper) disassemble(in input, f *object.File, kernels []object.Kernel) error {

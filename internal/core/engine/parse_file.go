@@ -66,13 +66,21 @@ type Hole struct {
 // IsBranch reports whether the hole is for the distance of a branch.
 func (h Hole) IsBranch() bool { return h.Size == branchSize }
 
-// Parse reads and validates one instruction.
-func (f *File) Parse(line string) (Raw, *TextError) {
-	if r := parseUsual(f.Target, line, f.Symbols, true); r.head != 0 {
+// ParseUsual is Parse for a line as a compiler writes it. It reports false for any other, right or wrong.
+func (f *File) ParseUsual(line string) (Raw, bool) {
+	r := parseUsual(f.Target, line, f.Symbols, true)
+	if r.head != 0 {
 		var x inst
 		x.load(r)
 		f.Hole = Hole{}
 		f.Use(x.registers())
+	}
+	return r, r.head != 0
+}
+
+// Parse reads and validates one instruction.
+func (f *File) Parse(line string) (Raw, *TextError) {
+	if r, ok := f.ParseUsual(line); ok {
 		return r, nil
 	}
 	var p parser

@@ -11,7 +11,9 @@ import (
 
 	"github.com/amdgpu/amdgpu/encoding"
 	"github.com/amdgpu/amdgpu/encoding/asm"
+	"github.com/amdgpu/amdgpu/internal/core/arch"
 	"github.com/amdgpu/amdgpu/internal/core/engine"
+	"github.com/amdgpu/amdgpu/internal/core/table"
 	"github.com/amdgpu/amdgpu/internal/machine/lines"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/kernelcode"
@@ -38,7 +40,6 @@ type disassembler struct {
 	// byAddress is the IDs of the sections, in the order of their addresses.
 	byAddress []object.SectionID
 	kernels   []object.Kernel
-	lines     *lineCache
 	// source is the line table, if it is to be shown, and shown the last line that was.
 	source lines.Table
 	shown  lines.Row
@@ -59,13 +60,9 @@ func Disassemble(w io.Writer, f *object.File, kernels []object.Kernel, opts Opti
 			return err
 		}
 	}
-	code := 0
 	for i := range f.Sections {
-		if d.byAddress = append(d.byAddress, object.SectionID(i+1)); isCode(&f.Sections[i]) {
-			code += len(f.Sections[i].Data)
-		}
+		d.byAddress = append(d.byAddress, object.SectionID(i+1))
 	}
-	d.lines = newLineCache(code)
 	slices.SortStableFunc(d.byAddress, func(a, b object.SectionID) int { return cmp.Compare(f.Sections[a-1].Address, f.Sections[b-1].Address) })
 	for i := range f.Sections {
 		if d.id, d.section = object.SectionID(i+1), &f.Sections[i]; isCode(d.section) {
@@ -185,16 +182,16 @@ func (d *disassembler) listCode(t isa.Target, at, end int) {
 			d.listLine(at)
 		}
 		raw, err := encoding.DecodeRaw(t, data[at:])
-		size, address := raw.Len(), d.section.Address+uint64(at)
-		if err != nil {
-			size = engine.Size(t, data[at:max(end, min(at+4, len(data)))])
-			d.listUnknown(address, data[at:at+size])
-		} else if line, likely := d.lines.slot(data[at : at+size]); likely && line.raw == raw && banks == 0 && address <= maxShortAddress {
-			d.text = line.append(d.text, address)
+		if size := raw.Len(); err == nil {
+			banks, at = d.listInstruction(raw, at, banks), at+size
 		} else {
-			banks = d.listInstruction(raw, at, banks, line)
+			size = engine.Size(t, data[at:max(end, min(at+4, len(data)))])
+			d.listUnknown(d.section.Address+uint64(at), data[at:at+size])
+			at += size
 		}
-		at += size
+		if banks == 0 && len(d.relocations) == 0 && len(d.source) == 0 {
+			at = d.listPlain(t, at, end)
+		}
 		for ; len(d.relocations) > 0 && d.relocations[0].Offset < uint64(at) && d.turn(); d.relocations = d.relocations[1:] {
 			d.listRelocation(d.relocations[0])
 		}
@@ -213,9 +210,25 @@ func (d *disassembler) listUnknown(address uint64, data []byte) {
 	d.text = append(appendComment(appendNumbers(append(d.text, '\t'), data), len(d.text)+1, address, data), '\n')
 }
 
-// listInstruction prints a line, and offers it to a slot of the cache. banks is the operand
-// of the s_set_vgpr_msb that is in force, and the result is that for the next instruction.
-func (d *disassembler) listInstruction(raw encoding.Raw, at int, banks uint8, slot *cachedLine) uint8 {
+// listPlain lists instructions until the page is full or one needs more than its own text, and returns where it stopped.
+func (d *disassembler) listPlain(t isa.Target, at, end int) int {
+	set, text, data, base := table.SetOf(arch.Target(t)), d.text, d.section.Data, d.section.Address
+	for at < end && len(text) < pageSize && set != nil {
+		raw, size := engine.Screen(set, t, data, at)
+		if op := raw.Op(); size == 0 || op.IsAny(isa.Branch) || op == isa.S_SET_VGPR_MSB || engine.FirstWords(raw) == 0 {
+			break
+		}
+		start := len(text) + 1
+		text = engine.AppendText(append(text, '\t'), raw)
+		text, at = append(appendComment(text, start, base+uint64(at), data[at:at+size]), '\n'), at+size
+	}
+	d.text = text
+	return at
+}
+
+// listInstruction prints a line. banks is the operand of the s_set_vgpr_msb that is in force, and the result is that
+// for the next instruction.
+func (d *disassembler) listInstruction(raw encoding.Raw, at int, banks uint8) uint8 {
 	d.text = append(d.text, '\t')
 	text, start, address, op := d.text, len(d.text), d.section.Address+uint64(at), raw.Op()
 	if banks == 0 {
@@ -231,11 +244,8 @@ func (d *disassembler) listInstruction(raw encoding.Raw, at int, banks uint8, sl
 	switch {
 	case op == isa.S_SET_VGPR_MSB:
 		return d.section.Data[at]
-	case op.Is(isa.Call):
-	case op.IsAny(isa.Branch | isa.End): // compilers end each block with the first bank
+	case op.IsAny(isa.Branch|isa.End) && !op.Is(isa.Call): // compilers end each block with the first bank
 		return 0
-	case banks == 0 && address <= maxShortAddress:
-		slot.keep(raw, d.text[start-1:])
 	}
 	return banks
 }
@@ -268,7 +278,9 @@ func (d *disassembler) finishBranch(text []byte, start int, raw encoding.Raw, at
 	}
 	if d.file.Loadable {
 		next := sort.Search(len(d.byAddress), func(i int) bool { return d.file.Sections[d.byAddress[i]-1].Address > target })
-		if l = nil; next > 0 {
+		if next == 0 {
+			l = nil
+		} else if d.byAddress[next-1] != d.id {
 			l = labelBefore(d.labels[d.byAddress[next-1]], target)
 		}
 	}

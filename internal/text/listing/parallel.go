@@ -7,6 +7,8 @@ import (
 )
 
 const (
+	// muchCode is the size below which another core costs more than it saves.
+	muchCode = 64 << 10
 	// batchSize is the least code in a batch.
 	batchSize = 8 << 10
 	// One writer cannot keep up with more than mostWorkers.
@@ -52,11 +54,9 @@ func (d *disassembler) listBatches(batches []batch) error {
 	ahead := 2 * workers
 	todo, stop, spare := make(chan *batch, ahead), make(chan struct{}), make(chan []byte, ahead*pagesAhead)
 	var running sync.WaitGroup
-	for i := range workers {
+	for range workers {
 		worker := *d
-		if worker.page = newPage(nil); i > 0 {
-			worker.lines = newLineCache(len(d.section.Data))
-		}
+		worker.page = newPage(nil)
 		running.Add(1)
 		go func() {
 			defer running.Done()
