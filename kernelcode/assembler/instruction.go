@@ -54,14 +54,11 @@ func (a *assembler) instruction() error {
 }
 
 func (a *assembler) parseInstruction() (engine.Raw, engine.Hole, *engine.TextError) {
-	line := a.s.Text[a.start:]
-	if a.ahead != nil && a.in == a.source {
-		if found := a.ahead.find(a.target, a.statement.Offset+a.start, len(line)); found != nil {
-			a.parser.Use(found.used)
-			return found.raw, engine.Hole{}, nil
-		}
+	if found := a.parsedAhead(); found != nil {
+		a.parser.Use(found.used)
+		return found.raw, engine.Hole{}, nil
 	}
-	return a.cache.parse(&a.parser, line)
+	return a.cache.parse(&a.parser, a.s.Text[a.start:])
 }
 
 // operand reads an expression for the instruction parser, whose line starts with the mnemonic.

@@ -32,26 +32,29 @@ type cachedInstruction struct {
 	used engine.Registers
 }
 
-// parse is p.Parse, with the hole that the instruction has.
-func (c *instructionCache) parse(p *engine.File, line string) (engine.Raw, engine.Hole, *engine.TextError) {
+// parse is p.Parse, with the hole that the instruction has. If p cannot evaluate, it gives the zero Raw for a line that
+// is not usual.
+func (c *instructionCache) parse(p *engine.File, line string) (raw engine.Raw, hole engine.Hole, fault *engine.TextError) {
 	const worthwhile = 1024
 	if c.uses++; c.uses == worthwhile {
 		c.table, c.seed = new(cacheTable), maphash.MakeSeed()
 	}
 	c.symbolic = false
-	if c.table == nil {
-		raw, fault := p.Parse(line)
-		return raw, p.Hole, fault
+	var hash uint64
+	if c.table != nil {
+		hash = maphash.String(c.seed, line)
+		if slot := &c.table.slots[hash%cacheSlots]; c.table.tags[hash%cacheSlots] == uint16(hash>>48) && slot.line == line && slot.raw.Target() == p.Target {
+			p.Use(slot.used)
+			return slot.raw, engine.Hole{}, nil
+		}
 	}
-	hash := maphash.String(c.seed, line)
-	i, tag := hash%cacheSlots, uint16(hash>>48)
-	if slot := &c.table.slots[i]; c.table.tags[i] == tag && slot.line == line && slot.raw.Target() == p.Target {
-		p.Use(slot.used)
-		return slot.raw, engine.Hole{}, nil
+	if p.Evaluate == nil {
+		raw = p.ParseUsual(line)
+	} else {
+		raw, fault = p.Parse(line)
 	}
-	raw, fault := p.Parse(line)
-	if fault == nil && !c.symbolic && p.Erratum == nil {
-		c.table.tags[i], c.table.slots[i] = tag, cachedInstruction{line, raw, p.Last}
+	if c.table != nil && raw.Len() != 0 && !c.symbolic && p.Erratum == nil {
+		c.table.tags[hash%cacheSlots], c.table.slots[hash%cacheSlots] = uint16(hash>>48), cachedInstruction{line, raw, p.Last}
 	}
 	return raw, p.Hole, fault
 }

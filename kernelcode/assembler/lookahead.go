@@ -6,8 +6,6 @@ import (
 	"sync/atomic"
 
 	"github.com/amdgpu/amdgpu/internal/core/engine"
-	"github.com/amdgpu/amdgpu/internal/core/scan"
-	"github.com/amdgpu/amdgpu/internal/core/table"
 	"github.com/amdgpu/amdgpu/internal/text/source"
 	"github.com/amdgpu/amdgpu/isa"
 )
@@ -64,13 +62,6 @@ func (l *lookahead) run(t isa.Target) {
 		cache.symbolic = true
 		return 0, false
 	}
-	parser.Evaluate = func(line string, pos int, _ engine.Site) (int64, int, bool, error) {
-		if n, end, ok := plainInteger(line, pos); ok {
-			return n, end, false, nil
-		}
-		cache.symbolic = true
-		return 0, len(line), false, nil
-	}
 	var lines []parsedLine
 	for i, total := len(l.parts)-1, 0; int64(i) > l.reached.Load() && total < mostLinesAhead; i-- {
 		start := i * lookaheadPart
@@ -81,24 +72,28 @@ func (l *lookahead) run(t isa.Target) {
 	}
 }
 
-// parseLines appends the statements of text that are instructions without symbols.
+// parseLines appends the statements of text that are usual instructions without symbols.
 func parseLines(lines []parsedLine, cache *instructionCache, parser *engine.File, text string) []parsedLine {
 	var statement source.Statement
 	for r := source.NewReader(text, 1); r.Next(&statement); {
-		s := scan.Scanner{Text: statement.Text, Pos: r.Indent}
-		if s.Peek()-'a' >= 26 {
+		start := r.Indent
+		if start >= len(statement.Text) || statement.Text[start]-'a' >= 26 {
 			continue
 		}
-		start := s.Start()
-		if meanings, _ := table.Find(s.Ident()); meanings == nil { // its error would look for similar names
-			continue
-		}
-		line := s.Text[start:]
-		if raw, _, fault := cache.parse(parser, line); fault == nil && !cache.symbolic {
+		line := statement.Text[start:]
+		if raw, _, _ := cache.parse(parser, line); raw.Len() != 0 && !cache.symbolic {
 			lines = append(lines, parsedLine{raw, parser.Last, uint16(statement.Offset + start), uint16(len(line))})
 		}
 	}
 	return lines
+}
+
+// parsedAhead returns the rest of the statement if the lookahead has read it as an instruction, or nil.
+func (a *assembler) parsedAhead() *parsedLine {
+	if a.ahead == nil || a.in != a.source {
+		return nil
+	}
+	return a.ahead.find(a.target, a.statement.Offset+a.start, len(a.s.Text)-a.start)
 }
 
 // find returns the instruction for t that is so many bytes at an offset of the source, or nil. Offsets must rise.

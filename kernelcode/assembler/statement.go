@@ -21,7 +21,9 @@ func (a *assembler) assembleStatement() error {
 		return a.skipStatement()
 	}
 	for {
-		a.start = s.Start()
+		if a.start = s.Start(); len(a.macros) == 0 && a.parsedAhead() != nil {
+			return a.instruction()
+		}
 		name := s.Ident()
 		if name == "" {
 			if c := s.Peek(); c == 0 || c == '#' { // after a label, # starts a comment

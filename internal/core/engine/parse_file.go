@@ -66,8 +66,8 @@ type Hole struct {
 // IsBranch reports whether the hole is for the distance of a branch.
 func (h Hole) IsBranch() bool { return h.Size == branchSize }
 
-// ParseUsual is Parse for a line as a compiler writes it. It reports false for any other, right or wrong.
-func (f *File) ParseUsual(line string) (Raw, bool) {
+// ParseUsual is Parse for a line as a compiler writes it. For any other, right or wrong, it returns the zero Raw.
+func (f *File) ParseUsual(line string) Raw {
 	r := parseUsual(f.Target, line, f.Symbols, true)
 	if r.head != 0 {
 		var x inst
@@ -75,12 +75,12 @@ func (f *File) ParseUsual(line string) (Raw, bool) {
 		f.Hole = Hole{}
 		f.Use(x.registers())
 	}
-	return r, r.head != 0
+	return r
 }
 
 // Parse reads and validates one instruction.
 func (f *File) Parse(line string) (Raw, *TextError) {
-	if r, ok := f.ParseUsual(line); ok {
+	if r := f.ParseUsual(line); r.head != 0 {
 		return r, nil
 	}
 	var p parser

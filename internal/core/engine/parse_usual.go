@@ -25,10 +25,10 @@ type usualLine struct {
 // returns the zero Raw.
 func parseUsual(t isa.Target, text string, symbols func(string) (int64, bool), validate bool) Raw {
 	set := table.SetOf(arch.Target(t))
-	for text != "" && text[0] <= ' ' && (text[0] == '\t' || text[0] == ' ') {
+	for text != "" && (text[0] == '\t' || text[0] == ' ') {
 		text = text[1:]
 	}
-	if set == nil || uint(len(text)-1) >= mostUsual-1 {
+	if set == nil || text == "" || len(text) >= mostUsual {
 		return Raw{}
 	}
 	var l usualLine
@@ -61,18 +61,20 @@ func parseUsual(t isa.Target, text string, symbols func(string) (int64, bool), v
 
 // firstForm returns the entry that the general way would try first, or 0.
 func (l *usualLine) firstForm(set *layout.Set, meaning *layout.Meaning, suffix layout.Suffix) uint16 {
+	var partner uint16
 	for i, last := table.EntriesOf(set, meaning.Op); i < last; i++ {
-		if e := table.Entry(i); !isSpelt(e, set, meaning, suffix) {
+		e := table.Entry(i)
+		if !isSpelt(e, set, meaning, suffix) {
 			continue
-		} else if e.Shape.OpY == 0 {
-			return i
 		}
-		for partner := l.partner(set); i < last; i++ {
-			if e := table.Entry(i); e.Shape.OpY == partner && isSpelt(e, set, meaning, suffix) {
-				return i
+		if e.Shape.OpY != 0 && partner == 0 {
+			if partner = l.partner(set); partner == 0 {
+				break
 			}
 		}
-		break
+		if e.Shape.OpY == partner {
+			return i
+		}
 	}
 	return 0
 }

@@ -132,22 +132,90 @@ func misspelt(line string, random *rand.Rand) string {
 	return line[:at] + pieces[random.IntN(len(pieces))] + line[min(at+random.IntN(3), len(line)):]
 }
 
+// takesShortWay reports whether a line does, and fails the test if the general way then gives anything else.
+func takesShortWay(t *testing.T, target isa.Target, line string, validate bool) bool {
+	t.Helper()
+	got := parseUsual(target, line, nil, validate)
+	if got.head == 0 {
+		return false
+	}
+	if want, err := parseAny(target, line, nil, validate); got != want {
+		t.Fatalf("%v: %q parses as %x, and the general way as %x (%v)", target, line, got.Append(nil), want.Append(nil), err)
+	}
+	return true
+}
+
 func TestUsualSpellingAgreesWithAnyOther(t *testing.T) {
 	random, lines, usual := rand.New(rand.NewPCG(1, 2)), 0, 0
-	eachDecoded(t, 4, func(t *testing.T, r Raw) {
+	eachDecoded(t, 3, func(t *testing.T, r Raw) {
 		text := string(AppendText(nil, r))
-		for i, line := range [...]string{text, text, misspelt(text, random), misspelt(text, random)} {
-			got := parseUsual(r.Target(), line, nil, i%2 == 0)
-			if lines++; got.head == 0 {
-				continue
-			}
-			usual++
-			if want, err := parseAny(r.Target(), line, nil, i%2 == 0); got != want {
-				t.Fatalf("%q parses as %x, and the general way as %x (%v)", line, got.Append(nil), want.Append(nil), err)
+		for _, line := range [...]string{text, misspelt(text, random)} {
+			if lines++; takesShortWay(t, r.Target(), line, random.IntN(2) == 0) {
+				usual++
 			}
 		}
 	})
 	if usual < lines/10 {
 		t.Errorf("only %d of %d lines took the short way", usual, lines)
 	}
+}
+
+// compiled has lines of each sort that compilers write often.
+var compiled = []struct {
+	target isa.Target
+	line   string
+}{
+	{isa.GFX803, "v_mad_u64_u32 v[3:4], s[2:3], s6, v5, v[0:1]"},
+	{isa.GFX803, "\ts_waitcnt vmcnt(0) lgkmcnt(1) ; comment"},
+	{isa.GFX90A, "v_cndmask_b32_e32 v16, -1, v14, vcc"},
+	{isa.GFX90A, "v_fma_f64 v[0:1], -v[2:3], |s[4:5]|, -0.5"},
+	{isa.GFX90A, "s_add_i32 s26, s12, 0xdaa66d2b"},
+	{isa.GFX90A, "s_cbranch_execz 65494\n"},
+	{isa.GFX942, "global_load_dword v1, v[2:3], off offset:-256 sc0 nt"},
+	{isa.GFX942, "global_store_dword v1, v3, s[4:5]"},
+	{isa.GFX942, "buffer_store_short v35, v34, s[4:7], 0 offen offset:2"},
+	{isa.GFX1100, "v_dual_mov_b32 v19, 1.0 :: v_dual_add_f32 v18, s1, v14"},
+	{isa.GFX1100, "s_delay_alu instid0(VALU_DEP_1) | instskip(NEXT) | instid1(SALU_CYCLE_1)"},
+	{isa.GFX1100, "v_add_co_ci_u32_e64 v2, null, v3, v8, vcc_lo"},
+	{isa.GFX1201, "scratch_store_b16 off, v5, off offset:246"},
+	{isa.GFX1201, "global_load_b64 v[0:1], v2, s[0:1] offset:-8"},
+}
+
+func TestCompiledLinesTakeTheShortWay(t *testing.T) {
+	for _, c := range compiled {
+		if !takesShortWay(t, c.target, c.line, true) {
+			t.Errorf("%v: %q does not", c.target, c.line)
+		}
+	}
+}
+
+func FuzzUsualSpelling(f *testing.F) {
+	for _, c := range compiled {
+		f.Add(uint16(c.target), c.line, true)
+	}
+	f.Fuzz(func(t *testing.T, target uint16, line string, validate bool) {
+		takesShortWay(t, isa.Target(target), line, validate)
+	})
+}
+
+func TestPlansUnpackAsTheGeneralWay(t *testing.T) {
+	eachDecoded(t, 4, func(t *testing.T, r Raw) {
+		plan, changes, bare := PlanToUnpack(r)
+		if plan == nil {
+			return
+		}
+		var got, want view
+		for i, o := range plan.Slots[:len(table.Families[FamilyOf(r)].Operands)] {
+			var ok bool
+			if got.operands[i], ok = o.Get(changes); !ok {
+				got.operands[i] = Unusual(r, o)
+			}
+		}
+		if !bare {
+			UnpackModifiers(r, got.modifiers[:])
+		}
+		if spare := Unpack(r, want.operands[:], want.modifiers[:]); got != want || !spare.IsZero() {
+			t.Fatalf("%s: the fields are %v, want %v and the spare bits %v", AppendText(nil, r), got, want, spare)
+		}
+	})
 }

@@ -138,7 +138,7 @@ func IsWordByte(c byte) bool { return classes[c] != 0 }
 // wordEnd returns where the run of identifier bytes that starts at i ends.
 func (s *Scanner) wordEnd(i int) int {
 	text := s.Text
-	for i < len(text) && classes[text[i]] != 0 {
+	for uint(i) < uint(len(text)) && classes[text[i]] != 0 {
 		i++
 	}
 	return i

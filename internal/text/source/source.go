@@ -2,8 +2,10 @@
 package source
 
 import (
+	"encoding/binary"
 	"errors"
 	"iter"
+	"math/bits"
 	"strings"
 )
 
@@ -95,12 +97,15 @@ func (r *Reader) Next(s *Statement) bool {
 // special has the bytes that may end a statement, or hide its end.
 var special = [256]uint8{'\n': 1, '\r': 1, ';': 1, '"': 1, '\'': 1, '/': 1}
 
-// skipOrdinary moves i on towards the next special byte, with one branch for eight bytes.
+// skipOrdinary moves i on towards the next special byte, eight bytes at a time.
 func skipOrdinary(text string, i int) int {
-	for ; len(text)-i >= 8; i += 8 {
-		t := text[i : i+8]
-		if special[t[0]]|special[t[1]]|special[t[2]]|special[t[3]]|special[t[4]]|special[t[5]]|special[t[6]]|special[t[7]] != 0 {
-			break
+	const ones = 0x0101010101010101
+	for ; i >= 0 && i <= len(text)-8; i += 8 {
+		// One test serves all control characters, and one both quotes, with # and &.
+		w := binary.LittleEndian.Uint64([]byte(text[i : i+8]))
+		quotes, slashes, semicolons := (w|5*ones)^'\''*ones, w^'/'*ones, w^';'*ones
+		if found := ((w - ' '*ones) | (quotes - ones) | (slashes - ones) | (semicolons - ones)) &^ w & (0x80 * ones); found != 0 {
+			return i + bits.TrailingZeros64(found)/8
 		}
 	}
 	return i
