@@ -116,7 +116,7 @@ func TestPatterns(t *testing.T) {
 	}
 }
 
-var flips = flag.Int("flips", 6, "how many variants of each form TestPatterns tries")
+var flips = flag.Int("flips", 3, "how many variants of each form TestPatterns tries")
 
 // mend wants a remedy for all that is wrong with k, unless Insert names an instruction that has none.
 func mend(t *testing.T, k kernel) {

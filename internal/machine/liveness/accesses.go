@@ -139,8 +139,5 @@ func (l *Analysis) addAccesses(x *mir.Inst, now Point) {
 			writes = append(writes, run{unit, count, Access{At: now + 1, Bytes: effects.Whole, direction: direction{Write: true}}})
 		}
 	}
-	for _, w := range writes { // there are too few for a call of copy to pay
-		reads = append(reads, w)
-	}
-	l.unsorted, l.scratch = reads, writes
+	l.unsorted, l.scratch = append(reads, writes...), writes
 }

@@ -40,7 +40,7 @@ func (f *Func) standIns(dst, operands []value.Value) {
 		for taken := true; taken; {
 			first := next[file] + v.VirtualPart()%standInAlignment
 			reg, next[file] = value.Reg(v.Kind(), first, v.Count()), (first+v.Count()+standInAlignment-1)&^(standInAlignment-1)
-			taken = slices.ContainsFunc(dst, func(other value.Value) bool { return reg.Overlaps(other) })
+			taken = slices.ContainsFunc(dst, reg.Overlaps)
 		}
 		for j := i; j < len(operands); j++ {
 			if operands[j].WithMods(0) == v.WithMods(0) {
