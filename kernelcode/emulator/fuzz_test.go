@@ -59,7 +59,7 @@ func FuzzChecks(f *testing.F) {
 		for _, s := range l.Profile.Samples {
 			total += s.Runs
 		}
-		if err == nil && total != uint64(stats.Instructions) {
+		if err == nil && total != stats.Instructions {
 			t.Errorf("the profile has %d instructions of %d", total, stats.Instructions)
 		}
 	})

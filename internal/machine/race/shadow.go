@@ -78,6 +78,7 @@ type instruction struct {
 	// The lanes of an instruction meet few histories, so each is worked on once.
 	steps    [8]step
 	numSteps int
+	lastStep int // the one that was taken last, if there is any
 }
 
 type step struct {
@@ -152,7 +153,7 @@ func (w *Wave) record() (first *Race) {
 			done += size
 		}
 		if !writes && in.numSteps > 0 {
-			i += p.repeat(&in.steps[(in.numSteps-1)%len(in.steps)], in.runs[i+1:])
+			i += p.repeat(&in.steps[in.lastStep], in.runs[i+1:])
 		}
 	}
 	if in.observed != nil {
@@ -194,7 +195,7 @@ func (w *Wave) recordInPage(p *page, start, end int, was, is []byte) (first *Rac
 		size := 1 << p.cellBits
 		cell := &p.cells[at>>p.cellBits]
 		old, unchanged := *cell, false
-		hasValue := old != nil && old.stores != nil && !old.updated
+		hasValue := was != nil && old != nil && old.stores != nil && !old.updated
 		switch {
 		case was == nil:
 		case hasValue || in.op.Kind.Observes():
@@ -249,8 +250,10 @@ func (w *Wave) step(old *history, unchanged bool) (*history, *Access) {
 	in := &w.group.current
 	for i := range in.steps[:min(in.numSteps, len(in.steps))] {
 		if s := &in.steps[i]; s.from == old && s.unchanged == unchanged {
+			in.lastStep = i
 			return s.to, nil
 		} else if s.to == old && old != nil { // another lane has been here
+			in.lastStep = i
 			return old, nil
 		}
 	}
@@ -259,7 +262,8 @@ func (w *Wave) step(old *history, unchanged bool) (*history, *Access) {
 	}
 	h, conflict := w.after(old, unchanged)
 	if conflict == nil {
-		in.steps[in.numSteps%len(in.steps)] = step{old, h, unchanged}
+		in.lastStep = in.numSteps % len(in.steps)
+		in.steps[in.lastStep] = step{old, h, unchanged}
 		in.numSteps++
 	}
 	return h, conflict
