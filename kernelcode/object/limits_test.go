@@ -38,7 +38,7 @@ func TestMetadataLimits(t *testing.T) {
 	}
 	_, err := object.ParseMetadata(object.V5, "x: ["+strings.Repeat("a,", 1<<22)+"]")
 	wantError(t, err, object.ErrLimit, "4194304 keys and values")
-	_, err = object.ParseMetadata(object.V5, "x: ["+strings.Repeat("a,", 1<<20)+"]")
+	_, err = object.ParseMetadata(object.V5, `y: "\t"`+"\nx: ["+strings.Repeat("a,", 1<<20)+"]")
 	wantError(t, err, object.ErrLimit, "unknown keys")
 	_, err = object.ParseMetadata(object.V5, strings.Repeat("[", 1<<20))
 	wantError(t, err, object.ErrLimit, "depth")

@@ -1,7 +1,6 @@
 package object
 
 import (
-	"bytes"
 	"cmp"
 	"debug/elf"
 	"errors"
@@ -23,7 +22,7 @@ func Merge(objects ...*Object) (*Object, error) {
 	}
 	m := merger{
 		Object: &Object{Target: objects[0].Target, Version: objects[0].Version, OS: objects[0].OS},
-		groups: map[string]int{}, globals: map[string]int{}, definers: map[string]int{}, described: map[string]int{},
+		groups: map[string]int{}, globals: map[string]int{}, definers: map[string]int{}, described: map[string]int{}, noted: map[string]bool{},
 	}
 	for m.number = 1; m.number <= len(objects); m.number++ {
 		if err := m.add(objects[m.number-1]); err != nil {
@@ -54,6 +53,7 @@ type merger struct {
 	// described that of a kernel in the metadata.
 	groups, definers, globals, described map[string]int
 	notes                                []Note
+	noted                                map[string]bool // by their bytes
 	metadata                             *Metadata
 }
 
@@ -181,13 +181,10 @@ func (m *merger) addNotes(o *Object) (err error) {
 		}
 	}
 	for _, n := range notes {
-		isSame := func(other Note) bool {
-			return n.Name == other.Name && n.Type == other.Type && bytes.Equal(n.Data, other.Data)
-		}
 		if n.IsMetadata() {
 			err = cmp.Or(err, m.addMetadata(n))
-		} else if !slices.ContainsFunc(m.notes, isSame) {
-			m.notes = append(m.notes, n)
+		} else if whole := string(n.Append(nil)); !m.noted[whole] {
+			m.notes, m.noted[whole] = append(m.notes, n), true
 		}
 	}
 	return err

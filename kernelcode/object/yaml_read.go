@@ -32,6 +32,7 @@ func readYAML[T any](text string, read *tally, decode func(valueSource, *tally) 
 	}
 	before, short := *read, newSimpleYAML(string(standard))
 	if again := *short; read.tokens > maxItems {
+		again.isRough = true
 		if err := countFirst(before, &again, decode); err != nil {
 			return result, err
 		}

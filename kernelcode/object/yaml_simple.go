@@ -19,6 +19,8 @@ type simpleYAML struct {
 	startsLine, afterKey bool
 	// indent is the column of the innermost mapping or list without brackets. brackets counts the open ones.
 	indent, brackets int
+	// isRough is for counting: a quoted value is then taken as it is written, whatever it holds.
+	isRough bool
 }
 
 var errDeclined = errors.New("it needs the parser")
@@ -196,7 +198,7 @@ func (s *simpleYAML) token() (text string, isPlain bool, err error) {
 	if first == '\'' || first == '"' {
 		n := quotedLength(rest)
 		isOdd := func(c rune) bool { return c < ' ' || c > '~' || c == '\\' && first == '"' }
-		if n < 2 || rest[n-1] != first || strings.ContainsFunc(rest[:n], isOdd) {
+		if n < 2 || rest[n-1] != first || (!s.isRough || strings.HasPrefix(strings.TrimLeft(rest[n:], " "), ":")) && strings.ContainsFunc(rest[:n], isOdd) {
 			return "", false, errDeclined
 		}
 		if text = rest[1 : n-1]; first == '\'' {
