@@ -103,7 +103,7 @@ func instrumentFile(opts options, stdin io.Reader, stdout, stderr io.Writer) err
 	if err != nil {
 		return err
 	}
-	name, content, err := cli.Read(opts.input, stdin, kernelargs.MaxFile)
+	name, content, err := cli.ReadObjects(opts.input, stdin, kernelargs.MaxFile)
 	if err != nil {
 		return err
 	}

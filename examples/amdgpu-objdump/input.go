@@ -1,8 +1,6 @@
 package main
 
 import (
-	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -43,28 +41,11 @@ func (d *dumper) dumpFile(path string) error {
 	defer in.Close()
 	r := in.File
 	if r == nil {
-		if r, err = spool(in); err != nil {
+		if r, err = in.SpoolObjects(maxPiped); err != nil {
 			return err
 		}
 	}
 	return d.dumpEntries(in.Name, r, r.Size())
-}
-
-// spool reads a stream into memory, unless its first bytes show that it has no known format.
-func spool(in cli.Input) (*io.SectionReader, error) {
-	const headerSize = 64
-	buffered := bufio.NewReader(in.Reader)
-	start, err := buffered.Peek(headerSize)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
-	}
-	for _, err := range object.Entries(bytes.NewReader(start), int64(len(start))) {
-		if errors.Is(err, object.ErrFormat) {
-			return nil, fmt.Errorf("%s: %w", listing.Printable(in.Name), err)
-		}
-	}
-	in.Reader = buffered
-	return in.Spool(maxPiped)
 }
 
 func (d *dumper) dumpEntries(name string, r io.ReaderAt, size int64) error {

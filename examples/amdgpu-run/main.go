@@ -53,7 +53,7 @@ func runKernel(opts options, stdin io.Reader, stdout, stderr io.Writer) (err err
 		}
 		opts.Profile = new(emulator.Profile)
 	}
-	name, content, err := cli.Read(opts.object, stdin, kernelargs.MaxFile)
+	name, content, err := cli.ReadObjects(opts.object, stdin, kernelargs.MaxFile)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"errors"
 	"flag"
 	"fmt"
@@ -166,5 +167,17 @@ func TestALinkToANewFileStaysALink(t *testing.T) {
 	err := WriteBytes(filepath.Join(dir, "link"), nil, []byte("a"))
 	if got, _ := os.ReadFile(filepath.Join(dir, "new")); err != nil || string(got) != "a" {
 		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestTheFirstBytesCanRefuseAPipe(t *testing.T) {
+	var huge [64]byte
+	copy(huge[:], "\x7fELF\x02\x01\x01")
+	huge[40+4] = 1 // the sections' headers are at 4 GiB
+	for start, want := range map[[64]byte]string{{}: "unknown format", huge: "limit of 1024 MiB"} {
+		pipe := io.MultiReader(bytes.NewReader(start[:]), iotest.ErrReader(errors.New("it reads on")))
+		if _, _, err := ReadObjects("-", pipe, 1<<30); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
 	}
 }

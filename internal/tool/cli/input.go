@@ -87,6 +87,10 @@ func (c chunks) ReadAt(p []byte, offset int64) (n int, err error) {
 // Read returns the bytes of a file, or of stdin if path is "-", and their name for messages.
 // It refuses more than limit bytes.
 func Read(path string, stdin io.Reader, limit int64) (name, content string, err error) {
+	return read(path, stdin, limit, Input.Spool)
+}
+
+func read(path string, stdin io.Reader, limit int64, spool func(Input, int64) (*io.SectionReader, error)) (name, content string, err error) {
 	in, err := Open(path, stdin)
 	if err != nil {
 		return "", "", err
@@ -94,7 +98,7 @@ func Read(path string, stdin io.Reader, limit int64) (name, content string, err 
 	defer in.Close()
 	r := in.File
 	if r == nil || r.Size() == 0 { // the files of /proc have contents and no size
-		if r, err = in.Spool(limit); err != nil {
+		if r, err = spool(in, limit); err != nil {
 			return "", "", err
 		}
 	}
