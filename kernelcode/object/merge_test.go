@@ -146,11 +146,12 @@ func FuzzMerge(f *testing.F) {
 		if err != nil {
 			return
 		}
+		const excluded = 1 << 31 // a linker drops such a section
 		placed := must.Get(object.Parse(data))
 		for _, s := range merged.Sections {
 			isIt := func(got object.Section) bool { return got.Address == s.Address && len(got.Data) == len(s.Data) }
-			if s.Address != 0 && s.Type == elf.SHT_PROGBITS && s.Flags&elf.SHF_ALLOC != 0 && len(s.Data) > 0 && !slices.ContainsFunc(placed.Sections, isIt) {
-				t.Errorf("section %q is not at %#x", s.Name, s.Address)
+			if s.Address != 0 && s.Type == elf.SHT_PROGBITS && s.Flags&(elf.SHF_ALLOC|excluded) == elf.SHF_ALLOC && len(s.Data) > 0 && !slices.ContainsFunc(placed.Sections, isIt) {
+				t.Errorf("section %q, with the flags %v, is not at %#x", s.Name, s.Flags, s.Address)
 			}
 		}
 	})
