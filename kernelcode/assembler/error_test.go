@@ -223,7 +223,9 @@ func FuzzAssemble(f *testing.F) {
 	for i, c := range faults {
 		f.Add(sample{lines: c.lines}.source(), uint8(i))
 	}
+	f.Add("n = 0\na: .zero (c-a+3)&7\n.p2align 3\nb: .uleb128 c-b\n.rept 3\nn = n+1\ns_nop n\n.endr\n.if n > 2\n.rept 2\n.byte 1\n.endr\n.endif\nc:", uint8(0))
 	f.Fuzz(func(t *testing.T, source string, processor uint8) {
+		assembler.CheckForesight(t, source)
 		target := append([]isa.Target{isa.GFX900, 0}, generations...)[int(processor)%(2+len(generations))]
 		options := assembler.Options{FS: files("i", source), Report: func(e *assembler.Error) {
 			if e.Line < 1 || e.Column < 1 || e.Column > len(e.Text)+1 {

@@ -28,6 +28,31 @@ func byPasses(text string) error {
 	return errUnsettled
 }
 
+// CheckForesight fails if a scout spends more than a source does, or if a forecast refuses a layout that settles.
+func CheckForesight(t *testing.T, text string) {
+	pass := func(s *scouting) *assembler {
+		a := newAssembler(must.Get(newJob(isa.GFX900, 0)), Options{})
+		a.scouting, a.scouted = s, true
+		a.read("k.s", text)
+		return a
+	}
+	a := pass(nil)
+	if a.errors != nil {
+		return
+	}
+	for _, isHasty := range []bool{true, false} {
+		s := pass(&scouting{isHasty: isHasty})
+		if !s.scouting.lost && (s.errors != nil || s.spent.lines > a.spent.lines || s.spent.text > a.spent.text || s.calls != a.calls) {
+			t.Errorf("a scout spends %+v, with %v, and the source %+v", s.spent, s.errors, a.spent)
+		}
+	}
+	if known, changed := a.reviewLayout(); a.errors == nil && changed != nil {
+		if a.foresee(known.sizes); a.errors != nil && byPasses(text) == nil {
+			t.Errorf("%v is foreseen for a layout that settles", a.errors)
+		}
+	}
+}
+
 func TestAForecastRefusesOnlyWhatPassesWould(t *testing.T) {
 	foreseen := 0
 	lines := strings.Split(`.zero (c-a)/4+1 | .zero min(c-b+1, 20) | .fill (c-a+3) & 7, 2 | .zero 5-(d-a)%2 | .uleb128 (c-a)*40 | .sleb128 a-d | .org d+1 | .org 200 | `+
