@@ -30,10 +30,12 @@ func (x *fragmenter) Fragment() (mir.Fragment[Data], error) {
 	}
 	fragment := mir.Fragment[Data]{Func: new(mir.Func), Data: b.data}
 	f.CopyTo(fragment.Func)
+	// finishFragment's s_endpgm is the last before the exit. Where a wave without lanes skips to the exit, another follows that.
 	for i := len(f.Code) - 1; ; i-- {
-		if f.Code[i].IsReal() { // finishFragment's s_endpgm
-			fragment.Code[i].Kind = mir.Dead
-			break
+		if f.Code[i].IsReal() {
+			if fragment.Code[i].Kind = mir.Dead; i < int(f.Labels[f.Exit].At) {
+				break
+			}
 		}
 	}
 	calls := b.calls // so that the fragment does not keep the whole builder

@@ -1,6 +1,7 @@
 package program_test
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -376,5 +377,34 @@ func TestMistakesAreErrors(t *testing.T) {
 	before(func(b *jit.Builder) { b.Op(isa.S_NOP, operand.Int(0)) })(p)
 	if _, _, err := p.Build(); !errors.Is(err, jit.ErrTarget) {
 		t.Errorf("a target without hazard rules: %v", err)
+	}
+}
+
+// Each of these has a join at which no lane may be left, and from which the wave then skips to the end of the code.
+func TestTheKernelGoesOnAfterLanesHaveParted(t *testing.T) {
+	original := source{target: "gfx900", code: begin + "v_add_u32 v1, 7, v1" + finish}.assemble(t)
+	want, _ := workload(oneBuffer).on(t, original, nil)
+	for name, code := range map[string]func(b *jit.Builder, few operand.SReg, count func()){
+		"IfElse": func(b *jit.Builder, few operand.SReg, count func()) { b.IfElse(few, count, count) },
+		"Return": func(b *jit.Builder, few operand.SReg, count func()) {
+			b.If(few, func() { count(); b.Return() })
+			count()
+		},
+		"Break": func(b *jit.Builder, few operand.SReg, count func()) {
+			b.Loop(func() { b.If(few, b.Break); b.Break() })
+			count()
+		},
+		"then more": func(b *jit.Builder, few operand.SReg, count func()) { b.IfElse(few, nil, nil); count() },
+	} {
+		p := liftAll(t, original)
+		find(t, p, "v_add").Before(func(b *jit.Builder) {
+			lanes := b.Data(&jit.Data{Name: "lanes", Size: 4, Writable: true})
+			code(b, b.Compare(b.LaneID(), jit.Lt, operand.Int(3)), func() { b.Atomic(jit.AtomicAdd, jit.Off, lanes, b.Mov(b.VGPR(), operand.Int(1))) })
+		})
+		edited, _ := build(t, p)
+		got, loaded := workload(oneBuffer).on(t, edited, nil)
+		if lanes := emulator.Download[uint32](must.Get(loaded.Variable("lanes")))[0]; !bytes.Equal(got, want) || lanes != 64 {
+			t.Errorf("%s: the results have changed, or %d lanes of 64 were counted", name, lanes)
+		}
 	}
 }

@@ -113,7 +113,6 @@ type editor struct {
 	insts   []program.Inst
 	data    *jit.Data
 	builder *jit.Builder // of the latest piece
-	failed  bool
 }
 
 func (e *editor) Insert(at uint16, how uint8, body, more func()) {

@@ -50,12 +50,12 @@ type Call struct {
 }
 
 func (c Call) String() string {
-	return fmt.Sprintf("\n%v.%s%.60v", c.Receiver.Type(), c.Name, interfaces(c.Args))
+	return fmt.Sprintf("\n%v.%s%v", c.Receiver.Type(), c.Name, interfaces(c.Args))
 }
 
 func interfaces(values []reflect.Value) (all []any) {
 	for _, v := range values {
-		if _, prints := v.Interface().(fmt.Stringer); prints || v.Kind() != reflect.Pointer && v.Kind() != reflect.Struct {
+		if _, prints := v.Interface().(fmt.Stringer); prints || !slices.Contains([]reflect.Kind{reflect.Pointer, reflect.Struct, reflect.Func, reflect.Slice}, v.Kind()) {
 			all = append(all, v.Interface())
 		} else {
 			all = append(all, v.Type())
