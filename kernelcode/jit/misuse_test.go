@@ -80,7 +80,7 @@ func runMisused(t *testing.T, k *jit.Kernel) {
 	for _, s := range p.Sample {
 		total += uint64(s.Value[0])
 	}
-	if total != uint64(stats.Instructions) {
+	if total != stats.Instructions {
 		t.Errorf("the profile has %d instructions of %d\n%s", total, stats.Instructions, instructions(k))
 	}
 }

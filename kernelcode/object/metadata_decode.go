@@ -64,10 +64,7 @@ func decodeMapping[T any](d decoder, value *T, zeros *KeySet, fields []field[T],
 	}
 	err = d.in.mapping(func(anyKey any) error {
 		key, ok := anyKey.(string)
-		i := len(fields) - 1
-		for i >= 0 && fields[i].key != key {
-			i--
-		}
+		i := indexOfKey(fields, key)
 		_, repeated := extra[key]
 		switch {
 		case !ok:
@@ -110,6 +107,15 @@ func decodeMapping[T any](d decoder, value *T, zeros *KeySet, fields []field[T],
 		}
 	}
 	return extra, err
+}
+
+func indexOfKey[T any](fields []field[T], key string) int {
+	for i := range fields { // IndexFunc would copy each
+		if fields[i].key == key {
+			return i
+		}
+	}
+	return -1
 }
 
 // markIfEmpty notes that a group was stated although all of it is zero.

@@ -197,7 +197,7 @@ func parseBool(text string) any {
 }
 
 func parseFloat(text string) any {
-	if text == "" || !strings.Contains("+-.0123456789iInN", text[:1]) { // an error would cost an allocation
+	if text == "" || !strings.ContainsAny(text[:1], "+-.0123456789iInN") { // an error would cost an allocation
 		return nil
 	}
 	f, err := strconv.ParseFloat(text, 64)

@@ -187,7 +187,7 @@ func (s *simpleYAML) tagged() (text string, isString bool, err error) {
 // wordBytes has the bytes that mean nothing to YAML within a scalar.
 var wordBytes = func() (set [256]bool) {
 	for c := byte('!'); c <= '~'; c++ {
-		set[c] = !strings.Contains(`#,:?[]{}`, string(c))
+		set[c] = !strings.ContainsAny(string(c), `#,:?[]{}`)
 	}
 	return set
 }()
@@ -215,7 +215,7 @@ func (s *simpleYAML) token() (text string, isPlain bool, err error) {
 		return "", false, errDeclined
 	}
 	n := 0
-	for i := 0; i < len(rest); i++ {
+	for i := range len(rest) {
 		if c := rest[i]; wordBytes[c] || c == ':' && s.brackets == 0 && !blankAt(rest, i+1) {
 			n = i + 1
 		} else if c != ' ' {
