@@ -53,30 +53,36 @@ func appendUsual(dst []byte, r Raw) []byte {
 
 	// The first operand's comma goes over the last letter, which is then put back.
 	n = (n + suffix.size - 1) % mostUsual
-	last, at, changed, i := line[n], n, r.lo^e.Bits, 0
-	for operands := s.Operands; ; i++ {
-		for ; uint(i) < uint(len(operands)) && at < mostUsual; i++ { // without a call, its variables stay in registers
-			o := operands[i]
-			text := table.TextAt(o.Text.Index(r.lo))
-			if *(*[layout.TextSize]byte)(line[at:]) = *text; text[layout.TextSize-1] == 0 || changed&o.Remarks != 0 {
-				break
-			}
-			at += uint(text[layout.TextSize-1])
-		}
-		if uint(i) >= uint(len(operands)) || at >= mostUsual {
+	last, changed := line[n], r.lo^e.Bits
+	at, i := putTexts(line, n, s.Operands, 0, r.lo, changed)
+	if i == uint(len(s.Operands)) && s.Is(layout.Quiet) && changed&s.Remarks == 0 {
+		line[n] = last
+		return dst[:len(dst)+int(max(at, n+1))]
+	}
+	for i < uint(len(s.Operands)) && at < mostUsual {
+		size := putOther((*[layout.TextSize]byte)(line[at:]), r, s.Operands[i])
+		if size == 0 {
 			break
 		}
-		size := putOther((*[layout.TextSize]byte)(line[at:]), r, operands[i])
-		if at += size; size == 0 {
-			break
-		}
+		at, i = putTexts(line, at+size, s.Operands, i+1, r.lo, changed)
 	}
 	line[n] = last
-	dst = dst[:len(dst)+int(max(at, n+1))]
-	if i == len(s.Operands) && s.Is(layout.Quiet) && changed&s.Remarks == 0 {
-		return dst
+	return appendRest(dst[:len(dst)+int(max(at, n+1))], r, int(i))
+}
+
+// putTexts writes the operands from i on with their commas, for as long as the table has them. It returns where they
+// end, and the first that it has left.
+func putTexts(line *[TextRoom]byte, at uint, operands []*layout.Operand, i uint, bits, changed uint64) (end, next uint) {
+	for ; i < uint(len(operands)) && at < mostUsual; i++ {
+		o := operands[i]
+		text := table.TextAt(o.Text.Index(bits))
+		size := text[layout.TextSize-1]
+		if *(*[layout.TextSize]byte)(line[at:]) = *text; size == 0 || changed&o.Remarks != 0 {
+			break
+		}
+		at += uint(size)
 	}
-	return appendRest(dst, r, i)
+	return at, i
 }
 
 // putOther writes a comma and an operand that the table does not have as it is, and returns their length. That is 0 if
@@ -136,9 +142,38 @@ func hexLiteral(r Raw, o *layout.Operand) (uint64, bool) {
 		InlineCode(r.target().CPU(), o.Spelt, literal) == 0
 }
 
-// appendRest appends the text from operand i on.
+// appendRest appends the text from operand i on. Wait counts, flags and offsets need no printer.
 func appendRest(dst []byte, r Raw, i int) []byte {
+	e, bits := r.entry(), r.bits()
+	switch s, changed := e.Shape, r.lo^e.Bits; {
+	case !s.Is(layout.Quiet):
+	case i == len(s.Operands) && changed&s.Remarks == 0:
+		return dst
+	case i == 0 && len(s.Operands) == 1 && changed&s.Remarks == 0:
+		if o := s.Operands[0]; o.Number != nil && o.Number.Kind != 0 && !o.Is(layout.Optional|layout.Gap) {
+			return o.Number.Kind.Append(append(dst, ' '), r.target().CPU(), o.Number.Get(&bits))
+		}
+	case i > 0 && i == len(s.Operands):
+		if text, ok := appendPlainModifiers(dst, s.Modifiers, &bits, changed); ok {
+			return text
+		}
+	}
 	var p printer
 	p.load(r)
 	return p.appendFrom(dst, i)
+}
+
+func appendPlainModifiers(dst []byte, modifiers []*layout.Modifier, bits *layout.Bits, changed uint64) ([]byte, bool) {
+	for _, m := range modifiers {
+		if changed&m.Remarks == 0 {
+			continue
+		}
+		if m.Notation > layout.Table || m.Default != 0 || m.Is(layout.Hidden) {
+			return nil, false
+		}
+		if dst = append(append(dst, ' '), m.Name...); m.Notation != layout.Flag {
+			dst = appendPlainNumber(append(dst, ':'), m, m.Get(bits))
+		}
+	}
+	return dst, true
 }

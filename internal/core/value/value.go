@@ -79,7 +79,7 @@ func (v Value) Tag() uint32 { return v.tag }
 func (v Value) IsZero() bool { return v.tag == 0 }
 
 // IsReg reports whether v is a register.
-func (v Value) IsReg() bool { return v.Kind() != None && v.Kind() <= Special }
+func (v Value) IsReg() bool { return v.Kind()-1 < Special }
 
 // IsConst reports whether v is a constant.
 func (v Value) IsConst() bool { return v.Kind() > Special }

@@ -18,7 +18,7 @@ func Virtual(k Kind, owner uint32, id, count int) Value {
 }
 
 // IsVirtual reports whether v is a virtual register.
-func (v Value) IsVirtual() bool { return v.bits&^(virtualMark-1) == virtualMark && v.IsReg() }
+func (v Value) IsVirtual() bool { return v.bits/virtualMark == 1 && v.IsReg() }
 
 // IsOwnedBy reports whether a virtual register was made for owner.
 func (v Value) IsOwnedBy(owner uint32) bool {
