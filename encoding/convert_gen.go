@@ -45,25 +45,25 @@ func decodeMUBUF(r engine.Raw) Instruction {
 	x.Op = r.Op()
 	var modifiers [17]uint64
 	if plan, changes, bare := engine.PlanToUnpack(r); plan != nil {
-		if v, ok := plan.Slots[0].Get(changes); ok {
-			x.Data = public(v)
+		if s := &plan.Slots[0]; engine.IsUsual(s, changes) {
+			x.Data = public(s.Get(changes))
 		} else {
-			x.Data = public(engine.Unusual(r, plan.Slots[0]))
+			x.Data = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[1].Get(changes); ok {
-			x.Addr = public(v)
+		if s := &plan.Slots[1]; engine.IsUsual(s, changes) {
+			x.Addr = public(s.Get(changes))
 		} else {
-			x.Addr = public(engine.Unusual(r, plan.Slots[1]))
+			x.Addr = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[2].Get(changes); ok {
-			x.Rsrc = public(v)
+		if s := &plan.Slots[2]; engine.IsUsual(s, changes) {
+			x.Rsrc = public(s.Get(changes))
 		} else {
-			x.Rsrc = public(engine.Unusual(r, plan.Slots[2]))
+			x.Rsrc = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[3].Get(changes); ok {
-			x.SOffset = public(v)
+		if s := &plan.Slots[3]; engine.IsUsual(s, changes) {
+			x.SOffset = public(s.Get(changes))
 		} else {
-			x.SOffset = public(engine.Unusual(r, plan.Slots[3]))
+			x.SOffset = public(engine.Unusual(r, s))
 		}
 		if bare {
 			return x
@@ -178,25 +178,25 @@ func decodeDS(r engine.Raw) Instruction {
 	x.Op = r.Op()
 	var modifiers [5]uint64
 	if plan, changes, bare := engine.PlanToUnpack(r); plan != nil {
-		if v, ok := plan.Slots[0].Get(changes); ok {
-			x.Dst = public(v)
+		if s := &plan.Slots[0]; engine.IsUsual(s, changes) {
+			x.Dst = public(s.Get(changes))
 		} else {
-			x.Dst = public(engine.Unusual(r, plan.Slots[0]))
+			x.Dst = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[1].Get(changes); ok {
-			x.Addr = public(v)
+		if s := &plan.Slots[1]; engine.IsUsual(s, changes) {
+			x.Addr = public(s.Get(changes))
 		} else {
-			x.Addr = public(engine.Unusual(r, plan.Slots[1]))
+			x.Addr = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[2].Get(changes); ok {
-			x.Data0 = public(v)
+		if s := &plan.Slots[2]; engine.IsUsual(s, changes) {
+			x.Data0 = public(s.Get(changes))
 		} else {
-			x.Data0 = public(engine.Unusual(r, plan.Slots[2]))
+			x.Data0 = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[3].Get(changes); ok {
-			x.Data1 = public(v)
+		if s := &plan.Slots[3]; engine.IsUsual(s, changes) {
+			x.Data1 = public(s.Get(changes))
 		} else {
-			x.Data1 = public(engine.Unusual(r, plan.Slots[3]))
+			x.Data1 = public(engine.Unusual(r, s))
 		}
 		if bare {
 			return x
@@ -241,45 +241,45 @@ func decodeVOPD(r engine.Raw) Instruction {
 	x.OpX, x.OpY = r.Op(), r.OpY()
 	var modifiers [0]uint64
 	if plan, changes, bare := engine.PlanToUnpack(r); plan != nil {
-		if v, ok := plan.Slots[0].Get(changes); ok {
-			x.DstX = public(v)
+		if s := &plan.Slots[0]; engine.IsUsual(s, changes) {
+			x.DstX = public(s.Get(changes))
 		} else {
-			x.DstX = public(engine.Unusual(r, plan.Slots[0]))
+			x.DstX = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[1].Get(changes); ok {
-			x.Src0X = public(v)
+		if s := &plan.Slots[1]; engine.IsUsual(s, changes) {
+			x.Src0X = public(s.Get(changes))
 		} else {
-			x.Src0X = public(engine.Unusual(r, plan.Slots[1]))
+			x.Src0X = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[2].Get(changes); ok {
-			x.Src1X = public(v)
+		if s := &plan.Slots[2]; engine.IsUsual(s, changes) {
+			x.Src1X = public(s.Get(changes))
 		} else {
-			x.Src1X = public(engine.Unusual(r, plan.Slots[2]))
+			x.Src1X = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[3].Get(changes); ok {
-			x.DstY = public(v)
+		if s := &plan.Slots[3]; engine.IsUsual(s, changes) {
+			x.DstY = public(s.Get(changes))
 		} else {
-			x.DstY = public(engine.Unusual(r, plan.Slots[3]))
+			x.DstY = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[4].Get(changes); ok {
-			x.Src0Y = public(v)
+		if s := &plan.Slots[4]; engine.IsUsual(s, changes) {
+			x.Src0Y = public(s.Get(changes))
 		} else {
-			x.Src0Y = public(engine.Unusual(r, plan.Slots[4]))
+			x.Src0Y = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[5].Get(changes); ok {
-			x.Src1Y = public(v)
+		if s := &plan.Slots[5]; engine.IsUsual(s, changes) {
+			x.Src1Y = public(s.Get(changes))
 		} else {
-			x.Src1Y = public(engine.Unusual(r, plan.Slots[5]))
+			x.Src1Y = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[6].Get(changes); ok {
-			x.KX = public(v)
+		if s := &plan.Slots[6]; engine.IsUsual(s, changes) {
+			x.KX = public(s.Get(changes))
 		} else {
-			x.KX = public(engine.Unusual(r, plan.Slots[6]))
+			x.KX = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[7].Get(changes); ok {
-			x.KY = public(v)
+		if s := &plan.Slots[7]; engine.IsUsual(s, changes) {
+			x.KY = public(s.Get(changes))
 		} else {
-			x.KY = public(engine.Unusual(r, plan.Slots[7]))
+			x.KY = public(engine.Unusual(r, s))
 		}
 		if bare {
 			return x
@@ -407,25 +407,25 @@ func decodeFLAT(r engine.Raw) Instruction {
 	x.Op = r.Op()
 	var modifiers [13]uint64
 	if plan, changes, bare := engine.PlanToUnpack(r); plan != nil {
-		if v, ok := plan.Slots[0].Get(changes); ok {
-			x.Dst = public(v)
+		if s := &plan.Slots[0]; engine.IsUsual(s, changes) {
+			x.Dst = public(s.Get(changes))
 		} else {
-			x.Dst = public(engine.Unusual(r, plan.Slots[0]))
+			x.Dst = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[1].Get(changes); ok {
-			x.Addr = public(v)
+		if s := &plan.Slots[1]; engine.IsUsual(s, changes) {
+			x.Addr = public(s.Get(changes))
 		} else {
-			x.Addr = public(engine.Unusual(r, plan.Slots[1]))
+			x.Addr = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[2].Get(changes); ok {
-			x.Data = public(v)
+		if s := &plan.Slots[2]; engine.IsUsual(s, changes) {
+			x.Data = public(s.Get(changes))
 		} else {
-			x.Data = public(engine.Unusual(r, plan.Slots[2]))
+			x.Data = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[3].Get(changes); ok {
-			x.SAddr = public(v)
+		if s := &plan.Slots[3]; engine.IsUsual(s, changes) {
+			x.SAddr = public(s.Get(changes))
 		} else {
-			x.SAddr = public(engine.Unusual(r, plan.Slots[3]))
+			x.SAddr = public(engine.Unusual(r, s))
 		}
 		if bare {
 			return x
@@ -738,25 +738,25 @@ func decodeVOP3P(r engine.Raw) Instruction {
 	x.Op = r.Op()
 	var modifiers [13]uint64
 	if plan, changes, bare := engine.PlanToUnpack(r); plan != nil {
-		if v, ok := plan.Slots[0].Get(changes); ok {
-			x.Dst = public(v)
+		if s := &plan.Slots[0]; engine.IsUsual(s, changes) {
+			x.Dst = public(s.Get(changes))
 		} else {
-			x.Dst = public(engine.Unusual(r, plan.Slots[0]))
+			x.Dst = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[1].Get(changes); ok {
-			x.Src0 = public(v)
+		if s := &plan.Slots[1]; engine.IsUsual(s, changes) {
+			x.Src0 = public(s.Get(changes))
 		} else {
-			x.Src0 = public(engine.Unusual(r, plan.Slots[1]))
+			x.Src0 = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[2].Get(changes); ok {
-			x.Src1 = public(v)
+		if s := &plan.Slots[2]; engine.IsUsual(s, changes) {
+			x.Src1 = public(s.Get(changes))
 		} else {
-			x.Src1 = public(engine.Unusual(r, plan.Slots[2]))
+			x.Src1 = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[3].Get(changes); ok {
-			x.Src2 = public(v)
+		if s := &plan.Slots[3]; engine.IsUsual(s, changes) {
+			x.Src2 = public(s.Get(changes))
 		} else {
-			x.Src2 = public(engine.Unusual(r, plan.Slots[3]))
+			x.Src2 = public(engine.Unusual(r, s))
 		}
 		if bare {
 			return x
@@ -876,15 +876,15 @@ func decodeSOP1(r engine.Raw) Instruction {
 	x.Op = r.Op()
 	var modifiers [1]uint64
 	if plan, changes, bare := engine.PlanToUnpack(r); plan != nil {
-		if v, ok := plan.Slots[0].Get(changes); ok {
-			x.Dst = public(v)
+		if s := &plan.Slots[0]; engine.IsUsual(s, changes) {
+			x.Dst = public(s.Get(changes))
 		} else {
-			x.Dst = public(engine.Unusual(r, plan.Slots[0]))
+			x.Dst = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[1].Get(changes); ok {
-			x.Src0 = public(v)
+		if s := &plan.Slots[1]; engine.IsUsual(s, changes) {
+			x.Src0 = public(s.Get(changes))
 		} else {
-			x.Src0 = public(engine.Unusual(r, plan.Slots[1]))
+			x.Src0 = public(engine.Unusual(r, s))
 		}
 		if bare {
 			return x
@@ -919,25 +919,25 @@ func decodeSOP2(r engine.Raw) Instruction {
 	x.Op = r.Op()
 	var modifiers [0]uint64
 	if plan, changes, bare := engine.PlanToUnpack(r); plan != nil {
-		if v, ok := plan.Slots[0].Get(changes); ok {
-			x.Dst = public(v)
+		if s := &plan.Slots[0]; engine.IsUsual(s, changes) {
+			x.Dst = public(s.Get(changes))
 		} else {
-			x.Dst = public(engine.Unusual(r, plan.Slots[0]))
+			x.Dst = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[1].Get(changes); ok {
-			x.Src0 = public(v)
+		if s := &plan.Slots[1]; engine.IsUsual(s, changes) {
+			x.Src0 = public(s.Get(changes))
 		} else {
-			x.Src0 = public(engine.Unusual(r, plan.Slots[1]))
+			x.Src0 = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[2].Get(changes); ok {
-			x.Src1 = public(v)
+		if s := &plan.Slots[2]; engine.IsUsual(s, changes) {
+			x.Src1 = public(s.Get(changes))
 		} else {
-			x.Src1 = public(engine.Unusual(r, plan.Slots[2]))
+			x.Src1 = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[3].Get(changes); ok {
-			x.K = public(v)
+		if s := &plan.Slots[3]; engine.IsUsual(s, changes) {
+			x.K = public(s.Get(changes))
 		} else {
-			x.K = public(engine.Unusual(r, plan.Slots[3]))
+			x.K = public(engine.Unusual(r, s))
 		}
 		if bare {
 			return x
@@ -976,15 +976,15 @@ func decodeSOPK(r engine.Raw) Instruction {
 	x.Op = r.Op()
 	var modifiers [4]uint64
 	if plan, changes, bare := engine.PlanToUnpack(r); plan != nil {
-		if v, ok := plan.Slots[0].Get(changes); ok {
-			x.Reg = public(v)
+		if s := &plan.Slots[0]; engine.IsUsual(s, changes) {
+			x.Reg = public(s.Get(changes))
 		} else {
-			x.Reg = public(engine.Unusual(r, plan.Slots[0]))
+			x.Reg = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[1].Get(changes); ok {
-			x.K = public(v)
+		if s := &plan.Slots[1]; engine.IsUsual(s, changes) {
+			x.K = public(s.Get(changes))
 		} else {
-			x.K = public(engine.Unusual(r, plan.Slots[1]))
+			x.K = public(engine.Unusual(r, s))
 		}
 		if bare {
 			return x
@@ -1021,15 +1021,15 @@ func decodeSOPC(r engine.Raw) Instruction {
 	x.Op = r.Op()
 	var modifiers [1]uint64
 	if plan, changes, bare := engine.PlanToUnpack(r); plan != nil {
-		if v, ok := plan.Slots[0].Get(changes); ok {
-			x.Src0 = public(v)
+		if s := &plan.Slots[0]; engine.IsUsual(s, changes) {
+			x.Src0 = public(s.Get(changes))
 		} else {
-			x.Src0 = public(engine.Unusual(r, plan.Slots[0]))
+			x.Src0 = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[1].Get(changes); ok {
-			x.Src1 = public(v)
+		if s := &plan.Slots[1]; engine.IsUsual(s, changes) {
+			x.Src1 = public(s.Get(changes))
 		} else {
-			x.Src1 = public(engine.Unusual(r, plan.Slots[1]))
+			x.Src1 = public(engine.Unusual(r, s))
 		}
 		if bare {
 			return x
@@ -1118,20 +1118,20 @@ func decodeSMEM(r engine.Raw) Instruction {
 	x.Op = r.Op()
 	var modifiers [14]uint64
 	if plan, changes, bare := engine.PlanToUnpack(r); plan != nil {
-		if v, ok := plan.Slots[0].Get(changes); ok {
-			x.Data = public(v)
+		if s := &plan.Slots[0]; engine.IsUsual(s, changes) {
+			x.Data = public(s.Get(changes))
 		} else {
-			x.Data = public(engine.Unusual(r, plan.Slots[0]))
+			x.Data = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[1].Get(changes); ok {
-			x.Base = public(v)
+		if s := &plan.Slots[1]; engine.IsUsual(s, changes) {
+			x.Base = public(s.Get(changes))
 		} else {
-			x.Base = public(engine.Unusual(r, plan.Slots[1]))
+			x.Base = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[2].Get(changes); ok {
-			x.SOffset = public(v)
+		if s := &plan.Slots[2]; engine.IsUsual(s, changes) {
+			x.SOffset = public(s.Get(changes))
 		} else {
-			x.SOffset = public(engine.Unusual(r, plan.Slots[2]))
+			x.SOffset = public(engine.Unusual(r, s))
 		}
 		if bare {
 			return x
@@ -1179,20 +1179,20 @@ func decodeVOP1(r engine.Raw) Instruction {
 	x.Op = r.Op()
 	var modifiers [0]uint64
 	if plan, changes, bare := engine.PlanToUnpack(r); plan != nil {
-		if v, ok := plan.Slots[0].Get(changes); ok {
-			x.Dst = public(v)
+		if s := &plan.Slots[0]; engine.IsUsual(s, changes) {
+			x.Dst = public(s.Get(changes))
 		} else {
-			x.Dst = public(engine.Unusual(r, plan.Slots[0]))
+			x.Dst = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[1].Get(changes); ok {
-			x.SDst = public(v)
+		if s := &plan.Slots[1]; engine.IsUsual(s, changes) {
+			x.SDst = public(s.Get(changes))
 		} else {
-			x.SDst = public(engine.Unusual(r, plan.Slots[1]))
+			x.SDst = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[2].Get(changes); ok {
-			x.Src0 = public(v)
+		if s := &plan.Slots[2]; engine.IsUsual(s, changes) {
+			x.Src0 = public(s.Get(changes))
 		} else {
-			x.Src0 = public(engine.Unusual(r, plan.Slots[2]))
+			x.Src0 = public(engine.Unusual(r, s))
 		}
 		if bare {
 			return x
@@ -1229,30 +1229,30 @@ func decodeVOP2(r engine.Raw) Instruction {
 	x.Op = r.Op()
 	var modifiers [0]uint64
 	if plan, changes, bare := engine.PlanToUnpack(r); plan != nil {
-		if v, ok := plan.Slots[0].Get(changes); ok {
-			x.Dst = public(v)
+		if s := &plan.Slots[0]; engine.IsUsual(s, changes) {
+			x.Dst = public(s.Get(changes))
 		} else {
-			x.Dst = public(engine.Unusual(r, plan.Slots[0]))
+			x.Dst = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[1].Get(changes); ok {
-			x.SDst = public(v)
+		if s := &plan.Slots[1]; engine.IsUsual(s, changes) {
+			x.SDst = public(s.Get(changes))
 		} else {
-			x.SDst = public(engine.Unusual(r, plan.Slots[1]))
+			x.SDst = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[2].Get(changes); ok {
-			x.Src0 = public(v)
+		if s := &plan.Slots[2]; engine.IsUsual(s, changes) {
+			x.Src0 = public(s.Get(changes))
 		} else {
-			x.Src0 = public(engine.Unusual(r, plan.Slots[2]))
+			x.Src0 = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[3].Get(changes); ok {
-			x.Src1 = public(v)
+		if s := &plan.Slots[3]; engine.IsUsual(s, changes) {
+			x.Src1 = public(s.Get(changes))
 		} else {
-			x.Src1 = public(engine.Unusual(r, plan.Slots[3]))
+			x.Src1 = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[4].Get(changes); ok {
-			x.K = public(v)
+		if s := &plan.Slots[4]; engine.IsUsual(s, changes) {
+			x.K = public(s.Get(changes))
 		} else {
-			x.K = public(engine.Unusual(r, plan.Slots[4]))
+			x.K = public(engine.Unusual(r, s))
 		}
 		if bare {
 			return x
@@ -1288,15 +1288,15 @@ func decodeVOPC(r engine.Raw) Instruction {
 	x.Op = r.Op()
 	var modifiers [0]uint64
 	if plan, changes, bare := engine.PlanToUnpack(r); plan != nil {
-		if v, ok := plan.Slots[0].Get(changes); ok {
-			x.Src0 = public(v)
+		if s := &plan.Slots[0]; engine.IsUsual(s, changes) {
+			x.Src0 = public(s.Get(changes))
 		} else {
-			x.Src0 = public(engine.Unusual(r, plan.Slots[0]))
+			x.Src0 = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[1].Get(changes); ok {
-			x.Src1 = public(v)
+		if s := &plan.Slots[1]; engine.IsUsual(s, changes) {
+			x.Src1 = public(s.Get(changes))
 		} else {
-			x.Src1 = public(engine.Unusual(r, plan.Slots[1]))
+			x.Src1 = public(engine.Unusual(r, s))
 		}
 		if bare {
 			return x
@@ -1342,25 +1342,25 @@ func decodeVOP3(r engine.Raw) Instruction {
 	x.Op = r.Op()
 	var modifiers [11]uint64
 	if plan, changes, bare := engine.PlanToUnpack(r); plan != nil {
-		if v, ok := plan.Slots[0].Get(changes); ok {
-			x.Dst = public(v)
+		if s := &plan.Slots[0]; engine.IsUsual(s, changes) {
+			x.Dst = public(s.Get(changes))
 		} else {
-			x.Dst = public(engine.Unusual(r, plan.Slots[0]))
+			x.Dst = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[1].Get(changes); ok {
-			x.Src0 = public(v)
+		if s := &plan.Slots[1]; engine.IsUsual(s, changes) {
+			x.Src0 = public(s.Get(changes))
 		} else {
-			x.Src0 = public(engine.Unusual(r, plan.Slots[1]))
+			x.Src0 = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[2].Get(changes); ok {
-			x.Src1 = public(v)
+		if s := &plan.Slots[2]; engine.IsUsual(s, changes) {
+			x.Src1 = public(s.Get(changes))
 		} else {
-			x.Src1 = public(engine.Unusual(r, plan.Slots[2]))
+			x.Src1 = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[3].Get(changes); ok {
-			x.Src2 = public(v)
+		if s := &plan.Slots[3]; engine.IsUsual(s, changes) {
+			x.Src2 = public(s.Get(changes))
 		} else {
-			x.Src2 = public(engine.Unusual(r, plan.Slots[3]))
+			x.Src2 = public(engine.Unusual(r, s))
 		}
 		if bare {
 			return x
@@ -1410,30 +1410,30 @@ func decodeVOP3B(r engine.Raw) Instruction {
 	x.Op = r.Op()
 	var modifiers [2]uint64
 	if plan, changes, bare := engine.PlanToUnpack(r); plan != nil {
-		if v, ok := plan.Slots[0].Get(changes); ok {
-			x.Dst = public(v)
+		if s := &plan.Slots[0]; engine.IsUsual(s, changes) {
+			x.Dst = public(s.Get(changes))
 		} else {
-			x.Dst = public(engine.Unusual(r, plan.Slots[0]))
+			x.Dst = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[1].Get(changes); ok {
-			x.SDst = public(v)
+		if s := &plan.Slots[1]; engine.IsUsual(s, changes) {
+			x.SDst = public(s.Get(changes))
 		} else {
-			x.SDst = public(engine.Unusual(r, plan.Slots[1]))
+			x.SDst = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[2].Get(changes); ok {
-			x.Src0 = public(v)
+		if s := &plan.Slots[2]; engine.IsUsual(s, changes) {
+			x.Src0 = public(s.Get(changes))
 		} else {
-			x.Src0 = public(engine.Unusual(r, plan.Slots[2]))
+			x.Src0 = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[3].Get(changes); ok {
-			x.Src1 = public(v)
+		if s := &plan.Slots[3]; engine.IsUsual(s, changes) {
+			x.Src1 = public(s.Get(changes))
 		} else {
-			x.Src1 = public(engine.Unusual(r, plan.Slots[3]))
+			x.Src1 = public(engine.Unusual(r, s))
 		}
-		if v, ok := plan.Slots[4].Get(changes); ok {
-			x.Src2 = public(v)
+		if s := &plan.Slots[4]; engine.IsUsual(s, changes) {
+			x.Src2 = public(s.Get(changes))
 		} else {
-			x.Src2 = public(engine.Unusual(r, plan.Slots[4]))
+			x.Src2 = public(engine.Unusual(r, s))
 		}
 		if bare {
 			return x
@@ -1677,750 +1677,766 @@ func decodeVINTRP(r engine.Raw) Instruction {
 
 func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engine.Error) {
 	var d engine.Draft
-	switch x := x.(type) {
+	switch fields := fieldsOf(x); x.(type) {
 	case DS:
+		x := (*DS)(fields)
 		if !(*engine.Spare)(&x.Spare).IsZero() {
-			return encodeDS(t, &x, validate)
+			return encodeDS(t, x, validate)
 		}
 		if plan, bits := d.Begin(t, table.FamilyDS, x.Op, 0); plan != nil {
-			if o, v := plan.Slots[0], value.Value(x.Dst.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[0], value.Value(x.Dst.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[1], value.Value(x.Addr.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[1], value.Value(x.Addr.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[2], value.Value(x.Data0.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[2], value.Value(x.Data0.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[3], value.Value(x.Data1.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[3], value.Value(x.Data1.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if isSet(x.Offset) {
-				bits = d.Modifier(bits, 0, uint64(x.Offset))
+			if m := uint64(x.Offset); m != 0 {
+				bits = d.Modifier(bits, 0, m)
 			}
-			if isSet(x.Offset0) {
-				bits = d.Modifier(bits, 1, uint64(x.Offset0))
+			if m := uint64(x.Offset0); m != 0 {
+				bits = d.Modifier(bits, 1, m)
 			}
-			if isSet(x.Offset1) {
-				bits = d.Modifier(bits, 2, uint64(x.Offset1))
+			if m := uint64(x.Offset1); m != 0 {
+				bits = d.Modifier(bits, 2, m)
 			}
-			if isSet(x.Swizzle) {
-				bits = d.Modifier(bits, 3, x.Swizzle.pack())
+			if m := x.Swizzle.pack(); m != 0 {
+				bits = d.Modifier(bits, 3, m)
 			}
-			if isSet(x.GDS) {
-				bits = d.Modifier(bits, 4, packBool(x.GDS))
+			if m := packBool(x.GDS); m != 0 {
+				bits = d.Modifier(bits, 4, m)
 			}
 			if d.Done() || d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
-		return encodeDS(t, &x, validate)
+		return encodeDS(t, x, validate)
 	case VOP3P:
+		x := (*VOP3P)(fields)
 		if !(*engine.Spare)(&x.Spare).IsZero() {
-			return encodeVOP3P(t, &x, validate)
+			return encodeVOP3P(t, x, validate)
 		}
 		if plan, bits := d.Begin(t, table.FamilyVOP3P, x.Op, 0); plan != nil {
-			if o, v := plan.Slots[0], value.Value(x.Dst.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[0], value.Value(x.Dst.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[1], value.Value(x.Src0.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[1], value.Value(x.Src0.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[2], value.Value(x.Src1.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[2], value.Value(x.Src1.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[3], value.Value(x.Src2.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[3], value.Value(x.Src2.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if isSet(x.Clamp) {
-				bits = d.Modifier(bits, 0, packBool(x.Clamp))
+			if m := packBool(x.Clamp); m != 0 {
+				bits = d.Modifier(bits, 0, m)
 			}
-			if isSet(x.CBSZ) {
-				bits = d.Modifier(bits, 1, uint64(x.CBSZ))
+			if m := uint64(x.CBSZ); m != 0 {
+				bits = d.Modifier(bits, 1, m)
 			}
-			if isSet(x.ABID) {
-				bits = d.Modifier(bits, 2, uint64(x.ABID))
+			if m := uint64(x.ABID); m != 0 {
+				bits = d.Modifier(bits, 2, m)
 			}
-			if isSet(x.BLGP) {
-				bits = d.Modifier(bits, 3, uint64(x.BLGP))
+			if m := uint64(x.BLGP); m != 0 {
+				bits = d.Modifier(bits, 3, m)
 			}
-			if isSet(x.IndexKey) {
-				bits = d.Modifier(bits, 4, uint64(x.IndexKey))
+			if m := uint64(x.IndexKey); m != 0 {
+				bits = d.Modifier(bits, 4, m)
 			}
-			if isSet(x.FormatA) {
-				bits = d.Modifier(bits, 5, x.FormatA.pack())
+			if m := x.FormatA.pack(); m != 0 {
+				bits = d.Modifier(bits, 5, m)
 			}
-			if isSet(x.FormatB) {
-				bits = d.Modifier(bits, 6, x.FormatB.pack())
+			if m := x.FormatB.pack(); m != 0 {
+				bits = d.Modifier(bits, 6, m)
 			}
-			if isSet(x.ReuseA) {
-				bits = d.Modifier(bits, 7, packBool(x.ReuseA))
+			if m := packBool(x.ReuseA); m != 0 {
+				bits = d.Modifier(bits, 7, m)
 			}
-			if isSet(x.ReuseB) {
-				bits = d.Modifier(bits, 8, packBool(x.ReuseB))
+			if m := packBool(x.ReuseB); m != 0 {
+				bits = d.Modifier(bits, 8, m)
 			}
-			if isSet(x.ScaleRowA) {
-				bits = d.Modifier(bits, 9, x.ScaleRowA.pack())
+			if m := x.ScaleRowA.pack(); m != 0 {
+				bits = d.Modifier(bits, 9, m)
 			}
-			if isSet(x.ScaleRowB) {
-				bits = d.Modifier(bits, 10, x.ScaleRowB.pack())
+			if m := x.ScaleRowB.pack(); m != 0 {
+				bits = d.Modifier(bits, 10, m)
 			}
-			if isSet(x.ScaleFormatA) {
-				bits = d.Modifier(bits, 11, x.ScaleFormatA.pack())
+			if m := x.ScaleFormatA.pack(); m != 0 {
+				bits = d.Modifier(bits, 11, m)
 			}
-			if isSet(x.ScaleFormatB) {
-				bits = d.Modifier(bits, 12, x.ScaleFormatB.pack())
+			if m := x.ScaleFormatB.pack(); m != 0 {
+				bits = d.Modifier(bits, 12, m)
 			}
 			if d.Done() || d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
-		return encodeVOP3P(t, &x, validate)
+		return encodeVOP3P(t, x, validate)
 	case SOP1:
+		x := (*SOP1)(fields)
 		if !(*engine.Spare)(&x.Spare).IsZero() {
-			return encodeSOP1(t, &x, validate)
+			return encodeSOP1(t, x, validate)
 		}
 		if plan, bits := d.Begin(t, table.FamilySOP1, x.Op, 0); plan != nil {
-			if o, v := plan.Slots[0], value.Value(x.Dst.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[0], value.Value(x.Dst.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[1], value.Value(x.Src0.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[1], value.Value(x.Src0.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if isSet(x.Msg) {
-				bits = d.Modifier(bits, 0, x.Msg.pack())
+			if m := x.Msg.pack(); m != 0 {
+				bits = d.Modifier(bits, 0, m)
 			}
 			if d.Done() || d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
-		return encodeSOP1(t, &x, validate)
+		return encodeSOP1(t, x, validate)
 	case SOP2:
+		x := (*SOP2)(fields)
 		if !(*engine.Spare)(&x.Spare).IsZero() {
-			return encodeSOP2(t, &x, validate)
+			return encodeSOP2(t, x, validate)
 		}
 		if plan, bits := d.Begin(t, table.FamilySOP2, x.Op, 0); plan != nil {
-			if o, v := plan.Slots[0], value.Value(x.Dst.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[0], value.Value(x.Dst.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[1], value.Value(x.Src0.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[1], value.Value(x.Src0.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[2], value.Value(x.Src1.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[2], value.Value(x.Src1.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[3], value.Value(x.K.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[3], value.Value(x.K.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
 			if d.Done() || d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
-		return encodeSOP2(t, &x, validate)
+		return encodeSOP2(t, x, validate)
 	case SOPK:
+		x := (*SOPK)(fields)
 		if !(*engine.Spare)(&x.Spare).IsZero() {
-			return encodeSOPK(t, &x, validate)
+			return encodeSOPK(t, x, validate)
 		}
 		if plan, bits := d.Begin(t, table.FamilySOPK, x.Op, 0); plan != nil {
-			if o, v := plan.Slots[0], value.Value(x.Reg.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[0], value.Value(x.Reg.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[1], value.Value(x.K.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[1], value.Value(x.K.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if isSet(x.Imm) {
-				bits = d.Modifier(bits, 0, uint64(x.Imm))
+			if m := uint64(x.Imm); m != 0 {
+				bits = d.Modifier(bits, 0, m)
 			}
-			if isSet(x.Offset) {
-				bits = d.Modifier(bits, 1, uint64(x.Offset))
+			if m := uint64(x.Offset); m != 0 {
+				bits = d.Modifier(bits, 1, m)
 			}
-			if isSet(x.HWReg) {
-				bits = d.Modifier(bits, 2, x.HWReg.pack())
+			if m := x.HWReg.pack(); m != 0 {
+				bits = d.Modifier(bits, 2, m)
 			}
-			if isSet(x.Version) {
-				bits = d.Modifier(bits, 3, x.Version.pack())
+			if m := x.Version.pack(); m != 0 {
+				bits = d.Modifier(bits, 3, m)
 			}
 			if d.Done() || d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
-		return encodeSOPK(t, &x, validate)
+		return encodeSOPK(t, x, validate)
 	case SOPC:
+		x := (*SOPC)(fields)
 		if !(*engine.Spare)(&x.Spare).IsZero() {
-			return encodeSOPC(t, &x, validate)
+			return encodeSOPC(t, x, validate)
 		}
 		if plan, bits := d.Begin(t, table.FamilySOPC, x.Op, 0); plan != nil {
-			if o, v := plan.Slots[0], value.Value(x.Src0.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[0], value.Value(x.Src0.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[1], value.Value(x.Src1.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[1], value.Value(x.Src1.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if isSet(x.Mode) {
-				bits = d.Modifier(bits, 0, x.Mode.pack())
+			if m := x.Mode.pack(); m != 0 {
+				bits = d.Modifier(bits, 0, m)
 			}
 			if d.Done() || d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
-		return encodeSOPC(t, &x, validate)
+		return encodeSOPC(t, x, validate)
 	case SOPP:
+		x := (*SOPP)(fields)
 		if !(*engine.Spare)(&x.Spare).IsZero() {
-			return encodeSOPP(t, &x, validate)
+			return encodeSOPP(t, x, validate)
 		}
 		if plan, bits := d.Begin(t, table.FamilySOPP, x.Op, 0); plan != nil {
-			if isSet(x.Imm) {
-				bits = d.Modifier(bits, 0, uint64(x.Imm))
+			if m := uint64(x.Imm); m != 0 {
+				bits = d.Modifier(bits, 0, m)
 			}
-			if isSet(x.Offset) {
-				bits = d.Modifier(bits, 1, uint64(x.Offset))
+			if m := uint64(x.Offset); m != 0 {
+				bits = d.Modifier(bits, 1, m)
 			}
-			if isSet(x.Wait) {
-				bits = d.Modifier(bits, 2, x.Wait.pack())
+			if m := x.Wait.pack(); m != 0 {
+				bits = d.Modifier(bits, 2, m)
 			}
-			if isSet(x.Msg) {
-				bits = d.Modifier(bits, 3, x.Msg.pack())
+			if m := x.Msg.pack(); m != 0 {
+				bits = d.Modifier(bits, 3, m)
 			}
-			if isSet(x.DepCtr) {
-				bits = d.Modifier(bits, 4, x.DepCtr.pack())
+			if m := x.DepCtr.pack(); m != 0 {
+				bits = d.Modifier(bits, 4, m)
 			}
-			if isSet(x.Delay) {
-				bits = d.Modifier(bits, 5, x.Delay.pack())
+			if m := x.Delay.pack(); m != 0 {
+				bits = d.Modifier(bits, 5, m)
 			}
-			if isSet(x.Mode) {
-				bits = d.Modifier(bits, 6, x.Mode.pack())
+			if m := x.Mode.pack(); m != 0 {
+				bits = d.Modifier(bits, 6, m)
 			}
 			if d.Done() || d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
-		return encodeSOPP(t, &x, validate)
+		return encodeSOPP(t, x, validate)
 	case SMEM:
+		x := (*SMEM)(fields)
 		if !(*engine.Spare)(&x.Spare).IsZero() {
-			return encodeSMEM(t, &x, validate)
+			return encodeSMEM(t, x, validate)
 		}
 		if plan, bits := d.Begin(t, table.FamilySMEM, x.Op, 0); plan != nil {
-			if o, v := plan.Slots[0], value.Value(x.Data.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[0], value.Value(x.Data.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[1], value.Value(x.Base.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[1], value.Value(x.Base.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[2], value.Value(x.SOffset.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[2], value.Value(x.SOffset.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if isSet(x.Offset) {
-				bits = d.Modifier(bits, 0, uint64(x.Offset))
+			if m := uint64(x.Offset); m != 0 {
+				bits = d.Modifier(bits, 0, m)
 			}
-			if isSet(x.Imm) {
-				bits = d.Modifier(bits, 1, uint64(x.Imm))
+			if m := uint64(x.Imm); m != 0 {
+				bits = d.Modifier(bits, 1, m)
 			}
-			if isSet(x.ScaleOffset) {
-				bits = d.Modifier(bits, 2, packBool(x.ScaleOffset))
+			if m := packBool(x.ScaleOffset); m != 0 {
+				bits = d.Modifier(bits, 2, m)
 			}
-			if isSet(x.Cache.GLC) {
-				bits = d.Modifier(bits, 3, packBool(x.Cache.GLC))
+			if m := packBool(x.Cache.GLC); m != 0 {
+				bits = d.Modifier(bits, 3, m)
 			}
-			if isSet(x.Cache.SLC) {
-				bits = d.Modifier(bits, 4, packBool(x.Cache.SLC))
+			if m := packBool(x.Cache.SLC); m != 0 {
+				bits = d.Modifier(bits, 4, m)
 			}
-			if isSet(x.Cache.DLC) {
-				bits = d.Modifier(bits, 5, packBool(x.Cache.DLC))
+			if m := packBool(x.Cache.DLC); m != 0 {
+				bits = d.Modifier(bits, 5, m)
 			}
-			if isSet(x.Cache.SCC) {
-				bits = d.Modifier(bits, 6, packBool(x.Cache.SCC))
+			if m := packBool(x.Cache.SCC); m != 0 {
+				bits = d.Modifier(bits, 6, m)
 			}
-			if isSet(x.Cache.SC0) {
-				bits = d.Modifier(bits, 7, packBool(x.Cache.SC0))
+			if m := packBool(x.Cache.SC0); m != 0 {
+				bits = d.Modifier(bits, 7, m)
 			}
-			if isSet(x.Cache.SC1) {
-				bits = d.Modifier(bits, 8, packBool(x.Cache.SC1))
+			if m := packBool(x.Cache.SC1); m != 0 {
+				bits = d.Modifier(bits, 8, m)
 			}
-			if isSet(x.Cache.NT) {
-				bits = d.Modifier(bits, 9, packBool(x.Cache.NT))
+			if m := packBool(x.Cache.NT); m != 0 {
+				bits = d.Modifier(bits, 9, m)
 			}
-			if isSet(x.Cache.NV) {
-				bits = d.Modifier(bits, 10, packBool(x.Cache.NV))
+			if m := packBool(x.Cache.NV); m != 0 {
+				bits = d.Modifier(bits, 10, m)
 			}
-			if isSet(x.Cache.TH) {
-				bits = d.Modifier(bits, 11, x.Cache.TH.pack())
+			if m := x.Cache.TH.pack(); m != 0 {
+				bits = d.Modifier(bits, 11, m)
 			}
-			if isSet(x.Cache.Scope) {
-				bits = d.Modifier(bits, 12, x.Cache.Scope.pack())
+			if m := x.Cache.Scope.pack(); m != 0 {
+				bits = d.Modifier(bits, 12, m)
 			}
-			if isSet(x.Return) {
-				bits = d.Modifier(bits, 13, packBool(x.Return))
+			if m := packBool(x.Return); m != 0 {
+				bits = d.Modifier(bits, 13, m)
 			}
 			if d.Done() || d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
-		return encodeSMEM(t, &x, validate)
+		return encodeSMEM(t, x, validate)
 	case VOP1:
+		x := (*VOP1)(fields)
 		if !(*engine.Spare)(&x.Spare).IsZero() {
-			return encodeVOP1(t, &x, validate)
+			return encodeVOP1(t, x, validate)
 		}
 		if plan, bits := d.Begin(t, table.FamilyVOP1, x.Op, 0); plan != nil {
-			if o, v := plan.Slots[0], value.Value(x.Dst.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[0], value.Value(x.Dst.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[1], value.Value(x.SDst.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[1], value.Value(x.SDst.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[2], value.Value(x.Src0.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[2], value.Value(x.Src0.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
 			if d.Done() || d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
-		return encodeVOP1(t, &x, validate)
+		return encodeVOP1(t, x, validate)
 	case VOP2:
+		x := (*VOP2)(fields)
 		if !(*engine.Spare)(&x.Spare).IsZero() {
-			return encodeVOP2(t, &x, validate)
+			return encodeVOP2(t, x, validate)
 		}
 		if plan, bits := d.Begin(t, table.FamilyVOP2, x.Op, 0); plan != nil {
-			if o, v := plan.Slots[0], value.Value(x.Dst.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[0], value.Value(x.Dst.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[1], value.Value(x.SDst.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[1], value.Value(x.SDst.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[2], value.Value(x.Src0.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[2], value.Value(x.Src0.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[3], value.Value(x.Src1.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[3], value.Value(x.Src1.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[4], value.Value(x.K.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[4], value.Value(x.K.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
 			if d.Done() || d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
-		return encodeVOP2(t, &x, validate)
+		return encodeVOP2(t, x, validate)
 	case VOPC:
+		x := (*VOPC)(fields)
 		if !(*engine.Spare)(&x.Spare).IsZero() {
-			return encodeVOPC(t, &x, validate)
+			return encodeVOPC(t, x, validate)
 		}
 		if plan, bits := d.Begin(t, table.FamilyVOPC, x.Op, 0); plan != nil {
-			if o, v := plan.Slots[0], value.Value(x.Src0.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[0], value.Value(x.Src0.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[1], value.Value(x.Src1.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[1], value.Value(x.Src1.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
 			if d.Done() || d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
-		return encodeVOPC(t, &x, validate)
+		return encodeVOPC(t, x, validate)
 	case VOP3:
+		x := (*VOP3)(fields)
 		if !(*engine.Spare)(&x.Spare).IsZero() {
-			return encodeVOP3(t, &x, validate)
+			return encodeVOP3(t, x, validate)
 		}
 		if plan, bits := d.Begin(t, table.FamilyVOP3, x.Op, 0); plan != nil {
-			if o, v := plan.Slots[0], value.Value(x.Dst.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[0], value.Value(x.Dst.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[1], value.Value(x.Src0.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[1], value.Value(x.Src0.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[2], value.Value(x.Src1.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[2], value.Value(x.Src1.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[3], value.Value(x.Src2.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[3], value.Value(x.Src2.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if isSet(x.Clamp) {
-				bits = d.Modifier(bits, 0, packBool(x.Clamp))
+			if m := packBool(x.Clamp); m != 0 {
+				bits = d.Modifier(bits, 0, m)
 			}
-			if isSet(x.OMod) {
-				bits = d.Modifier(bits, 1, x.OMod.pack())
+			if m := x.OMod.pack(); m != 0 {
+				bits = d.Modifier(bits, 1, m)
 			}
-			if isSet(x.OpSel) {
-				bits = d.Modifier(bits, 2, uint64(x.OpSel))
+			if m := uint64(x.OpSel); m != 0 {
+				bits = d.Modifier(bits, 2, m)
 			}
-			if isSet(x.ByteSel) {
-				bits = d.Modifier(bits, 3, uint64(x.ByteSel))
+			if m := uint64(x.ByteSel); m != 0 {
+				bits = d.Modifier(bits, 3, m)
 			}
-			if isSet(x.BitOp3) {
-				bits = d.Modifier(bits, 4, uint64(x.BitOp3))
+			if m := uint64(x.BitOp3); m != 0 {
+				bits = d.Modifier(bits, 4, m)
 			}
-			if isSet(x.ScaleSel) {
-				bits = d.Modifier(bits, 5, uint64(x.ScaleSel))
+			if m := uint64(x.ScaleSel); m != 0 {
+				bits = d.Modifier(bits, 5, m)
 			}
-			if isSet(x.BoundCtrl) {
-				bits = d.Modifier(bits, 6, packBool(x.BoundCtrl))
+			if m := packBool(x.BoundCtrl); m != 0 {
+				bits = d.Modifier(bits, 6, m)
 			}
-			if isSet(x.FetchInactive) {
-				bits = d.Modifier(bits, 7, packBool(x.FetchInactive))
+			if m := packBool(x.FetchInactive); m != 0 {
+				bits = d.Modifier(bits, 7, m)
 			}
-			if isSet(x.Attr) {
-				bits = d.Modifier(bits, 8, x.Attr.pack())
+			if m := x.Attr.pack(); m != 0 {
+				bits = d.Modifier(bits, 8, m)
 			}
-			if isSet(x.Slot) {
-				bits = d.Modifier(bits, 9, x.Slot.pack())
+			if m := x.Slot.pack(); m != 0 {
+				bits = d.Modifier(bits, 9, m)
 			}
-			if isSet(x.High) {
-				bits = d.Modifier(bits, 10, packBool(x.High))
+			if m := packBool(x.High); m != 0 {
+				bits = d.Modifier(bits, 10, m)
 			}
 			if d.Done() || d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
-		return encodeVOP3(t, &x, validate)
+		return encodeVOP3(t, x, validate)
 	case VOP3B:
+		x := (*VOP3B)(fields)
 		if !(*engine.Spare)(&x.Spare).IsZero() {
-			return encodeVOP3B(t, &x, validate)
+			return encodeVOP3B(t, x, validate)
 		}
 		if plan, bits := d.Begin(t, table.FamilyVOP3B, x.Op, 0); plan != nil {
-			if o, v := plan.Slots[0], value.Value(x.Dst.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[0], value.Value(x.Dst.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[1], value.Value(x.SDst.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[1], value.Value(x.SDst.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[2], value.Value(x.Src0.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[2], value.Value(x.Src0.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[3], value.Value(x.Src1.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[3], value.Value(x.Src1.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[4], value.Value(x.Src2.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[4], value.Value(x.Src2.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if isSet(x.Clamp) {
-				bits = d.Modifier(bits, 0, packBool(x.Clamp))
+			if m := packBool(x.Clamp); m != 0 {
+				bits = d.Modifier(bits, 0, m)
 			}
-			if isSet(x.OMod) {
-				bits = d.Modifier(bits, 1, x.OMod.pack())
+			if m := x.OMod.pack(); m != 0 {
+				bits = d.Modifier(bits, 1, m)
 			}
 			if d.Done() || d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
-		return encodeVOP3B(t, &x, validate)
+		return encodeVOP3B(t, x, validate)
 	}
 	return encodeRare(t, x, validate)
 }
 
 func encodeRare(t isa.Target, x Instruction, validate bool) (engine.Raw, *engine.Error) {
 	var d engine.Draft
-	switch x := x.(type) {
+	switch fields := fieldsOf(x); x.(type) {
 	case MUBUF:
+		x := (*MUBUF)(fields)
 		if !(*engine.Spare)(&x.Spare).IsZero() {
-			return encodeMUBUF(t, &x, validate)
+			return encodeMUBUF(t, x, validate)
 		}
 		for plan, bits := d.Begin(t, table.FamilyMUBUF, x.Op, 0); plan != nil; plan, bits = d.Next(plan) {
-			if o, v := plan.Slots[0], value.Value(x.Data.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[0], value.Value(x.Data.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[1], value.Value(x.Addr.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[1], value.Value(x.Addr.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[2], value.Value(x.Rsrc.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[2], value.Value(x.Rsrc.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[3], value.Value(x.SOffset.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[3], value.Value(x.SOffset.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if isSet(x.Offset) {
-				bits = d.Modifier(bits, 0, uint64(x.Offset))
+			if m := uint64(x.Offset); m != 0 {
+				bits = d.Modifier(bits, 0, m)
 			}
-			if isSet(x.IdxEn) {
-				bits = d.Modifier(bits, 1, packBool(x.IdxEn))
+			if m := packBool(x.IdxEn); m != 0 {
+				bits = d.Modifier(bits, 1, m)
 			}
-			if isSet(x.OffEn) {
-				bits = d.Modifier(bits, 2, packBool(x.OffEn))
+			if m := packBool(x.OffEn); m != 0 {
+				bits = d.Modifier(bits, 2, m)
 			}
-			if isSet(x.Addr64) {
-				bits = d.Modifier(bits, 3, packBool(x.Addr64))
+			if m := packBool(x.Addr64); m != 0 {
+				bits = d.Modifier(bits, 3, m)
 			}
-			if isSet(x.Cache.GLC) {
-				bits = d.Modifier(bits, 4, packBool(x.Cache.GLC))
+			if m := packBool(x.Cache.GLC); m != 0 {
+				bits = d.Modifier(bits, 4, m)
 			}
-			if isSet(x.Cache.SLC) {
-				bits = d.Modifier(bits, 5, packBool(x.Cache.SLC))
+			if m := packBool(x.Cache.SLC); m != 0 {
+				bits = d.Modifier(bits, 5, m)
 			}
-			if isSet(x.Cache.DLC) {
-				bits = d.Modifier(bits, 6, packBool(x.Cache.DLC))
+			if m := packBool(x.Cache.DLC); m != 0 {
+				bits = d.Modifier(bits, 6, m)
 			}
-			if isSet(x.Cache.SCC) {
-				bits = d.Modifier(bits, 7, packBool(x.Cache.SCC))
+			if m := packBool(x.Cache.SCC); m != 0 {
+				bits = d.Modifier(bits, 7, m)
 			}
-			if isSet(x.Cache.SC0) {
-				bits = d.Modifier(bits, 8, packBool(x.Cache.SC0))
+			if m := packBool(x.Cache.SC0); m != 0 {
+				bits = d.Modifier(bits, 8, m)
 			}
-			if isSet(x.Cache.SC1) {
-				bits = d.Modifier(bits, 9, packBool(x.Cache.SC1))
+			if m := packBool(x.Cache.SC1); m != 0 {
+				bits = d.Modifier(bits, 9, m)
 			}
-			if isSet(x.Cache.NT) {
-				bits = d.Modifier(bits, 10, packBool(x.Cache.NT))
+			if m := packBool(x.Cache.NT); m != 0 {
+				bits = d.Modifier(bits, 10, m)
 			}
-			if isSet(x.Cache.NV) {
-				bits = d.Modifier(bits, 11, packBool(x.Cache.NV))
+			if m := packBool(x.Cache.NV); m != 0 {
+				bits = d.Modifier(bits, 11, m)
 			}
-			if isSet(x.Cache.TH) {
-				bits = d.Modifier(bits, 12, x.Cache.TH.pack())
+			if m := x.Cache.TH.pack(); m != 0 {
+				bits = d.Modifier(bits, 12, m)
 			}
-			if isSet(x.Cache.Scope) {
-				bits = d.Modifier(bits, 13, x.Cache.Scope.pack())
+			if m := x.Cache.Scope.pack(); m != 0 {
+				bits = d.Modifier(bits, 13, m)
 			}
-			if isSet(x.Return) {
-				bits = d.Modifier(bits, 14, packBool(x.Return))
+			if m := packBool(x.Return); m != 0 {
+				bits = d.Modifier(bits, 14, m)
 			}
-			if isSet(x.LDS) {
-				bits = d.Modifier(bits, 15, packBool(x.LDS))
+			if m := packBool(x.LDS); m != 0 {
+				bits = d.Modifier(bits, 15, m)
 			}
-			if isSet(x.TFE) {
-				bits = d.Modifier(bits, 16, packBool(x.TFE))
+			if m := packBool(x.TFE); m != 0 {
+				bits = d.Modifier(bits, 16, m)
 			}
 			if d.Done() || d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
-		return encodeMUBUF(t, &x, validate)
+		return encodeMUBUF(t, x, validate)
 	case MTBUF:
-		return encodeMTBUF(t, &x, validate)
+		return encodeMTBUF(t, (*MTBUF)(fields), validate)
 	case VOPD:
+		x := (*VOPD)(fields)
 		if !(*engine.Spare)(&x.Spare).IsZero() {
-			return encodeVOPD(t, &x, validate)
+			return encodeVOPD(t, x, validate)
 		}
 		for plan, bits := d.Begin(t, table.FamilyVOPD, x.OpX, x.OpY); plan != nil; plan, bits = d.Next(plan) {
-			if o, v := plan.Slots[0], value.Value(x.DstX.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[0], value.Value(x.DstX.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[1], value.Value(x.Src0X.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[1], value.Value(x.Src0X.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[2], value.Value(x.Src1X.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[2], value.Value(x.Src1X.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[3], value.Value(x.DstY.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[3], value.Value(x.DstY.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[4], value.Value(x.Src0Y.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[4], value.Value(x.Src0Y.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[5], value.Value(x.Src1Y.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[5], value.Value(x.Src1Y.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[6], value.Value(x.KX.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[6], value.Value(x.KX.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[7], value.Value(x.KY.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[7], value.Value(x.KY.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
 			if d.Done() || d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
-		return encodeVOPD(t, &x, validate)
+		return encodeVOPD(t, x, validate)
 	case VOPD3:
-		return encodeVOPD3(t, &x, validate)
+		return encodeVOPD3(t, (*VOPD3)(fields), validate)
 	case EXP:
-		return encodeEXP(t, &x, validate)
+		return encodeEXP(t, (*EXP)(fields), validate)
 	case FLAT:
+		x := (*FLAT)(fields)
 		if !(*engine.Spare)(&x.Spare).IsZero() {
-			return encodeFLAT(t, &x, validate)
+			return encodeFLAT(t, x, validate)
 		}
 		for plan, bits := d.Begin(t, table.FamilyFLAT, x.Op, 0); plan != nil; plan, bits = d.Next(plan) {
-			if o, v := plan.Slots[0], value.Value(x.Dst.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[0], value.Value(x.Dst.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[1], value.Value(x.Addr.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[1], value.Value(x.Addr.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[2], value.Value(x.Data.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[2], value.Value(x.Data.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if o, v := plan.Slots[3], value.Value(x.SAddr.Value); o.Holds(v) {
-				bits |= o.Put(v)
+			if s, v := &plan.Slots[3], value.Value(x.SAddr.Value); s.Holds(v) {
+				bits |= s.Put(v)
 			} else {
-				bits = d.Operand(bits, o, v)
+				bits = d.Operand(bits, s, v)
 			}
-			if isSet(x.Offset) {
-				bits = d.Modifier(bits, 0, uint64(x.Offset))
+			if m := uint64(x.Offset); m != 0 {
+				bits = d.Modifier(bits, 0, m)
 			}
-			if isSet(x.ScaleOffset) {
-				bits = d.Modifier(bits, 1, packBool(x.ScaleOffset))
+			if m := packBool(x.ScaleOffset); m != 0 {
+				bits = d.Modifier(bits, 1, m)
 			}
-			if isSet(x.Cache.GLC) {
-				bits = d.Modifier(bits, 2, packBool(x.Cache.GLC))
+			if m := packBool(x.Cache.GLC); m != 0 {
+				bits = d.Modifier(bits, 2, m)
 			}
-			if isSet(x.Cache.SLC) {
-				bits = d.Modifier(bits, 3, packBool(x.Cache.SLC))
+			if m := packBool(x.Cache.SLC); m != 0 {
+				bits = d.Modifier(bits, 3, m)
 			}
-			if isSet(x.Cache.DLC) {
-				bits = d.Modifier(bits, 4, packBool(x.Cache.DLC))
+			if m := packBool(x.Cache.DLC); m != 0 {
+				bits = d.Modifier(bits, 4, m)
 			}
-			if isSet(x.Cache.SCC) {
-				bits = d.Modifier(bits, 5, packBool(x.Cache.SCC))
+			if m := packBool(x.Cache.SCC); m != 0 {
+				bits = d.Modifier(bits, 5, m)
 			}
-			if isSet(x.Cache.SC0) {
-				bits = d.Modifier(bits, 6, packBool(x.Cache.SC0))
+			if m := packBool(x.Cache.SC0); m != 0 {
+				bits = d.Modifier(bits, 6, m)
 			}
-			if isSet(x.Cache.SC1) {
-				bits = d.Modifier(bits, 7, packBool(x.Cache.SC1))
+			if m := packBool(x.Cache.SC1); m != 0 {
+				bits = d.Modifier(bits, 7, m)
 			}
-			if isSet(x.Cache.NT) {
-				bits = d.Modifier(bits, 8, packBool(x.Cache.NT))
+			if m := packBool(x.Cache.NT); m != 0 {
+				bits = d.Modifier(bits, 8, m)
 			}
-			if isSet(x.Cache.NV) {
-				bits = d.Modifier(bits, 9, packBool(x.Cache.NV))
+			if m := packBool(x.Cache.NV); m != 0 {
+				bits = d.Modifier(bits, 9, m)
 			}
-			if isSet(x.Cache.TH) {
-				bits = d.Modifier(bits, 10, x.Cache.TH.pack())
+			if m := x.Cache.TH.pack(); m != 0 {
+				bits = d.Modifier(bits, 10, m)
 			}
-			if isSet(x.Cache.Scope) {
-				bits = d.Modifier(bits, 11, x.Cache.Scope.pack())
+			if m := x.Cache.Scope.pack(); m != 0 {
+				bits = d.Modifier(bits, 11, m)
 			}
-			if isSet(x.LDS) {
-				bits = d.Modifier(bits, 12, packBool(x.LDS))
+			if m := packBool(x.LDS); m != 0 {
+				bits = d.Modifier(bits, 12, m)
 			}
 			if d.Done() || d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
-		return encodeFLAT(t, &x, validate)
+		return encodeFLAT(t, x, validate)
 	case MIMG:
-		return encodeMIMG(t, &x, validate)
+		return encodeMIMG(t, (*MIMG)(fields), validate)
 	case TENSOR:
-		return encodeTENSOR(t, &x, validate)
+		return encodeTENSOR(t, (*TENSOR)(fields), validate)
 	case VINTERP:
-		return encodeVINTERP(t, &x, validate)
+		return encodeVINTERP(t, (*VINTERP)(fields), validate)
 	case LDSDIR:
-		return encodeLDSDIR(t, &x, validate)
+		return encodeLDSDIR(t, (*LDSDIR)(fields), validate)
 	case VOP3PScaled:
-		return encodeVOP3PScaled(t, &x, validate)
+		return encodeVOP3PScaled(t, (*VOP3PScaled)(fields), validate)
 	case VOP3PDPP16:
-		return encodeVOP3PDPP16(t, &x, validate)
+		return encodeVOP3PDPP16(t, (*VOP3PDPP16)(fields), validate)
 	case VOP3PDPP8:
-		return encodeVOP3PDPP8(t, &x, validate)
+		return encodeVOP3PDPP8(t, (*VOP3PDPP8)(fields), validate)
 	case SDWA:
-		return encodeSDWA(t, &x, validate)
+		return encodeSDWA(t, (*SDWA)(fields), validate)
 	case DPP16:
-		return encodeDPP16(t, &x, validate)
+		return encodeDPP16(t, (*DPP16)(fields), validate)
 	case DPP8:
-		return encodeDPP8(t, &x, validate)
+		return encodeDPP8(t, (*DPP8)(fields), validate)
 	case VOP3DPP16:
-		return encodeVOP3DPP16(t, &x, validate)
+		return encodeVOP3DPP16(t, (*VOP3DPP16)(fields), validate)
 	case VOP3DPP8:
-		return encodeVOP3DPP8(t, &x, validate)
+		return encodeVOP3DPP8(t, (*VOP3DPP8)(fields), validate)
 	case VINTRP:
-		return encodeVINTRP(t, &x, validate)
+		return encodeVINTRP(t, (*VINTRP)(fields), validate)
 	}
 	return engine.Raw{}, engine.NotAStruct(t)
 }

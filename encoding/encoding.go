@@ -123,8 +123,3 @@ func packBool(b bool) uint64 {
 	}
 	return 0
 }
-
-func isSet[T comparable](field T) bool {
-	var zero T
-	return field != zero
-}

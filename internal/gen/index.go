@@ -155,7 +155,8 @@ func (m *model) writeIndex(f *file, w *literalWriter) {
 	for i, set := range m.sets {
 		gen := m.cpu(set.First()).Gen
 		m.writeHeads(f, i, heads[i], indexes[gen])
-		fmt.Fprintf(&sets, "{Bit: 1 << %d, Prefixes: &prefixes%d, Heads: heads%[1]d, Number: %[1]d, Gen: %[2]d},\n", i, gen)
+		m.writeFirsts(f, i, gen)
+		fmt.Fprintf(&sets, "{Bit: 1 << %d, Prefixes: &prefixes%d, Heads: heads%[1]d, Firsts: firsts%[1]d, Gen: %[2]d},\n", i, gen)
 		for v := range set.Each() {
 			t := arch.Target(m.cpu(v).ID)
 			if v.IsWave64() != t.IsWave64() {
@@ -170,7 +171,7 @@ func (m *model) writeIndex(f *file, w *literalWriter) {
 	}
 	f.printf("var sets = [%d]layout.Set{\n%s}\n", len(m.sets), &sets)
 	f.printf("var setsByTarget = [%d]*layout.Set{\n%s}\n", arch.NumTargets, &setOf)
-	m.writeSpans(f)
+	m.writeEnds(f)
 }
 
 // writePrefixes names each block of heads by a constant, so that the compiler moves the others when one grows.
@@ -227,29 +228,37 @@ func (m *model) writeHeads(f *file, set int, heads []layout.Head, x *index) {
 	f.printf("}\n")
 }
 
-// writeSpans writes, for each operation, its first entry in each set and the end of its entries in each generation.
-func (m *model) writeSpans(f *file) {
-	// from returns the number of the first entry that is not before those of an operation in a generation.
-	from := func(op int, gen arch.Gen) uint16 {
-		i, _ := slices.BinarySearchFunc(m.entries, op, func(e *entry, op int) int {
-			return cmp.Or(cmp.Compare(int(e.Op), op), cmp.Compare(e.gen, gen))
-		})
-		return uint16(i + 1)
+// entriesFrom returns the number of the first entry that is not before those of an operation in a generation.
+func (m *model) entriesFrom(op int, gen arch.Gen) uint16 {
+	i, _ := slices.BinarySearchFunc(m.entries, op, func(e *entry, op int) int {
+		return cmp.Or(cmp.Compare(int(e.Op), op), cmp.Compare(e.gen, gen))
+	})
+	return uint16(i + 1)
+}
+
+// writeFirsts writes a layout.Set's Firsts.
+func (m *model) writeFirsts(f *file, set int, gen arch.Gen) {
+	var firsts []uint16
+	for op := range m.ops {
+		first, end := m.entriesFrom(op, gen), m.entriesFrom(op, gen+1)
+		for first < end && m.entries[first-1].Sets&(1<<set) == 0 {
+			first++
+		}
+		firsts = append(firsts, first)
 	}
-	f.printf("// spans has, for each operation, the end of its entries in each generation and then its first entry in each set.")
-	f.printf("var spans = [%d][%d]uint16{", len(m.ops), arch.NumGens+len(m.sets))
+	f.printf("var firsts%d = []uint16{", set)
+	for line := range slices.Chunk(firsts, 32) {
+		f.printf("%s,", joinNumbers(line))
+	}
+	f.printf("}\n")
+}
+
+func (m *model) writeEnds(f *file) {
+	f.printf("// ends has, for each operation, the end of its entries in each generation.\nvar ends = [...][%d]uint16{", arch.NumGens)
 	for op := range m.ops {
 		var row []uint16
 		for gen := range arch.Gen(arch.NumGens) {
-			row = append(row, from(op, gen+1))
-		}
-		for i, set := range m.sets {
-			gen := m.cpu(set.First()).Gen
-			first := from(op, gen)
-			for first < row[gen] && m.entries[first-1].Sets&(1<<i) == 0 {
-				first++
-			}
-			row = append(row, first)
+			row = append(row, m.entriesFrom(op, gen+1))
 		}
 		f.printf("{%s},", joinNumbers(row))
 	}

@@ -37,8 +37,22 @@ func (w *literalWriter) place(name, typ, element string) int {
 	return a.places[element]
 }
 
-func arrayName(t reflect.Type) string {
-	return strings.ToLower(t.Name()[:1]) + strings.TrimSuffix(t.Name()[1:], "s") + "s"
+// arrayFor names the array for a type. An array may not point into itself, so each link of a chain has its own.
+func (w *literalWriter) arrayFor(t reflect.Type) string {
+	name := strings.ToLower(t.Name()[:1]) + strings.TrimSuffix(t.Name()[1:], "s") + "s"
+	for slices.Contains(w.within, name) {
+		name += "Next"
+	}
+	return name
+}
+
+// add puts what a pointer points to in its array, and returns its index.
+func (w *literalWriter) add(pointer reflect.Value) int {
+	name := w.arrayFor(pointer.Type().Elem())
+	w.within = append(w.within, name)
+	text := w.text(pointer.Elem())
+	w.within = w.within[:len(w.within)-1]
+	return w.place(name, pointer.Type().Elem().String(), text)
 }
 
 // text returns v as it stands inside a composite literal that gives its type.
@@ -46,14 +60,7 @@ func (w *literalWriter) text(v reflect.Value) string {
 	var parts []string
 	switch v.Kind() {
 	case reflect.Pointer:
-		// An array may not point into itself, so each link of a chain has its own.
-		name := arrayName(v.Type().Elem())
-		for slices.Contains(w.within, name) {
-			name += "Next"
-		}
-		w.within = append(w.within, name)
-		defer func() { w.within = w.within[:len(w.within)-1] }()
-		return fmt.Sprintf("&%s[%d]", name, w.place(name, v.Type().Elem().String(), w.text(v.Elem())))
+		return fmt.Sprintf("&%s[%d]", w.arrayFor(v.Type().Elem()), w.add(v))
 	case reflect.Slice:
 		return w.list(v.Type().String() + w.elements(v))
 	case reflect.Array:

@@ -2,6 +2,7 @@ package main
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/amdgpu/amdgpu/internal/core/layout"
@@ -82,9 +83,6 @@ func (r *resolver) plan(c planCase) (layout.Plan, bool) {
 		Bits: c.preset, Room: int8(s.Bus - s.BusTaken), Bare: s.Is(layout.Quiet), Strict: s.Is(layout.Ruled) || c.Mask != 0,
 	}
 	spare := layout.Bits{s.Ignored[0], s.Ignored[1]}
-	for i := range slots(r.family, true) {
-		plan.Slots[i] = intern(r.operandPool, layout.Operand{})
-	}
 	for _, o := range r.operands {
 		switch {
 		case o.Place == layout.ImplicitMask, o.Place == layout.SecondName:
@@ -104,7 +102,8 @@ func (r *resolver) plan(c planCase) (layout.Plan, bool) {
 		if !o.Simple.Has(0) && !o.Simple.Has(layout.CodeVGPR) && o.Opposite == 0 {
 			return plan, false
 		}
-		plan.Slots[o.Slot] = intern(r.operandPool, *o)
+		plan.Slots[o.Slot] = slotFor(o)
+		plan.Slots[o.Slot].Operand = r.numberOperand(*o)
 		if o.Simple.Has(layout.CodeVGPR) {
 			if o.Field.Pos < 64 {
 				plan.Bits |= o.Placed(layout.CodeVGPR)
@@ -149,7 +148,7 @@ func (r *resolver) inCase(o layout.Operand, c planCase) *layout.Operand {
 	if _, quiet := r.operandRemarks(&o); quiet {
 		o.Simple, o.Text = r.simpleCodes(&o), textProbe(&o)
 	}
-	o.Usual = usualContent(&o)
+	addUsual(&o)
 	return &o
 }
 
@@ -167,19 +166,27 @@ func (r *resolver) needsValue(m *layout.Modifier) bool {
 		m.Is(layout.Bounded) && (n < int64(m.Min) || n > int64(m.Max)) || m.Is(layout.Restricted) && m.Kind.Legal(r.cpu, m.Default) != ""
 }
 
-func usualContent(o *layout.Operand) layout.Usual {
-	usual := layout.Usual{Turn: o.Turn, Tag: math.MaxUint32, Others: math.MaxUint64}
+// slotFor returns an operand's slot, but for its number.
+func slotFor(o *layout.Operand) layout.Slot {
 	kind, first := value.SGPR, uint32(0)
 	if o.Simple.Has(layout.CodeVGPR) {
-		kind, first, usual.Bus = value.VGPR, layout.CodeVGPR, int8(o.Flags/layout.OnBus&1)
+		kind, first = value.VGPR, layout.CodeVGPR
 	}
-	if !o.Simple.Has(first) || o.Field.Pos < o.Shift || o.Field.Pos >= 64 { // no factor moves a number down, or to another word
-		return usual
+	if !o.Simple.Has(first) || o.Field.Pos >= 64 {
+		return layout.Slot{Tag: layout.NoUsual}
 	}
-	usual.Tag, usual.Factor = value.Reg(kind, 0, int(o.Regs)).Tag(), 1<<o.Turn
-	usual.Numbers = uint8(freeBits(uint64(layout.CodeZero+first/2-1), func(n uint32) bool { return o.Simple.Has(first + n) }))
-	usual.Others = uint64(o.Span&^uint16(usual.Numbers))<<o.Turn | o.Remarks
-	return usual
+	numbers := freeBits(uint64(layout.CodeZero+first/2-1), func(n uint32) bool { return o.Simple.Has(first + n) })
+	return layout.Slot{Tag: value.Reg(kind, 0, int(o.Regs)).Tag(), Numbers: uint8(numbers), Turn: o.Turn}
+}
+
+// addUsual derives from an operand's Simple codes what its slot needs of it.
+func addUsual(o *layout.Operand) {
+	if o.Unusual = math.MaxUint64; o.Simple.Has(layout.CodeVGPR) {
+		o.Bus = int8(o.Flags / layout.OnBus & 1)
+	}
+	if slot := slotFor(o); slot.Tag != layout.NoUsual {
+		o.Unusual = bits.RotateLeft64(uint64(o.Span&^uint16(slot.Numbers)), int(o.Turn)) | o.Remarks
+	}
 }
 
 // plainRange returns the numbers of a struct that go into a modifier's one field as they are, and are legal there.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"reflect"
 
 	"github.com/amdgpu/amdgpu/internal/core/layout"
 	"github.com/amdgpu/amdgpu/internal/spec"
@@ -19,6 +20,10 @@ type pools struct {
 	plans        map[layout.Plan]*layout.Plan
 	verdicts     map[layout.Verdicts]*layout.Verdicts
 
+	// literals has begun with the operands that plans refer to by their numbers.
+	literals       *literalWriter
+	operandNumbers map[layout.Operand]uint16
+
 	// Answers that are slow to find.
 	codeCache    map[fieldQuery]*layout.CodeSet
 	checkCache   map[checkQuery]*layout.CodeSet
@@ -33,14 +38,17 @@ type familyOn struct {
 }
 
 func newPools() pools {
-	return pools{
-		map[layout.CodeSet]*layout.CodeSet{}, map[layout.Operand]*layout.Operand{}, map[layout.Modifier]*layout.Modifier{},
-		map[layout.Hooks]*layout.Hooks{}, map[string]*layout.Shape{}, map[string]*layout.Frame{}, map[string]*layout.Sizing{},
-		map[layout.Plan]*layout.Plan{},
-		map[layout.Verdicts]*layout.Verdicts{},
-		map[fieldQuery]*layout.CodeSet{}, map[checkQuery]*layout.CodeSet{}, map[kindQuery]kindFacts{}, map[familyOn]bool{},
-		map[*layout.Shape]*layout.Screen{},
+	p := pools{
+		codeSets: map[layout.CodeSet]*layout.CodeSet{}, operandPool: map[layout.Operand]*layout.Operand{},
+		modifierPool: map[layout.Modifier]*layout.Modifier{}, hookLists: map[layout.Hooks]*layout.Hooks{},
+		shapes: map[string]*layout.Shape{}, frames: map[string]*layout.Frame{}, sizings: map[string]*layout.Sizing{},
+		plans: map[layout.Plan]*layout.Plan{}, verdicts: map[layout.Verdicts]*layout.Verdicts{},
+		literals: &literalWriter{arrays: map[string]*array{}}, operandNumbers: map[layout.Operand]uint16{},
+		codeCache: map[fieldQuery]*layout.CodeSet{}, checkCache: map[checkQuery]*layout.CodeSet{},
+		kindCache: map[kindQuery]kindFacts{}, addressLists: map[familyOn]bool{}, screenCache: map[*layout.Shape]*layout.Screen{},
 	}
+	p.numberOperand(layout.Operand{Simple: new(layout.CodeSet)})
+	return p
 }
 
 func intern[T comparable](pool map[T]*T, v T) *T {
@@ -64,4 +72,14 @@ func internByText[T any](pool map[string]*T, v T) *T {
 func (p *pools) shape(s layout.Shape) *layout.Shape {
 	s.Frame = internByText(p.frames, *s.Frame)
 	return internByText(p.shapes, s)
+}
+
+// numberOperand returns the index that an operand will have among all. The first is the absent one.
+func (p *pools) numberOperand(o layout.Operand) uint16 {
+	n, ok := p.operandNumbers[o]
+	if !ok {
+		n = uint16(p.literals.add(reflect.ValueOf(&o)))
+		p.operandNumbers[o] = n
+	}
+	return n
 }

@@ -92,14 +92,14 @@ func (m *model) writeStructs(out output) {
 		case slices.Contains(casedFamilies, family.Name):
 			writePlanned(&encodeRare, family, ops)
 		default:
-			fmt.Fprintf(&encodeRare, "case %s:\nreturn encode%[1]s(t, &x, validate)\n", family.Name)
+			fmt.Fprintf(&encodeRare, "case %s:\nreturn encode%[1]s(t, (*%[1]s)(fields), validate)\n", family.Name)
 		}
 		fmt.Fprintf(&decode, "case table.Family%s:\nreturn decode%[1]s(r)\n", family.Name)
 	}
 	glue.printf("func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engine.Error) {")
-	glue.printf("var d engine.Draft\nswitch x := x.(type) {\n%s}\nreturn encodeRare(t, x, validate)\n}\n", &encodeCommon)
+	glue.printf("var d engine.Draft\nswitch fields := fieldsOf(x); x.(type) {\n%s}\nreturn encodeRare(t, x, validate)\n}\n", &encodeCommon)
 	glue.printf("func encodeRare(t isa.Target, x Instruction, validate bool) (engine.Raw, *engine.Error) {")
-	glue.printf("var d engine.Draft\nswitch x := x.(type) {\n%s}\nreturn engine.Raw{}, engine.NotAStruct(t)\n}\n", &encodeRare)
+	glue.printf("var d engine.Draft\nswitch fields := fieldsOf(x); x.(type) {\n%s}\nreturn engine.Raw{}, engine.NotAStruct(t)\n}\n", &encodeRare)
 	glue.printf("func decodeStruct(r engine.Raw) Instruction {\nswitch engine.FamilyOf(r) {\n%s}\nreturn nil\n}", &decode)
 }
 
@@ -171,19 +171,19 @@ func writePlanned(w *strings.Builder, family *spec.Family, ops []string) {
 	if len(ops) == 2 {
 		both = "x.OpX, x.OpY"
 	}
-	fmt.Fprintf(w, "case %s:\nif !(*engine.Spare)(&x.Spare).IsZero() {\nreturn encode%[1]s(t, &x, validate)\n}\n", family.Name)
+	fmt.Fprintf(w, "case %s:\nx := (*%[1]s)(fields)\nif !(*engine.Spare)(&x.Spare).IsZero() {\nreturn encode%[1]s(t, x, validate)\n}\n", family.Name)
 	if begin := fmt.Sprintf("plan, bits := d.Begin(t, table.Family%s, %s); plan != nil", family.Name, both); slices.Contains(casedFamilies, family.Name) {
 		fmt.Fprintf(w, "for %s; plan, bits = d.Next(plan) {\n", begin)
 	} else {
 		fmt.Fprintf(w, "if %s {\n", begin)
 	}
 	for i, field := range slots(family, true) {
-		fmt.Fprintf(w, "if o, v := plan.Slots[%d], value.Value(x.%s.Value); o.Holds(v) { bits |= o.Put(v) } else { bits = d.Operand(bits, o, v) }\n", i, field.Name)
+		fmt.Fprintf(w, "if s, v := &plan.Slots[%d], value.Value(x.%s.Value); s.Holds(v) { bits |= s.Put(v) } else { bits = d.Operand(bits, s, v) }\n", i, field.Name)
 	}
 	for i, field := range slots(family, false) {
-		fmt.Fprintf(w, "if isSet(x.%s) { bits = d.Modifier(bits, %d, "+conversionOf(field)[0]+") }\n", field.Name, i, "x."+field.Name)
+		fmt.Fprintf(w, "if m := "+conversionOf(field)[0]+"; m != 0 { bits = d.Modifier(bits, %d, m) }\n", "x."+field.Name, i)
 	}
-	fmt.Fprintf(w, "if d.Done() || d.Settles(plan, bits, validate) { return d.Raw(bits), nil }\n}\nreturn encode%s(t, &x, validate)\n", family.Name)
+	fmt.Fprintf(w, "if d.Done() || d.Settles(plan, bits, validate) { return d.Raw(bits), nil }\n}\nreturn encode%s(t, x, validate)\n", family.Name)
 }
 
 func writeGlue(f *file, family *spec.Family, ops []string) {
@@ -225,7 +225,7 @@ func writeGlue(f *file, family *spec.Family, ops []string) {
 	if isPlanned(family.Name) {
 		f.printf("if plan, %s, bare := engine.PlanToUnpack(r); plan != nil {", [...]string{"_", "changes"}[min(len(operands), 1)])
 		for i, field := range slots(family, true) {
-			f.printf("if v, ok := plan.Slots[%d].Get(changes); ok { x.%s = public(v) } else { x.%[2]s = public(engine.Unusual(r, plan.Slots[%[1]d])) }", i, field.Name)
+			f.printf("if s := &plan.Slots[%d]; engine.IsUsual(s, changes) { x.%s = public(s.Get(changes)) } else { x.%[2]s = public(engine.Unusual(r, s)) }", i, field.Name)
 		}
 		f.printf("if bare { return x }\nengine.UnpackModifiers(r, modifiers[:])\n} else {\n%s\n}", general)
 	} else {

@@ -23,7 +23,8 @@ func (r *resolver) addShortcuts() {
 		} else {
 			o.Simple, allQuiet = intern(r.codeSets, layout.CodeSet{}), false
 		}
-		o.Usual, s.Remarks = usualContent(o), s.Remarks|o.Remarks
+		addUsual(o)
+		s.Remarks |= o.Remarks
 		if o.Is(layout.OnBus) && (o.Place == layout.ImplicitMask || o.Is(layout.HasOff|layout.Optional|layout.Omitted)) {
 			s.BusTaken++
 		}

@@ -15,7 +15,7 @@ import (
 
 // writeTables writes package table. Its data is formatted as it is written, since gofmt would take long over it.
 func (m *model) writeTables(out output) {
-	w := &literalWriter{arrays: map[string]*array{}}
+	w := m.literals
 	start := func(name string) *file {
 		f := out.source("internal/core/table/"+name+"_gen.go", "table", "internal/core/layout")
 		f.format = false

@@ -30,7 +30,7 @@ func Screen(set *layout.Set, t isa.Target, code []byte, at int) (Raw, int) {
 	if lo&s.Mask != s.Value {
 		return Raw{}, 0
 	}
-	r := Raw{lo: lo, head: uint32(t) | size<<(sizeShift-2) | uint32(head)&^(1<<entryShift-1)}
+	r := Raw{lo: lo, head: newHead(arch.Target(t), head.Entry(), uint8(size))}
 	switch s.Fields[0].Verdict(lo) | s.Fields[1].Verdict(lo) | s.Fields[2].Verdict(lo) | s.Fields[3].Verdict(lo) {
 	case 0:
 		if size == 4 {

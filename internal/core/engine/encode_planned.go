@@ -20,12 +20,12 @@ type Draft struct {
 // Begin returns the plan for an operation in a family, or nil, and the bits to start from. The draft must be zero.
 func (d *Draft) Begin(t isa.Target, family layout.Family, op, opY isa.Op) (*layout.Plan, uint64) {
 	set := table.SetOf(arch.Target(t))
-	if set == nil {
+	if set == nil || int(op) >= len(set.Firsts) {
 		return nil, 0
 	}
-	for i := uint(table.FirstEntryOf(set, uint16(op))); i < uint(len(table.Entries)); i++ {
+	for i := uint(set.Firsts[op]); i < uint(len(table.Entries)); i++ {
 		e := (*layout.Entry)(&table.Entries[i])
-		if s := e.Shape; e.Op != uint16(op) || s == nil {
+		if s := e.Shape; e.Op != uint16(op) {
 			break
 		} else if s.Family == family && s.OpY == uint16(opY) && e.Sets&set.Bit != 0 {
 			if s.Plan == nil || e.Shadowed {
@@ -62,16 +62,17 @@ func (d *Draft) cpu() *arch.CPU { return Raw{head: d.head}.target().CPU() }
 func (d *Draft) shape() *layout.Shape { return Raw{head: d.head}.entry().Shape }
 
 // Operand stores what is not a slot's usual content.
-func (d *Draft) Operand(bits uint64, o *layout.Operand, v value.Value) uint64 {
-	switch n := v.Bits(); {
-	case o.Factor == 0:
+func (d *Draft) Operand(bits uint64, slot *layout.Slot, v value.Value) uint64 {
+	o, n := table.OperandAt(slot), v.Bits()
+	switch {
+	case slot.Tag == layout.NoUsual:
 	case v.Tag() == uint32(value.SGPR)|uint32(o.Regs)<<16 && n < layout.CodeZero && o.Simple.Has(uint32(n)):
 		d.room -= o.Bus
-		return o.Replace(bits, n)
+		return o.Replace(bits, uint32(n))
 	case v.Tag() == uint32(value.Int) && n <= 64 && o.Const.IsWideInt() && o.Simple.Has(layout.CodeZero):
-		return o.Replace(bits, layout.CodeZero+n)
-	case v.Tag() == o.Tag|uint32(value.Neg)<<8 && n&^uint64(o.Numbers) == 0 && o.Mods&value.Neg != 0:
-		return bits | o.Put(v) | 1<<(o.Neg.Field().Pos&63)
+		return o.Replace(bits, layout.CodeZero+uint32(n))
+	case v.Tag() == slot.Tag|uint32(value.Neg)<<8 && n&^uint64(slot.Numbers) == 0 && o.Mods&value.Neg != 0:
+		return bits | slot.Put(v) | 1<<(o.Neg.Field().Pos&63)
 	}
 	return d.rareOperand(bits, o, v)
 }
@@ -85,11 +86,11 @@ func (d *Draft) putCode(bits uint64, o *layout.Operand, code uint32) uint64 {
 		d.last |= uint32(o.Placed(code))
 		return bits
 	}
-	return bits&^(uint64(o.Span)*o.Factor) | o.Placed(code)
+	return o.Replace(bits, code)
 }
 
 func (d *Draft) rareOperand(bits uint64, o *layout.Operand, v value.Value) uint64 {
-	if o.Simple == nil {
+	if o.Regs == 0 {
 		return d.giveUp()
 	}
 	if mods := v.Mods(); mods != 0 {
@@ -205,8 +206,14 @@ func PlanToUnpack(r Raw) (plan *layout.Plan, changes uint64, bare bool) {
 	return plan, plan.Changes(e, r.lo), plan.Bare && (r.lo^e.Bits)&e.Shape.Remarks == 0
 }
 
+// IsUsual reports whether a slot has its usual content, given the bits from PlanToUnpack.
+func IsUsual(slot *layout.Slot, changes uint64) bool {
+	return changes&table.OperandAt(slot).Unusual == 0
+}
+
 // Unusual returns what is in a slot that does not have its usual content.
-func Unusual(r Raw, o *layout.Operand) value.Value {
+func Unusual(r Raw, slot *layout.Slot) value.Value {
+	o := table.OperandAt(slot)
 	code := o.CodeIn(r.lo)
 	if o.Field.Pos >= 64 {
 		code = o.CodeIn(r.hi)

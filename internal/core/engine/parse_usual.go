@@ -107,24 +107,24 @@ func (l *usualLine) operands(operands []*layout.Operand, plan *layout.Plan, at i
 			l.from(at)[0] = ','
 			continue
 		}
+		slot := &plan.Slots[o.Slot%layout.MostPlanned]
 		if o.Place == layout.InField {
-			o = plan.Slots[o.Slot%layout.MostPlanned]
-			n, end := uint32(noNumber), uint(0)
-			if o.Regs == 1 {
+			n, end, regs := uint32(noNumber), uint(0), slot.Tag>>16
+			if regs == 1 {
 				n, end = t.number(3)
-			} else if first, last, past := t.numbers(3); last-first+1 == uint32(o.Regs) {
+			} else if first, last, past := t.numbers(3); last-first+1 == regs {
 				n, end = first, past
 			}
-			if t[2] == 'v' && value.Kind(o.Tag) == value.VGPR && n&^uint32(o.Numbers) == 0 {
-				l.bits, at = l.bits|uint64(n)*o.Factor, at+int(end)
+			if t[2] == 'v' && value.Kind(slot.Tag) == value.VGPR && n&^uint32(slot.Numbers) == 0 {
+				l.bits, at = l.bits|slot.Put(value.Tagged(0, uint64(n))), at+int(end)
 				continue
 			}
-			if t[2] == 's' && o.Factor != 0 && n < layout.CodeZero && o.Simple.Has(n) {
-				l.bits, l.room, at = o.Replace(l.bits, uint64(n)), l.room-o.Bus, at+int(end)
+			if o = table.OperandAt(slot); t[2] == 's' && n < layout.CodeZero && o.Simple.Has(n) {
+				l.bits, l.room, at = o.Replace(l.bits, n), l.room-o.Bus, at+int(end)
 				continue
 			}
 		}
-		if at = l.operand(o, at+len(", ")); at == 0 || l.room < 0 {
+		if at = l.operand(o, slot, at+len(", ")); at == 0 || l.room < 0 {
 			return 0
 		}
 	}
@@ -134,7 +134,8 @@ func (l *usualLine) operands(operands []*layout.Operand, plan *layout.Plan, at i
 	return at
 }
 
-func (l *usualLine) operand(o *layout.Operand, at int) int {
+// operand reads any other. The slot counts only if the operand is in a field.
+func (l *usualLine) operand(o *layout.Operand, slot *layout.Slot, at int) int {
 	t := l.from(at)
 	if o.Place == layout.Immediate {
 		return l.number(o.Number, at)
@@ -169,21 +170,21 @@ func (l *usualLine) operand(o *layout.Operand, at int) int {
 		if v != value.VCCLo.Reg(int(o.Regs)) {
 			return 0
 		}
-	case o.Holds(v):
-		l.bits |= o.Put(v)
+	case slot.Holds(v):
+		l.bits |= slot.Put(v)
 	default:
-		l.bits = l.Operand(l.bits, o, v)
+		l.bits = l.Operand(l.bits, slot, v)
 	}
 	return at
 }
 
 func (l *usualLine) constant(o *layout.Operand, at int) int {
-	if o.Place != layout.InField || o.Simple == nil {
+	if o.Place != layout.InField || o.Regs == 0 {
 		return 0
 	}
 	t := l.from(at)
-	if n, end := t.number(0); n <= 64 && t[end%32] <= ',' && o.Factor != 0 && o.Simple.Has(layout.CodeZero) {
-		l.bits = o.Replace(l.bits, uint64(layout.CodeZero+n))
+	if n, end := t.number(0); n <= 64 && t[end%32] <= ',' && o.Field.Pos < 64 && o.Simple.Has(layout.CodeZero) {
+		l.bits = o.Replace(l.bits, layout.CodeZero+n)
 		return at + int(end)
 	}
 	s := &l.scanner

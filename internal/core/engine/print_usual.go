@@ -125,7 +125,7 @@ func putPlanned(room *[layout.TextSize]byte, r Raw, o *layout.Operand) uint {
 	if plan == nil {
 		return 0
 	}
-	if o = plan.Slots[o.Slot%layout.MostPlanned]; o.Regs == 0 {
+	if o = table.OperandAt(&plan.Slots[o.Slot%layout.MostPlanned]); o.Regs == 0 {
 		return uint(copy(room[:], ", off"))
 	}
 	*room = *table.TextAt(o.Text.Index(r.lo))

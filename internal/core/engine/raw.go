@@ -34,8 +34,9 @@ func newRaw(t arch.Target, entry uint16, size uint8, b *layout.Bits) Raw {
 	return Raw{b[0], b[1], uint32(b[2]), newHead(t, entry, size)}
 }
 
+// newHead takes a size in bytes that is a multiple of 4.
 func newHead(t arch.Target, entry uint16, size uint8) uint32 {
-	return uint32(t) | uint32(size/4)<<sizeShift | uint32(entry)<<entryShift
+	return uint32(t) | uint32(size)<<(sizeShift-2) | uint32(entry)<<entryShift
 }
 
 func (r Raw) target() arch.Target  { return arch.Target(r.head & (1<<sizeShift - 1)) }

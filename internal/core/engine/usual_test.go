@@ -205,10 +205,9 @@ func TestPlansUnpackAsTheGeneralWay(t *testing.T) {
 			return
 		}
 		var got, want view
-		for i, o := range plan.Slots[:len(table.Families[FamilyOf(r)].Operands)] {
-			var ok bool
-			if got.operands[i], ok = o.Get(changes); !ok {
-				got.operands[i] = Unusual(r, o)
+		for i := range plan.Slots {
+			if got.operands[i] = plan.Slots[i].Get(changes); !IsUsual(&plan.Slots[i], changes) {
+				got.operands[i] = Unusual(r, &plan.Slots[i])
 			}
 		}
 		if !bare {

@@ -8,8 +8,9 @@ type Set struct {
 	// Prefixes splits on the top nine bits of the first word.
 	Prefixes *[512]Prefix
 	// Heads is where decoding starts. They are the set's own.
-	Heads  []Head
-	Number uint8 // the position of Bit
+	Heads []Head
+	// Firsts has the first entry of each operation. That is one of another generation or operation if the set has none.
+	Firsts []uint16
 	Gen    arch.Gen
 }
 

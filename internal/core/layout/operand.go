@@ -109,13 +109,13 @@ const (
 
 // Operand describes one operand of a Shape. What the short ways read comes first, so that it shares a cache line.
 type Operand struct {
-	Usual
-
 	// Simple holds the legal codes for which the field says all: VGPRs, numbered SGPRs and inline constants.
 	// It is empty where other fields or operands have a say.
 	Simple *CodeSet
 	// Remarks covers the bits of its modifiers. If it is Simple or has a Text, it has none while they are at their defaults.
 	Remarks uint64
+	// Unusual covers the bits that are clear while a Slot for it has its usual content.
+	Unusual uint64
 
 	Flags OperandFlags
 	Base  uint16 // the code of field value 0
@@ -123,6 +123,8 @@ type Operand struct {
 	// Text finds the operand's text with table.TextAt, if it has no modifier.
 	Text  Probe
 	Field Field
+	Turn  uint8 // rotates a code, less Base, to its place in the field's word
+	Bus   int8  // the places on the constant bus that a scalar takes beyond a Slot's usual content
 	Place Place
 	Slot  uint8 // its index among the operands of the family's struct
 	Type  Type
@@ -190,9 +192,9 @@ func (o *Operand) CodeIn(word uint64) uint32 {
 	return uint32(bits.RotateLeft64(word, -int(o.Turn)))&uint32(o.Span) + uint32(o.Base)
 }
 
-// Replace returns an instruction's first 64 bits with a scalar code or a constant's in the field. Factor must not be 0.
-func (o *Operand) Replace(instruction, code uint64) uint64 {
-	return instruction&^(uint64(o.Span)*o.Factor) | code*o.Factor
+// Replace returns the word that has the field, with a code in it.
+func (o *Operand) Replace(word uint64, code uint32) uint64 {
+	return bits.RotateLeft64(bits.RotateLeft64(word, -int(o.Turn))&^uint64(o.Span)|uint64(code-uint32(o.Base)), int(o.Turn))
 }
 
 // Placed is the inverse of CodeIn, for a code that the field holds whole.

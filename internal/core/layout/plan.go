@@ -25,43 +25,45 @@ type Plan struct {
 	Bits uint64 // the bits that say "a VGPR", "off", or that an operand is there
 	// Case is what the instructions have in common that the plan is for. None of them has spare bits.
 	Case   Condition
-	Clear  uint32 // likewise the bits of the third word, which are all 0
-	Room   int8   // the places left on the constant bus while each slot has its usual content
-	Bare   bool   // the shape is Quiet and has no immediate
-	Strict bool   // encoding must test the Case, or apply the shape's rules
-	// Slots has the operands as the struct has them, each with its width in this case. An absent one is all zero.
-	Slots [MostPlanned]*Operand
-	Next  *Plan // that for another case, or nil
+	Clear  uint32            // likewise the bits of the third word, which are all 0
+	Room   int8              // the places left on the constant bus while each slot has its usual content
+	Bare   bool              // the shape is Quiet and has no immediate
+	Strict bool              // encoding must test the Case, or apply the shape's rules
+	Slots  [MostPlanned]Slot // as the struct has them
+	Next   *Plan             // that for another case, or nil
 }
 
 // MostPlanned is the most operands of a struct that has plans.
 const MostPlanned = 8
 
-// Usual describes an operand's usual content: VGPRs if it takes any, else SGPRs.
-type Usual struct {
-	Factor  uint64 // moves the number of the first register to its place
-	Others  uint64 // the bits that are 0 while it has that content, without modifiers
-	Tag     uint32 // that of the content
-	Numbers uint8  // the bits that the number may have
-	Bus     int8   // the places on the constant bus that a scalar takes beyond that content
-	Turn    uint8  // rotates a code, less Base, to its place in the field's word
+// Slot is an operand of a struct. Its usual content is VGPRs if it takes any, else SGPRs, and nothing if it is absent.
+// All that such content needs is here, since encoding a struct is as fast as its chain of loads is short.
+type Slot struct {
+	Tag     uint32 // that of the usual content, or NoUsual
+	Numbers uint8  // the bits that the number of its first register may have
+	Turn    uint8  // rotates that number to its place
+	// Operand is the number, for table.OperandAt, of the operand with its width in the plan's case. Operand 0 is absent.
+	Operand uint16
 }
 
+// NoUsual is the Tag of a slot that always needs its operand.
+const NoUsual = 1<<32 - 1
+
 // Holds reports whether v is the usual content.
-func (u *Usual) Holds(v value.Value) bool {
-	return v.Tag() == u.Tag && v.Bits()&uint64(u.Numbers) == v.Bits()
+func (s *Slot) Holds(v value.Value) bool {
+	return v.Tag() == s.Tag && v.Bits()&uint64(s.Numbers) == v.Bits()
 }
 
 // Put returns the bits for usual content.
-func (u *Usual) Put(v value.Value) uint64 { return v.Bits() * u.Factor }
+func (s *Slot) Put(v value.Value) uint64 { return bits.RotateLeft64(v.Bits(), int(s.Turn)) }
 
-// Get returns the content if it is the usual. The bits are those that Plan.Changes returns.
-func (u *Usual) Get(changes uint64) (value.Value, bool) {
-	return value.Tagged(u.Tag, bits.RotateLeft64(changes, -int(u.Turn))&uint64(u.Numbers)), changes&u.Others == 0
+// Get returns the usual content, given what Plan.Changes returns.
+func (s *Slot) Get(changes uint64) value.Value {
+	return value.Tagged(s.Tag, bits.RotateLeft64(changes, -int(s.Turn))&uint64(s.Numbers))
 }
 
 // Changes returns the bits in which an instruction differs from its entry with register 0 in each slot. One bit of the
-// opcode is set too, so that Others can rule everything out.
+// opcode is set too, so that Operand.Unusual can rule everything out.
 func (p *Plan) Changes(e *Entry, instruction uint64) uint64 {
 	return instruction ^ e.Bits ^ p.Bits | 1<<31
 }

@@ -27,24 +27,16 @@ func Entry(i uint16) *layout.Entry { return (*layout.Entry)(&Entries[i]) }
 // EntriesOf returns the numbers of an operation's entries in a set's generation, from first to before last.
 // The caller tests whether each is in the set itself.
 func EntriesOf(set *layout.Set, op uint16) (first, last uint16) {
-	if int(op) >= len(spans) {
+	if int(op) >= len(ends) {
 		return 0, 0
 	}
-	return spans[op][arch.NumGens+int(set.Number)], spans[op][set.Gen]
-}
-
-// FirstEntryOf is the first of EntriesOf. Its entry is of another operation if the set has none.
-func FirstEntryOf(set *layout.Set, op uint16) uint16 {
-	if int(op) >= len(spans) {
-		return 0
-	}
-	return spans[op][arch.NumGens+int(set.Number)]
+	return set.Firsts[op], ends[op][set.Gen]
 }
 
 // All yields the numbers of a set's entries in rising order, which is that of their operations.
 func All(set *layout.Set) iter.Seq[uint16] {
 	return func(yield func(uint16) bool) {
-		for op := range uint16(len(spans)) {
+		for op := range uint16(len(ends)) {
 			for i, last := EntriesOf(set, op); i < last; i++ {
 				if Entries[i].Sets&set.Bit != 0 && !yield(i) {
 					return
@@ -53,6 +45,9 @@ func All(set *layout.Set) iter.Seq[uint16] {
 		}
 	}
 }
+
+// OperandAt returns the operand of a slot.
+func OperandAt(s *layout.Slot) *layout.Operand { return &operands[s.Operand] }
 
 // TextAt returns an element of the table of operands; see layout.TextSize.
 func TextAt(i uint32) *[layout.TextSize]byte { return &texts[i] }
