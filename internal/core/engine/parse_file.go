@@ -146,7 +146,7 @@ const branchSize = 2
 func (p *parser) evaluate(site Site) (n int64, late bool, err error) {
 	s := &p.scanner
 	at := s.Start()
-	if name := s.PeekIdent(); site != InBranch && (name == "off" || name != "" && p.findModifier(name) >= 0) {
+	if name := s.PeekIdent(); site != InBranch && (name == "off" || name != "" && p.findModifier(name, 0) >= 0) {
 		site = InField // no symbol that is yet to come has such a name
 	}
 	n, end, late, err := p.file.Evaluate(s.Text, at, site)
@@ -173,7 +173,7 @@ func looksLikeOperand(text string) bool {
 func (p *parser) readNumber(m *layout.Modifier) (int64, error) {
 	s := &p.scanner
 	at := s.Pos
-	if n, ok := s.PlainInt(); ok && s.Pos == len(s.Text) {
+	if n, ok := s.PlainInt(); ok && (s.Pos == len(s.Text) || startsModifier(s.Text[s.Pos:])) {
 		return n, nil
 	}
 	if s.Pos = at; p.file == nil {
@@ -189,6 +189,9 @@ func (p *parser) readNumber(m *layout.Modifier) (int64, error) {
 	}
 	return n, err
 }
+
+// startsModifier reports whether a text is a blank and then a name, which ends an expression.
+func startsModifier(text string) bool { return len(text) > 1 && text[0] == ' ' && text[1]-'a' < 26 }
 
 // storeLate makes room for a literal whose value comes later.
 func (p *parser) storeLate(o *layout.Operand, c textConstant) (stored, string) {

@@ -15,7 +15,7 @@ func (p *parser) failModifier(at int, m *layout.Modifier, why string) string {
 func (p *parser) readImmediate(o *layout.Operand) string {
 	s, m := &p.scanner, o.Number
 	at := s.Start()
-	if o.Is(layout.Optional) && (s.AtEnd() || s.Peek() >= 'a' && (p.findModifier(s.PeekIdent()) >= 0 || p.atRegister())) {
+	if o.Is(layout.Optional) && (s.AtEnd() || s.Peek() >= 'a' && (p.findModifier(s.PeekIdent(), 0) >= 0 || p.atRegister())) {
 		return ""
 	}
 	switch {
@@ -27,9 +27,14 @@ func (p *parser) readImmediate(o *layout.Operand) string {
 	return p.readValue(at, m)
 }
 
-// findModifier returns the index of the modifier that an identifier starts, or -1.
-func (p *parser) findModifier(name string) int {
-	for i, m := range p.shape.Modifiers {
+// findModifier returns the index of the modifier that an identifier starts, or -1. It looks from the likely one on.
+func (p *parser) findModifier(name string, likely int) int {
+	for n := range p.shape.Modifiers {
+		i := likely + n
+		if i >= len(p.shape.Modifiers) {
+			i -= len(p.shape.Modifiers)
+		}
+		m := p.shape.Modifiers[i]
 		switch {
 		case m.Is(layout.Hidden) || name == "":
 		case m.Kind != 0 && m.Kind.OwnsKeyword():
@@ -49,7 +54,7 @@ func (p *parser) readModifiers() string {
 	s, modifiers := &p.scanner, p.shape.Modifiers
 	for next := 0; !s.AtEnd(); s.Accept(',') {
 		at, name := s.Pos, s.PeekIdent()
-		i := p.findModifier(name)
+		i := p.findModifier(name, next)
 		if i < 0 {
 			return p.fail(at, unexpected)
 		}

@@ -64,7 +64,7 @@ func (l *usualLine) firstForm(set *layout.Set, meaning *layout.Meaning, suffix l
 	var partner uint16
 	for i, last := table.EntriesOf(set, meaning.Op); i < last; i++ {
 		e := table.Entry(i)
-		if !isSpelt(e, set, meaning, suffix) {
+		if partner != 0 && e.Shape.OpY != partner || !isSpelt(e, set, meaning, suffix) {
 			continue
 		}
 		if e.Shape.OpY != 0 && partner == 0 {
@@ -93,13 +93,15 @@ func (l *usualLine) partner(set *layout.Set) uint16 {
 const pairing = " :: "
 
 func (l *usualLine) operands(operands []*layout.Operand, plan *layout.Plan, at int) int {
-	const comma = ',' | ' '<<8
+	if len(operands) == 0 || at == len(l.scanner.Text) && len(operands) == 1 && operands[0].Number != nil && operands[0].Is(layout.Optional) {
+		return at
+	}
 	// The first operand has no comma, so it gets one in place of the mnemonic's last letter.
 	at--
 	l.from(at)[0] = ','
 	for _, o := range operands {
 		t := l.from(at)
-		if uint16(t.word(0)) != comma || o.Is(layout.AfterFormat|layout.Omitted) {
+		if t[0] != ',' || t[1] != ' ' || o.Is(layout.AfterFormat|layout.Omitted) {
 			if o.Place != layout.SecondName || !strings.HasPrefix(l.scanner.Text[at:], pairing) {
 				return 0
 			}
@@ -127,9 +129,6 @@ func (l *usualLine) operands(operands []*layout.Operand, plan *layout.Plan, at i
 		if at = l.operand(o, slot, at+len(", ")); at == 0 || l.room < 0 {
 			return 0
 		}
-	}
-	if len(operands) == 0 {
-		return at + 1
 	}
 	return at
 }
@@ -238,6 +237,20 @@ func (l *usualLine) number(m *layout.Modifier, at int) int {
 	return s.Pos
 }
 
+// list reads the bits of packed math, such as [0,1,1].
+func (l *usualLine) list(m *layout.Modifier, at int) int {
+	t, v, n := l.from(at), uint32(0), 0
+	for separator := byte('['); n < 4 && t[2*n] == separator && t[2*n+1]&^1 == '0'; n, separator = n+1, ',' {
+		v |= uint32(t[2*n+1]&1) << n
+	}
+	bits := layout.Bits{l.bits}
+	if m.Put(&bits, v); n == 0 || t[2*n] != ']' || m.Get(&bits) != v || l.shape().Family != table.FamilyVOP3P {
+		return 0
+	}
+	l.bits = bits[0]
+	return at + 2*n + 1
+}
+
 // modifiers reads those that stand in the order in which they are printed, and any comment after them.
 func (l *usualLine) modifiers(modifiers []*layout.Modifier, at int) int {
 	text := l.scanner.Text
@@ -246,14 +259,16 @@ func (l *usualLine) modifiers(modifiers []*layout.Modifier, at int) int {
 		if end > len(text) || text[at] != ' ' || text[at+1:end] != m.Name || m.Is(layout.Hidden) {
 			continue
 		}
-		if c := l.from(end)[0]; m.Notation == layout.Flag && c <= ' ' {
+		switch c := l.from(end)[0]; {
+		case m.Notation == layout.Flag && c <= ' ':
 			l.bits, at = l.putModifier(l.bits, m, 1), end
-		} else if m.Notation != layout.Flag && c == ':' {
-			if at = l.number(m, end+1); at == 0 {
-				return 0
-			}
+		case m.Notation == layout.Flag || c != ':':
+		case m.Notation == layout.List:
+			at = l.list(m, end+1)
+		default:
+			at = l.number(m, end+1)
 		}
-		if at == len(text) {
+		if at == len(text) || at == 0 {
 			return at
 		}
 	}

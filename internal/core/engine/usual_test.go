@@ -171,6 +171,8 @@ var compiled = []struct {
 	{isa.GFX90A, "v_fma_f64 v[0:1], -v[2:3], |s[4:5]|, -0.5"},
 	{isa.GFX90A, "s_add_i32 s26, s12, 0xdaa66d2b"},
 	{isa.GFX90A, "s_cbranch_execz 65494\n"},
+	{isa.GFX90A, "s_endpgm"},
+	{isa.GFX90A, "v_pk_fma_f32 v[0:1], v[0:1], s[2:3], v[4:5] op_sel:[0,1,0] op_sel_hi:[1,0,1]"},
 	{isa.GFX942, "global_load_dword v1, v[2:3], off offset:-256 sc0 nt"},
 	{isa.GFX942, "global_store_dword v1, v3, s[4:5]"},
 	{isa.GFX942, "buffer_store_short v35, v34, s[4:7], 0 offen offset:2"},

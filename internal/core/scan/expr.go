@@ -19,12 +19,22 @@ func (s *Scanner) Int() (int64, error) {
 	if !isDigit(s.Peek()) {
 		return s.expression(0)
 	}
+	n, end := int64(s.Text[s.Pos]-'0'), s.Pos+1
+	if next := s.at(end); isDigit(next) && n != 0 {
+		n, end = 10*n+int64(next-'0'), end+1
+	}
+	if endsExpression(s.at(end)) { // most numbers are this short, and stand alone
+		s.Pos = end
+		return n, nil
+	}
 	n, err := s.number()
-	if c := s.at(s.Pos); err != nil || c == ',' || c == ']' || c == ')' || c == ':' || c == 0 {
+	if err != nil || endsExpression(s.at(s.Pos)) {
 		return n, err
 	}
 	return s.operations(n, 1, 0)
 }
+
+func endsExpression(c byte) bool { return c == ',' || c == ']' || c == ')' || c == ':' || c == 0 }
 
 // Primary consumes one term of an expression, with its unary operators.
 func (s *Scanner) Primary() (int64, error) { return s.primary(0) }

@@ -131,10 +131,10 @@ func (cs *counters) encode(portable uint64) (bits uint32, why string) {
 }
 
 func (cs *counters) decode(bits uint32) (portable uint64) {
-	for i := range cs.list {
+	for i, waiting := 0, cs.mask&^bits; waiting != 0; i++ {
 		c := &cs.list[i]
-		if n := c.get(bits); n != uint32(c.most) {
-			portable |= uint64(n+1) << (8 * c.slot)
+		if own := c.put(uint32(c.most)); waiting&own != 0 {
+			portable, waiting = portable|uint64(c.get(bits)+1)<<(8*c.slot), waiting&^own
 		}
 	}
 	return portable

@@ -90,7 +90,7 @@ func FindWords(a, b, c uint64, length int) *layout.Mnemonic {
 func cutSuffix(text string) (string, layout.Suffix) {
 	for _, suffix := range &layout.Suffixes {
 		end := suffix.String()
-		if n := len(text) - len(end); n > 1 && text[n] == '_' && text[n:] == end {
+		if n := len(text) - len(end); n > 1 && text[n+1] == end[1] && text[n:] == end {
 			return text[:n], suffix
 		}
 	}
