@@ -155,8 +155,7 @@ func (m *model) writeIndex(f *file, w *literalWriter) {
 	for i, set := range m.sets {
 		gen := m.cpu(set.First()).Gen
 		m.writeHeads(f, i, heads[i], indexes[gen])
-		m.writeFirsts(f, i, gen)
-		fmt.Fprintf(&sets, "{Bit: 1 << %d, Prefixes: &prefixes%d, Heads: heads%[1]d, Firsts: firsts%[1]d, Gen: %[2]d},\n", i, gen)
+		fmt.Fprintf(&sets, "{Bit: 1 << %d, Prefixes: &prefixes%d, Heads: heads%[1]d, Number: %[1]d, Gen: %[2]d},\n", i, gen)
 		for v := range set.Each() {
 			t := arch.Target(m.cpu(v).ID)
 			if v.IsWave64() != t.IsWave64() {
@@ -164,13 +163,14 @@ func (m *model) writeIndex(f *file, w *literalWriter) {
 			}
 			for settings := arch.Target(0); settings < arch.NumTargets; settings += arch.XNACKOn {
 				if (t | settings).Valid() {
-					fmt.Fprintf(&setOf, "%#04x: &sets[%d],\n", uint16(t|settings), i)
+					fmt.Fprintf(&setOf, "%#04x: %d,\n", uint16(t|settings), i+1)
 				}
 			}
 		}
 	}
 	f.printf("var sets = [%d]layout.Set{\n%s}\n", len(m.sets), &sets)
-	f.printf("var setsByTarget = [%d]*layout.Set{\n%s}\n", arch.NumTargets, &setOf)
+	f.printf("// setsByTarget counts the sets from 1.\nvar setsByTarget = [%d]uint8{\n%s}\n", arch.NumTargets, &setOf)
+	m.writeSkips(f)
 	m.writeEnds(f)
 }
 
@@ -236,19 +236,17 @@ func (m *model) entriesFrom(op int, gen arch.Gen) uint16 {
 	return uint16(i + 1)
 }
 
-// writeFirsts writes a layout.Set's Firsts.
-func (m *model) writeFirsts(f *file, set int, gen arch.Gen) {
-	var firsts []uint16
+func (m *model) writeSkips(f *file) {
+	f.printf("// skips has, for each operation and set, how many entries of the set's generation come before its own first.")
+	f.printf("var skips = [...][%d]uint8{", len(m.sets))
 	for op := range m.ops {
-		first, end := m.entriesFrom(op, gen), m.entriesFrom(op, gen+1)
-		for first < end && m.entries[first-1].Sets&(1<<set) == 0 {
-			first++
+		var row []uint16
+		for i, set := range m.sets {
+			gen := m.cpu(set.First()).Gen
+			entries := m.entries[m.entriesFrom(op, gen)-1 : m.entriesFrom(op, gen+1)-1]
+			row = append(row, uint16(max(0, slices.IndexFunc(entries, func(e *entry) bool { return e.Sets&(1<<i) != 0 }))))
 		}
-		firsts = append(firsts, first)
-	}
-	f.printf("var firsts%d = []uint16{", set)
-	for line := range slices.Chunk(firsts, 32) {
-		f.printf("%s,", joinNumbers(line))
+		f.printf("{%s},", joinNumbers(row))
 	}
 	f.printf("}\n")
 }
@@ -265,9 +263,10 @@ func (m *model) writeEnds(f *file) {
 	f.printf("}")
 }
 
-// selector picks the run of bits below the prefix that all the entries fix and that best tells them apart.
+// selector picks the run of bits below the prefix that all the entries fix and that best tells them apart. It takes
+// eight bits even if no opcode uses them all yet, so that a new operation changes the screen of no other.
 func (m *model) selector(entries []int) layout.Prefix {
-	const longest = 10
+	const longest, spare = 10, 1<<8 - 1
 	common, differing := uint32(1)<<prefixShift-1, uint32(0)
 	for _, i := range entries {
 		common &= uint32(m.entries[i].Shape.Mask[0])
@@ -279,7 +278,7 @@ func (m *model) selector(entries []int) layout.Prefix {
 		run := uint32(1)<<min(bits.TrailingZeros32(^(common>>shift)), longest) - 1
 		useful := differing >> shift & run
 		if n := bits.OnesCount32(useful); useful&1 == 1 && n > most {
-			best, most = layout.Prefix{Shift: uint8(shift), Mask: 1<<bits.Len32(useful) - 1}, n
+			best, most = layout.Prefix{Shift: uint8(shift), Mask: uint16(run&spare | (1<<bits.Len32(useful) - 1))}, n
 		}
 	}
 	return best

@@ -20,18 +20,16 @@ type Draft struct {
 // Begin returns the plan for an operation in a family, or nil, and the bits to start from. The draft must be zero.
 func (d *Draft) Begin(t isa.Target, family layout.Family, op, opY isa.Op) (*layout.Plan, uint64) {
 	set := table.SetOf(arch.Target(t))
-	if set == nil || int(op) >= len(set.Firsts) {
+	if set == nil {
 		return nil, 0
 	}
-	for i := uint(set.Firsts[op]); i < uint(len(table.Entries)); i++ {
-		e := (*layout.Entry)(&table.Entries[i])
-		if s := e.Shape; e.Op != uint16(op) {
-			break
-		} else if s.Family == family && s.OpY == uint16(opY) && e.Sets&set.Bit != 0 {
+	for i, last := table.EntriesOf(set, uint16(op)); i < last; i++ {
+		e := table.Entry(i)
+		if s := e.Shape; s.Family == family && s.OpY == uint16(opY) && e.Sets&set.Bit != 0 {
 			if s.Plan == nil || e.Shadowed {
 				break
 			}
-			return s.Plan, d.start(e, s.Plan, newHead(arch.Target(t), uint16(i), s.Size))
+			return s.Plan, d.start(e, s.Plan, newHead(arch.Target(t), i, s.Size))
 		}
 	}
 	return nil, 0

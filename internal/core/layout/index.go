@@ -8,9 +8,8 @@ type Set struct {
 	// Prefixes splits on the top nine bits of the first word.
 	Prefixes *[512]Prefix
 	// Heads is where decoding starts. They are the set's own.
-	Heads []Head
-	// Firsts has the first entry of each operation. That is one of another generation or operation if the set has none.
-	Firsts []uint16
+	Heads  []Head
+	Number uint8 // its place among all sets, and that of its Bit
 	Gen    arch.Gen
 }
 

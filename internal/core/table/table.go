@@ -16,7 +16,9 @@ import (
 // SetOf returns the instruction set of a target, or nil if the target is invalid.
 func SetOf(t arch.Target) *layout.Set {
 	if int(t) < len(setsByTarget) {
-		return setsByTarget[t]
+		if i := uint(setsByTarget[t]) - 1; i < uint(len(sets)) {
+			return &sets[i]
+		}
 	}
 	return nil
 }
@@ -30,7 +32,7 @@ func EntriesOf(set *layout.Set, op uint16) (first, last uint16) {
 	if int(op) >= len(ends) {
 		return 0, 0
 	}
-	return set.Firsts[op], ends[op][set.Gen]
+	return ends[op][set.Gen-1] + uint16(skips[op][set.Number]), ends[op][set.Gen]
 }
 
 // All yields the numbers of a set's entries in rising order, which is that of their operations.

@@ -45,9 +45,8 @@ func measure(b *testing.B, c *corpus, llvm peer, pass func(*corpus) error) {
 			theirs, nextTurn = min(theirs, timing.Nanoseconds()), b.Elapsed()+turn
 			b.StartTimer()
 		}
-		start := llvmtest.ProcessorTime()
-		llvmtest.Check(b, pass(c))
-		ours = min(ours, float64(llvmtest.ProcessorTime()-start)/float64(len(c.lines)))
+		elapsed := llvmtest.Time(func() { llvmtest.Check(b, pass(c)) })
+		ours = min(ours, float64(elapsed)/float64(len(c.lines)))
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(len(c.lines)), "instructions")

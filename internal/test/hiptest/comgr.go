@@ -39,11 +39,12 @@ func RaceComgr(b *testing.B, t isa.Target, name, source string, calls int, build
 		llvmtest.Check(b, err)
 		theirs = min(theirs, time.Duration(least))
 		for range 5 {
-			start := llvmtest.ProcessorTime()
-			for range calls {
-				build()
-			}
-			ours = min(ours, (llvmtest.ProcessorTime()-start)/time.Duration(calls))
+			turn := llvmtest.Time(func() {
+				for range calls {
+					build()
+				}
+			})
+			ours = min(ours, turn/time.Duration(calls))
 		}
 	}
 	b.ReportMetric(float64(ours), "ns/op")

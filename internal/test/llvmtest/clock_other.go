@@ -6,5 +6,5 @@ import "time"
 
 var started = time.Now()
 
-// ProcessorTime goes by the clock here.
-func ProcessorTime() time.Duration { return time.Since(started) }
+// processorTime goes by the clock here.
+func processorTime() time.Duration { return time.Since(started) }

@@ -86,13 +86,19 @@ func RaceCommands(b *testing.B, ours, theirs []string) {
 	b.ReportMetric(float64(cpu[1])/float64(cpu[0]), "x-llvm-cpu")
 }
 
-// ReportProcessorTime runs a benchmark of a long job, and reports the least processor time of its runs.
+// Time returns how long job takes: the processor time of all threads, or the time by the clock if that is more.
+// A virtual machine books stolen time late, so the processor time of a short job can come out far too low.
+func Time(job func()) time.Duration {
+	used, start := processorTime(), time.Now()
+	job()
+	return max(time.Since(start), processorTime()-used)
+}
+
+// ReportProcessorTime runs a benchmark of a long job, and reports the least [Time] of its runs.
 func ReportProcessorTime(b *testing.B, job func()) {
 	least := time.Duration(math.MaxInt64)
 	for b.Loop() {
-		start := ProcessorTime()
-		job()
-		least = min(least, ProcessorTime()-start)
+		least = min(least, Time(job))
 	}
 	b.ReportMetric(least.Seconds(), "cpu-s")
 }

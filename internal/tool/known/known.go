@@ -93,6 +93,7 @@ var (
 		"assembler: accepts the illegal: *, emits no instruction",
 		"assembler: other bytes: literal | v_dual_dot2acc_f32_bf16 | gfx125*",
 		"assembler: accepts the illegal: a misplaced special register, emits it as written | v_mfma_* v_wmma_*",
+		"assembler: accepts the illegal: a misplaced vector register, emits it as written | v_s_*",
 		"assembler: accepts the illegal: an unknown opcode *, emits it as written | v_wmma_*scale*",
 	}}
 	Literal64 = &Difference{"It gives lit() 64 bits where there is no room", []string{
