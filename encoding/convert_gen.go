@@ -18,22 +18,22 @@ func encodeMUBUF(t isa.Target, x *MUBUF, validate bool) (engine.Raw, *engine.Err
 	operands[2] = value.Value(x.Rsrc.Value)
 	operands[3] = value.Value(x.SOffset.Value)
 	modifiers[0] = uint64(x.Offset)
-	modifiers[1] = packBool(x.IdxEn)
-	modifiers[2] = packBool(x.OffEn)
-	modifiers[3] = packBool(x.Addr64)
-	modifiers[4] = packBool(x.Cache.GLC)
-	modifiers[5] = packBool(x.Cache.SLC)
-	modifiers[6] = packBool(x.Cache.DLC)
-	modifiers[7] = packBool(x.Cache.SCC)
-	modifiers[8] = packBool(x.Cache.SC0)
-	modifiers[9] = packBool(x.Cache.SC1)
-	modifiers[10] = packBool(x.Cache.NT)
-	modifiers[11] = packBool(x.Cache.NV)
+	modifiers[1] = oneIf(x.IdxEn)
+	modifiers[2] = oneIf(x.OffEn)
+	modifiers[3] = oneIf(x.Addr64)
+	modifiers[4] = oneIf(x.Cache.GLC)
+	modifiers[5] = oneIf(x.Cache.SLC)
+	modifiers[6] = oneIf(x.Cache.DLC)
+	modifiers[7] = oneIf(x.Cache.SCC)
+	modifiers[8] = oneIf(x.Cache.SC0)
+	modifiers[9] = oneIf(x.Cache.SC1)
+	modifiers[10] = oneIf(x.Cache.NT)
+	modifiers[11] = oneIf(x.Cache.NV)
 	modifiers[12] = x.Cache.TH.pack()
 	modifiers[13] = x.Cache.Scope.pack()
-	modifiers[14] = packBool(x.Return)
-	modifiers[15] = packBool(x.LDS)
-	modifiers[16] = packBool(x.TFE)
+	modifiers[14] = oneIf(x.Return)
+	modifiers[15] = oneIf(x.LDS)
+	modifiers[16] = oneIf(x.TFE)
 	f.Family, f.Op, f.OpY, f.Spare = table.FamilyMUBUF, x.Op, 0, (*engine.Spare)(&x.Spare)
 	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2|engine.Given(operands[3].Tag())<<3
 	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0]|modifiers[1]|modifiers[2]|modifiers[3]|modifiers[4]|modifiers[5]|modifiers[6]|modifiers[7]|modifiers[8]|modifiers[9]|modifiers[10]|modifiers[11]|modifiers[12]|modifiers[13]|modifiers[14]|modifiers[15]|modifiers[16] != 0
@@ -106,18 +106,18 @@ func encodeMTBUF(t isa.Target, x *MTBUF, validate bool) (engine.Raw, *engine.Err
 	operands[2] = value.Value(x.Rsrc.Value)
 	operands[3] = value.Value(x.SOffset.Value)
 	modifiers[0] = uint64(x.Offset)
-	modifiers[1] = packBool(x.IdxEn)
-	modifiers[2] = packBool(x.OffEn)
-	modifiers[3] = packBool(x.Addr64)
+	modifiers[1] = oneIf(x.IdxEn)
+	modifiers[2] = oneIf(x.OffEn)
+	modifiers[3] = oneIf(x.Addr64)
 	modifiers[4] = x.Format.pack()
-	modifiers[5] = packBool(x.Cache.GLC)
-	modifiers[6] = packBool(x.Cache.SLC)
-	modifiers[7] = packBool(x.Cache.DLC)
-	modifiers[8] = packBool(x.Cache.SCC)
-	modifiers[9] = packBool(x.Cache.SC0)
-	modifiers[10] = packBool(x.Cache.SC1)
-	modifiers[11] = packBool(x.Cache.NT)
-	modifiers[12] = packBool(x.Cache.NV)
+	modifiers[5] = oneIf(x.Cache.GLC)
+	modifiers[6] = oneIf(x.Cache.SLC)
+	modifiers[7] = oneIf(x.Cache.DLC)
+	modifiers[8] = oneIf(x.Cache.SCC)
+	modifiers[9] = oneIf(x.Cache.SC0)
+	modifiers[10] = oneIf(x.Cache.SC1)
+	modifiers[11] = oneIf(x.Cache.NT)
+	modifiers[12] = oneIf(x.Cache.NV)
 	modifiers[13] = x.Cache.TH.pack()
 	modifiers[14] = x.Cache.Scope.pack()
 	f.Family, f.Op, f.OpY, f.Spare = table.FamilyMTBUF, x.Op, 0, (*engine.Spare)(&x.Spare)
@@ -166,7 +166,7 @@ func encodeDS(t isa.Target, x *DS, validate bool) (engine.Raw, *engine.Error) {
 	modifiers[1] = uint64(x.Offset0)
 	modifiers[2] = uint64(x.Offset1)
 	modifiers[3] = x.Swizzle.pack()
-	modifiers[4] = packBool(x.GDS)
+	modifiers[4] = oneIf(x.GDS)
 	f.Family, f.Op, f.OpY, f.Spare = table.FamilyDS, x.Op, 0, (*engine.Spare)(&x.Spare)
 	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2|engine.Given(operands[3].Tag())<<3
 	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0]|modifiers[1]|modifiers[2]|modifiers[3]|modifiers[4] != 0
@@ -347,10 +347,10 @@ func encodeEXP(t isa.Target, x *EXP, validate bool) (engine.Raw, *engine.Error) 
 	operands[2] = value.Value(x.Src[2].Value)
 	operands[3] = value.Value(x.Src[3].Value)
 	modifiers[0] = x.Target.pack()
-	modifiers[1] = packBool(x.Done)
-	modifiers[2] = packBool(x.Compressed)
-	modifiers[3] = packBool(x.ValidMask)
-	modifiers[4] = packBool(x.RowEnable)
+	modifiers[1] = oneIf(x.Done)
+	modifiers[2] = oneIf(x.Compressed)
+	modifiers[3] = oneIf(x.ValidMask)
+	modifiers[4] = oneIf(x.RowEnable)
 	f.Family, f.Op, f.OpY, f.Spare = table.FamilyEXP, x.Op, 0, (*engine.Spare)(&x.Spare)
 	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2|engine.Given(operands[3].Tag())<<3
 	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0]|modifiers[1]|modifiers[2]|modifiers[3]|modifiers[4] != 0
@@ -384,18 +384,18 @@ func encodeFLAT(t isa.Target, x *FLAT, validate bool) (engine.Raw, *engine.Error
 	operands[2] = value.Value(x.Data.Value)
 	operands[3] = value.Value(x.SAddr.Value)
 	modifiers[0] = uint64(x.Offset)
-	modifiers[1] = packBool(x.ScaleOffset)
-	modifiers[2] = packBool(x.Cache.GLC)
-	modifiers[3] = packBool(x.Cache.SLC)
-	modifiers[4] = packBool(x.Cache.DLC)
-	modifiers[5] = packBool(x.Cache.SCC)
-	modifiers[6] = packBool(x.Cache.SC0)
-	modifiers[7] = packBool(x.Cache.SC1)
-	modifiers[8] = packBool(x.Cache.NT)
-	modifiers[9] = packBool(x.Cache.NV)
+	modifiers[1] = oneIf(x.ScaleOffset)
+	modifiers[2] = oneIf(x.Cache.GLC)
+	modifiers[3] = oneIf(x.Cache.SLC)
+	modifiers[4] = oneIf(x.Cache.DLC)
+	modifiers[5] = oneIf(x.Cache.SCC)
+	modifiers[6] = oneIf(x.Cache.SC0)
+	modifiers[7] = oneIf(x.Cache.SC1)
+	modifiers[8] = oneIf(x.Cache.NT)
+	modifiers[9] = oneIf(x.Cache.NV)
 	modifiers[10] = x.Cache.TH.pack()
 	modifiers[11] = x.Cache.Scope.pack()
-	modifiers[12] = packBool(x.LDS)
+	modifiers[12] = oneIf(x.LDS)
 	f.Family, f.Op, f.OpY, f.Spare = table.FamilyFLAT, x.Op, 0, (*engine.Spare)(&x.Spare)
 	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2|engine.Given(operands[3].Tag())<<3
 	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0]|modifiers[1]|modifiers[2]|modifiers[3]|modifiers[4]|modifiers[5]|modifiers[6]|modifiers[7]|modifiers[8]|modifiers[9]|modifiers[10]|modifiers[11]|modifiers[12] != 0
@@ -477,24 +477,24 @@ func encodeMIMG(t isa.Target, x *MIMG, validate bool) (engine.Raw, *engine.Error
 	operands[15] = value.Value(x.Sampler.Value)
 	modifiers[0] = uint64(x.DMask)
 	modifiers[1] = x.Dim.pack()
-	modifiers[2] = packBool(x.Unorm)
-	modifiers[3] = packBool(x.DA)
-	modifiers[4] = packBool(x.R128)
-	modifiers[5] = packBool(x.A16)
-	modifiers[6] = packBool(x.D16)
-	modifiers[7] = packBool(x.TFE)
-	modifiers[8] = packBool(x.LWE)
-	modifiers[9] = packBool(x.Cache.GLC)
-	modifiers[10] = packBool(x.Cache.SLC)
-	modifiers[11] = packBool(x.Cache.DLC)
-	modifiers[12] = packBool(x.Cache.SCC)
-	modifiers[13] = packBool(x.Cache.SC0)
-	modifiers[14] = packBool(x.Cache.SC1)
-	modifiers[15] = packBool(x.Cache.NT)
-	modifiers[16] = packBool(x.Cache.NV)
+	modifiers[2] = oneIf(x.Unorm)
+	modifiers[3] = oneIf(x.DA)
+	modifiers[4] = oneIf(x.R128)
+	modifiers[5] = oneIf(x.A16)
+	modifiers[6] = oneIf(x.D16)
+	modifiers[7] = oneIf(x.TFE)
+	modifiers[8] = oneIf(x.LWE)
+	modifiers[9] = oneIf(x.Cache.GLC)
+	modifiers[10] = oneIf(x.Cache.SLC)
+	modifiers[11] = oneIf(x.Cache.DLC)
+	modifiers[12] = oneIf(x.Cache.SCC)
+	modifiers[13] = oneIf(x.Cache.SC0)
+	modifiers[14] = oneIf(x.Cache.SC1)
+	modifiers[15] = oneIf(x.Cache.NT)
+	modifiers[16] = oneIf(x.Cache.NV)
 	modifiers[17] = x.Cache.TH.pack()
 	modifiers[18] = x.Cache.Scope.pack()
-	modifiers[19] = packBool(x.Return)
+	modifiers[19] = oneIf(x.Return)
 	f.Family, f.Op, f.OpY, f.Spare = table.FamilyMIMG, x.Op, 0, (*engine.Spare)(&x.Spare)
 	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2|engine.Given(operands[3].Tag())<<3|engine.Given(operands[4].Tag())<<4|engine.Given(operands[5].Tag())<<5|engine.Given(operands[6].Tag())<<6|engine.Given(operands[7].Tag())<<7|engine.Given(operands[8].Tag())<<8|engine.Given(operands[9].Tag())<<9|engine.Given(operands[10].Tag())<<10|engine.Given(operands[11].Tag())<<11|engine.Given(operands[12].Tag())<<12|engine.Given(operands[13].Tag())<<13|engine.Given(operands[14].Tag())<<14|engine.Given(operands[15].Tag())<<15
 	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0]|modifiers[1]|modifiers[2]|modifiers[3]|modifiers[4]|modifiers[5]|modifiers[6]|modifiers[7]|modifiers[8]|modifiers[9]|modifiers[10]|modifiers[11]|modifiers[12]|modifiers[13]|modifiers[14]|modifiers[15]|modifiers[16]|modifiers[17]|modifiers[18]|modifiers[19] != 0
@@ -554,15 +554,15 @@ func encodeTENSOR(t isa.Target, x *TENSOR, validate bool) (engine.Raw, *engine.E
 	operands[1] = value.Value(x.Groups[1].Value)
 	operands[2] = value.Value(x.Groups[2].Value)
 	operands[3] = value.Value(x.Groups[3].Value)
-	modifiers[0] = packBool(x.R128)
-	modifiers[1] = packBool(x.Cache.GLC)
-	modifiers[2] = packBool(x.Cache.SLC)
-	modifiers[3] = packBool(x.Cache.DLC)
-	modifiers[4] = packBool(x.Cache.SCC)
-	modifiers[5] = packBool(x.Cache.SC0)
-	modifiers[6] = packBool(x.Cache.SC1)
-	modifiers[7] = packBool(x.Cache.NT)
-	modifiers[8] = packBool(x.Cache.NV)
+	modifiers[0] = oneIf(x.R128)
+	modifiers[1] = oneIf(x.Cache.GLC)
+	modifiers[2] = oneIf(x.Cache.SLC)
+	modifiers[3] = oneIf(x.Cache.DLC)
+	modifiers[4] = oneIf(x.Cache.SCC)
+	modifiers[5] = oneIf(x.Cache.SC0)
+	modifiers[6] = oneIf(x.Cache.SC1)
+	modifiers[7] = oneIf(x.Cache.NT)
+	modifiers[8] = oneIf(x.Cache.NV)
 	modifiers[9] = x.Cache.TH.pack()
 	modifiers[10] = x.Cache.Scope.pack()
 	f.Family, f.Op, f.OpY, f.Spare = table.FamilyTENSOR, x.Op, 0, (*engine.Spare)(&x.Spare)
@@ -603,7 +603,7 @@ func encodeVINTERP(t isa.Target, x *VINTERP, validate bool) (engine.Raw, *engine
 	operands[1] = value.Value(x.Src0.Value)
 	operands[2] = value.Value(x.Src1.Value)
 	operands[3] = value.Value(x.Src2.Value)
-	modifiers[0] = packBool(x.Clamp)
+	modifiers[0] = oneIf(x.Clamp)
 	modifiers[1] = uint64(x.OpSel)
 	modifiers[2] = uint64(x.WaitExp)
 	f.Family, f.Op, f.OpY, f.Spare = table.FamilyVINTERP, x.Op, 0, (*engine.Spare)(&x.Spare)
@@ -669,8 +669,8 @@ func encodeVOP3PScaled(t isa.Target, x *VOP3PScaled, validate bool) (engine.Raw,
 	modifiers[1] = uint64(x.ScaleByteB)
 	modifiers[2] = x.FormatA.pack()
 	modifiers[3] = x.FormatB.pack()
-	modifiers[4] = packBool(x.ReuseA)
-	modifiers[5] = packBool(x.ReuseB)
+	modifiers[4] = oneIf(x.ReuseA)
+	modifiers[5] = oneIf(x.ReuseB)
 	modifiers[6] = x.ScaleRowA.pack()
 	modifiers[7] = x.ScaleRowB.pack()
 	modifiers[8] = x.ScaleFormatA.pack()
@@ -714,15 +714,15 @@ func encodeVOP3P(t isa.Target, x *VOP3P, validate bool) (engine.Raw, *engine.Err
 	operands[1] = value.Value(x.Src0.Value)
 	operands[2] = value.Value(x.Src1.Value)
 	operands[3] = value.Value(x.Src2.Value)
-	modifiers[0] = packBool(x.Clamp)
+	modifiers[0] = oneIf(x.Clamp)
 	modifiers[1] = uint64(x.CBSZ)
 	modifiers[2] = uint64(x.ABID)
 	modifiers[3] = uint64(x.BLGP)
 	modifiers[4] = uint64(x.IndexKey)
 	modifiers[5] = x.FormatA.pack()
 	modifiers[6] = x.FormatB.pack()
-	modifiers[7] = packBool(x.ReuseA)
-	modifiers[8] = packBool(x.ReuseB)
+	modifiers[7] = oneIf(x.ReuseA)
+	modifiers[8] = oneIf(x.ReuseB)
 	modifiers[9] = x.ScaleRowA.pack()
 	modifiers[10] = x.ScaleRowB.pack()
 	modifiers[11] = x.ScaleFormatA.pack()
@@ -794,12 +794,12 @@ func encodeVOP3PDPP16(t isa.Target, x *VOP3PDPP16, validate bool) (engine.Raw, *
 	operands[1] = value.Value(x.Src0.Value)
 	operands[2] = value.Value(x.Src1.Value)
 	operands[3] = value.Value(x.Src2.Value)
-	modifiers[0] = packBool(x.Clamp)
+	modifiers[0] = oneIf(x.Clamp)
 	modifiers[1] = x.Ctrl.pack()
 	modifiers[2] = x.RowMask.pack()
 	modifiers[3] = x.BankMask.pack()
-	modifiers[4] = packBool(x.BoundCtrl)
-	modifiers[5] = packBool(x.FetchInactive)
+	modifiers[4] = oneIf(x.BoundCtrl)
+	modifiers[5] = oneIf(x.FetchInactive)
 	f.Family, f.Op, f.OpY, f.Spare = table.FamilyVOP3PDPP16, x.Op, 0, (*engine.Spare)(&x.Spare)
 	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2|engine.Given(operands[3].Tag())<<3
 	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0]|modifiers[1]|modifiers[2]|modifiers[3]|modifiers[4]|modifiers[5] != 0
@@ -833,9 +833,9 @@ func encodeVOP3PDPP8(t isa.Target, x *VOP3PDPP8, validate bool) (engine.Raw, *en
 	operands[1] = value.Value(x.Src0.Value)
 	operands[2] = value.Value(x.Src1.Value)
 	operands[3] = value.Value(x.Src2.Value)
-	modifiers[0] = packBool(x.Clamp)
+	modifiers[0] = oneIf(x.Clamp)
 	modifiers[1] = x.Lanes.pack()
-	modifiers[2] = packBool(x.FetchInactive)
+	modifiers[2] = oneIf(x.FetchInactive)
 	f.Family, f.Op, f.OpY, f.Spare = table.FamilyVOP3PDPP8, x.Op, 0, (*engine.Spare)(&x.Spare)
 	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2|engine.Given(operands[3].Tag())<<3
 	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0]|modifiers[1]|modifiers[2] != 0
@@ -1095,18 +1095,18 @@ func encodeSMEM(t isa.Target, x *SMEM, validate bool) (engine.Raw, *engine.Error
 	operands[2] = value.Value(x.SOffset.Value)
 	modifiers[0] = uint64(x.Offset)
 	modifiers[1] = uint64(x.Imm)
-	modifiers[2] = packBool(x.ScaleOffset)
-	modifiers[3] = packBool(x.Cache.GLC)
-	modifiers[4] = packBool(x.Cache.SLC)
-	modifiers[5] = packBool(x.Cache.DLC)
-	modifiers[6] = packBool(x.Cache.SCC)
-	modifiers[7] = packBool(x.Cache.SC0)
-	modifiers[8] = packBool(x.Cache.SC1)
-	modifiers[9] = packBool(x.Cache.NT)
-	modifiers[10] = packBool(x.Cache.NV)
+	modifiers[2] = oneIf(x.ScaleOffset)
+	modifiers[3] = oneIf(x.Cache.GLC)
+	modifiers[4] = oneIf(x.Cache.SLC)
+	modifiers[5] = oneIf(x.Cache.DLC)
+	modifiers[6] = oneIf(x.Cache.SCC)
+	modifiers[7] = oneIf(x.Cache.SC0)
+	modifiers[8] = oneIf(x.Cache.SC1)
+	modifiers[9] = oneIf(x.Cache.NT)
+	modifiers[10] = oneIf(x.Cache.NV)
 	modifiers[11] = x.Cache.TH.pack()
 	modifiers[12] = x.Cache.Scope.pack()
-	modifiers[13] = packBool(x.Return)
+	modifiers[13] = oneIf(x.Return)
 	f.Family, f.Op, f.OpY, f.Spare = table.FamilySMEM, x.Op, 0, (*engine.Spare)(&x.Spare)
 	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2
 	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0]|modifiers[1]|modifiers[2]|modifiers[3]|modifiers[4]|modifiers[5]|modifiers[6]|modifiers[7]|modifiers[8]|modifiers[9]|modifiers[10]|modifiers[11]|modifiers[12]|modifiers[13] != 0
@@ -1320,17 +1320,17 @@ func encodeVOP3(t isa.Target, x *VOP3, validate bool) (engine.Raw, *engine.Error
 	operands[1] = value.Value(x.Src0.Value)
 	operands[2] = value.Value(x.Src1.Value)
 	operands[3] = value.Value(x.Src2.Value)
-	modifiers[0] = packBool(x.Clamp)
+	modifiers[0] = oneIf(x.Clamp)
 	modifiers[1] = x.OMod.pack()
 	modifiers[2] = uint64(x.OpSel)
 	modifiers[3] = uint64(x.ByteSel)
 	modifiers[4] = uint64(x.BitOp3)
 	modifiers[5] = uint64(x.ScaleSel)
-	modifiers[6] = packBool(x.BoundCtrl)
-	modifiers[7] = packBool(x.FetchInactive)
+	modifiers[6] = oneIf(x.BoundCtrl)
+	modifiers[7] = oneIf(x.FetchInactive)
 	modifiers[8] = x.Attr.pack()
 	modifiers[9] = x.Slot.pack()
-	modifiers[10] = packBool(x.High)
+	modifiers[10] = oneIf(x.High)
 	f.Family, f.Op, f.OpY, f.Spare = table.FamilyVOP3, x.Op, 0, (*engine.Spare)(&x.Spare)
 	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2|engine.Given(operands[3].Tag())<<3
 	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0]|modifiers[1]|modifiers[2]|modifiers[3]|modifiers[4]|modifiers[5]|modifiers[6]|modifiers[7]|modifiers[8]|modifiers[9]|modifiers[10] != 0
@@ -1397,7 +1397,7 @@ func encodeVOP3B(t isa.Target, x *VOP3B, validate bool) (engine.Raw, *engine.Err
 	operands[2] = value.Value(x.Src0.Value)
 	operands[3] = value.Value(x.Src1.Value)
 	operands[4] = value.Value(x.Src2.Value)
-	modifiers[0] = packBool(x.Clamp)
+	modifiers[0] = oneIf(x.Clamp)
 	modifiers[1] = x.OMod.pack()
 	f.Family, f.Op, f.OpY, f.Spare = table.FamilyVOP3B, x.Op, 0, (*engine.Spare)(&x.Spare)
 	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2|engine.Given(operands[3].Tag())<<3|engine.Given(operands[4].Tag())<<4
@@ -1461,7 +1461,7 @@ func encodeSDWA(t isa.Target, x *SDWA, validate bool) (engine.Raw, *engine.Error
 	operands[1] = value.Value(x.SDst.Value)
 	operands[2] = value.Value(x.Src0.Value)
 	operands[3] = value.Value(x.Src1.Value)
-	modifiers[0] = packBool(x.Clamp)
+	modifiers[0] = oneIf(x.Clamp)
 	modifiers[1] = x.OMod.pack()
 	modifiers[2] = x.DstSel.pack()
 	modifiers[3] = x.DstUnused.pack()
@@ -1502,8 +1502,8 @@ func encodeDPP16(t isa.Target, x *DPP16, validate bool) (engine.Raw, *engine.Err
 	modifiers[0] = x.Ctrl.pack()
 	modifiers[1] = x.RowMask.pack()
 	modifiers[2] = x.BankMask.pack()
-	modifiers[3] = packBool(x.BoundCtrl)
-	modifiers[4] = packBool(x.FetchInactive)
+	modifiers[3] = oneIf(x.BoundCtrl)
+	modifiers[4] = oneIf(x.FetchInactive)
 	f.Family, f.Op, f.OpY, f.Spare = table.FamilyDPP16, x.Op, 0, (*engine.Spare)(&x.Spare)
 	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2
 	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0]|modifiers[1]|modifiers[2]|modifiers[3]|modifiers[4] != 0
@@ -1535,7 +1535,7 @@ func encodeDPP8(t isa.Target, x *DPP8, validate bool) (engine.Raw, *engine.Error
 	operands[1] = value.Value(x.Src0.Value)
 	operands[2] = value.Value(x.Src1.Value)
 	modifiers[0] = x.Lanes.pack()
-	modifiers[1] = packBool(x.FetchInactive)
+	modifiers[1] = oneIf(x.FetchInactive)
 	f.Family, f.Op, f.OpY, f.Spare = table.FamilyDPP8, x.Op, 0, (*engine.Spare)(&x.Spare)
 	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2
 	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0]|modifiers[1] != 0
@@ -1565,7 +1565,7 @@ func encodeVOP3DPP16(t isa.Target, x *VOP3DPP16, validate bool) (engine.Raw, *en
 	operands[2] = value.Value(x.Src0.Value)
 	operands[3] = value.Value(x.Src1.Value)
 	operands[4] = value.Value(x.Src2.Value)
-	modifiers[0] = packBool(x.Clamp)
+	modifiers[0] = oneIf(x.Clamp)
 	modifiers[1] = x.OMod.pack()
 	modifiers[2] = uint64(x.OpSel)
 	modifiers[3] = uint64(x.ByteSel)
@@ -1573,8 +1573,8 @@ func encodeVOP3DPP16(t isa.Target, x *VOP3DPP16, validate bool) (engine.Raw, *en
 	modifiers[5] = x.Ctrl.pack()
 	modifiers[6] = x.RowMask.pack()
 	modifiers[7] = x.BankMask.pack()
-	modifiers[8] = packBool(x.BoundCtrl)
-	modifiers[9] = packBool(x.FetchInactive)
+	modifiers[8] = oneIf(x.BoundCtrl)
+	modifiers[9] = oneIf(x.FetchInactive)
 	f.Family, f.Op, f.OpY, f.Spare = table.FamilyVOP3DPP16, x.Op, 0, (*engine.Spare)(&x.Spare)
 	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2|engine.Given(operands[3].Tag())<<3|engine.Given(operands[4].Tag())<<4
 	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0]|modifiers[1]|modifiers[2]|modifiers[3]|modifiers[4]|modifiers[5]|modifiers[6]|modifiers[7]|modifiers[8]|modifiers[9] != 0
@@ -1614,13 +1614,13 @@ func encodeVOP3DPP8(t isa.Target, x *VOP3DPP8, validate bool) (engine.Raw, *engi
 	operands[2] = value.Value(x.Src0.Value)
 	operands[3] = value.Value(x.Src1.Value)
 	operands[4] = value.Value(x.Src2.Value)
-	modifiers[0] = packBool(x.Clamp)
+	modifiers[0] = oneIf(x.Clamp)
 	modifiers[1] = x.OMod.pack()
 	modifiers[2] = uint64(x.OpSel)
 	modifiers[3] = uint64(x.ByteSel)
 	modifiers[4] = uint64(x.BitOp3)
 	modifiers[5] = x.Lanes.pack()
-	modifiers[6] = packBool(x.FetchInactive)
+	modifiers[6] = oneIf(x.FetchInactive)
 	f.Family, f.Op, f.OpY, f.Spare = table.FamilyVOP3DPP8, x.Op, 0, (*engine.Spare)(&x.Spare)
 	f.Operands, f.GivenOperands = operands[:], engine.Given(operands[0].Tag())<<0|engine.Given(operands[1].Tag())<<1|engine.Given(operands[2].Tag())<<2|engine.Given(operands[3].Tag())<<3|engine.Given(operands[4].Tag())<<4
 	f.Modifiers, f.HasModifiers = modifiers[:], modifiers[0]|modifiers[1]|modifiers[2]|modifiers[3]|modifiers[4]|modifiers[5]|modifiers[6] != 0
@@ -1707,19 +1707,24 @@ func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engi
 			if m := uint64(x.Offset); m != 0 {
 				bits = d.Modifier(bits, 0, m)
 			}
-			if m := uint64(x.Offset0); m != 0 {
-				bits = d.Modifier(bits, 1, m)
+			if isSet(x.Offset0) || isSet(x.Offset1) || isSet(x.Swizzle) || isSet(x.GDS) {
+				if m := uint64(x.Offset0); m != 0 {
+					bits = d.Modifier(bits, 1, m)
+				}
+				if m := uint64(x.Offset1); m != 0 {
+					bits = d.Modifier(bits, 2, m)
+				}
+				if m := x.Swizzle.pack(); m != 0 {
+					bits = d.Modifier(bits, 3, m)
+				}
+				if m := oneIf(x.GDS); m != 0 {
+					bits = d.Modifier(bits, 4, m)
+				}
 			}
-			if m := uint64(x.Offset1); m != 0 {
-				bits = d.Modifier(bits, 2, m)
+			if d.Done() {
+				return d.Raw(bits), nil
 			}
-			if m := x.Swizzle.pack(); m != 0 {
-				bits = d.Modifier(bits, 3, m)
-			}
-			if m := packBool(x.GDS); m != 0 {
-				bits = d.Modifier(bits, 4, m)
-			}
-			if d.Done() || d.Settles(plan, bits, validate) {
+			if d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
@@ -1750,46 +1755,51 @@ func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engi
 			} else {
 				bits = d.Operand(bits, s, v)
 			}
-			if m := packBool(x.Clamp); m != 0 {
-				bits = d.Modifier(bits, 0, m)
+			if isSet(x.Clamp) || isSet(x.CBSZ) || isSet(x.ABID) || isSet(x.BLGP) || isSet(x.IndexKey) || isSet(x.FormatA) || isSet(x.FormatB) || isSet(x.ReuseA) || isSet(x.ReuseB) || isSet(x.ScaleRowA) || isSet(x.ScaleRowB) || isSet(x.ScaleFormatA) || isSet(x.ScaleFormatB) {
+				if m := oneIf(x.Clamp); m != 0 {
+					bits = d.Modifier(bits, 0, m)
+				}
+				if m := uint64(x.CBSZ); m != 0 {
+					bits = d.Modifier(bits, 1, m)
+				}
+				if m := uint64(x.ABID); m != 0 {
+					bits = d.Modifier(bits, 2, m)
+				}
+				if m := uint64(x.BLGP); m != 0 {
+					bits = d.Modifier(bits, 3, m)
+				}
+				if m := uint64(x.IndexKey); m != 0 {
+					bits = d.Modifier(bits, 4, m)
+				}
+				if m := x.FormatA.pack(); m != 0 {
+					bits = d.Modifier(bits, 5, m)
+				}
+				if m := x.FormatB.pack(); m != 0 {
+					bits = d.Modifier(bits, 6, m)
+				}
+				if m := oneIf(x.ReuseA); m != 0 {
+					bits = d.Modifier(bits, 7, m)
+				}
+				if m := oneIf(x.ReuseB); m != 0 {
+					bits = d.Modifier(bits, 8, m)
+				}
+				if m := x.ScaleRowA.pack(); m != 0 {
+					bits = d.Modifier(bits, 9, m)
+				}
+				if m := x.ScaleRowB.pack(); m != 0 {
+					bits = d.Modifier(bits, 10, m)
+				}
+				if m := x.ScaleFormatA.pack(); m != 0 {
+					bits = d.Modifier(bits, 11, m)
+				}
+				if m := x.ScaleFormatB.pack(); m != 0 {
+					bits = d.Modifier(bits, 12, m)
+				}
 			}
-			if m := uint64(x.CBSZ); m != 0 {
-				bits = d.Modifier(bits, 1, m)
+			if d.Done() {
+				return d.Raw(bits), nil
 			}
-			if m := uint64(x.ABID); m != 0 {
-				bits = d.Modifier(bits, 2, m)
-			}
-			if m := uint64(x.BLGP); m != 0 {
-				bits = d.Modifier(bits, 3, m)
-			}
-			if m := uint64(x.IndexKey); m != 0 {
-				bits = d.Modifier(bits, 4, m)
-			}
-			if m := x.FormatA.pack(); m != 0 {
-				bits = d.Modifier(bits, 5, m)
-			}
-			if m := x.FormatB.pack(); m != 0 {
-				bits = d.Modifier(bits, 6, m)
-			}
-			if m := packBool(x.ReuseA); m != 0 {
-				bits = d.Modifier(bits, 7, m)
-			}
-			if m := packBool(x.ReuseB); m != 0 {
-				bits = d.Modifier(bits, 8, m)
-			}
-			if m := x.ScaleRowA.pack(); m != 0 {
-				bits = d.Modifier(bits, 9, m)
-			}
-			if m := x.ScaleRowB.pack(); m != 0 {
-				bits = d.Modifier(bits, 10, m)
-			}
-			if m := x.ScaleFormatA.pack(); m != 0 {
-				bits = d.Modifier(bits, 11, m)
-			}
-			if m := x.ScaleFormatB.pack(); m != 0 {
-				bits = d.Modifier(bits, 12, m)
-			}
-			if d.Done() || d.Settles(plan, bits, validate) {
+			if d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
@@ -1810,10 +1820,15 @@ func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engi
 			} else {
 				bits = d.Operand(bits, s, v)
 			}
-			if m := x.Msg.pack(); m != 0 {
-				bits = d.Modifier(bits, 0, m)
+			if isSet(x.Msg) {
+				if m := x.Msg.pack(); m != 0 {
+					bits = d.Modifier(bits, 0, m)
+				}
 			}
-			if d.Done() || d.Settles(plan, bits, validate) {
+			if d.Done() {
+				return d.Raw(bits), nil
+			}
+			if d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
@@ -1844,7 +1859,10 @@ func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engi
 			} else {
 				bits = d.Operand(bits, s, v)
 			}
-			if d.Done() || d.Settles(plan, bits, validate) {
+			if d.Done() {
+				return d.Raw(bits), nil
+			}
+			if d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
@@ -1871,13 +1889,18 @@ func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engi
 			if m := uint64(x.Offset); m != 0 {
 				bits = d.Modifier(bits, 1, m)
 			}
-			if m := x.HWReg.pack(); m != 0 {
-				bits = d.Modifier(bits, 2, m)
+			if isSet(x.HWReg) || isSet(x.Version) {
+				if m := x.HWReg.pack(); m != 0 {
+					bits = d.Modifier(bits, 2, m)
+				}
+				if m := x.Version.pack(); m != 0 {
+					bits = d.Modifier(bits, 3, m)
+				}
 			}
-			if m := x.Version.pack(); m != 0 {
-				bits = d.Modifier(bits, 3, m)
+			if d.Done() {
+				return d.Raw(bits), nil
 			}
-			if d.Done() || d.Settles(plan, bits, validate) {
+			if d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
@@ -1898,10 +1921,15 @@ func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engi
 			} else {
 				bits = d.Operand(bits, s, v)
 			}
-			if m := x.Mode.pack(); m != 0 {
-				bits = d.Modifier(bits, 0, m)
+			if isSet(x.Mode) {
+				if m := x.Mode.pack(); m != 0 {
+					bits = d.Modifier(bits, 0, m)
+				}
 			}
-			if d.Done() || d.Settles(plan, bits, validate) {
+			if d.Done() {
+				return d.Raw(bits), nil
+			}
+			if d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
@@ -1918,22 +1946,27 @@ func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engi
 			if m := uint64(x.Offset); m != 0 {
 				bits = d.Modifier(bits, 1, m)
 			}
-			if m := x.Wait.pack(); m != 0 {
-				bits = d.Modifier(bits, 2, m)
+			if isSet(x.Wait) || isSet(x.Msg) || isSet(x.DepCtr) || isSet(x.Delay) || isSet(x.Mode) {
+				if m := x.Wait.pack(); m != 0 {
+					bits = d.Modifier(bits, 2, m)
+				}
+				if m := x.Msg.pack(); m != 0 {
+					bits = d.Modifier(bits, 3, m)
+				}
+				if m := x.DepCtr.pack(); m != 0 {
+					bits = d.Modifier(bits, 4, m)
+				}
+				if m := x.Delay.pack(); m != 0 {
+					bits = d.Modifier(bits, 5, m)
+				}
+				if m := x.Mode.pack(); m != 0 {
+					bits = d.Modifier(bits, 6, m)
+				}
 			}
-			if m := x.Msg.pack(); m != 0 {
-				bits = d.Modifier(bits, 3, m)
+			if d.Done() {
+				return d.Raw(bits), nil
 			}
-			if m := x.DepCtr.pack(); m != 0 {
-				bits = d.Modifier(bits, 4, m)
-			}
-			if m := x.Delay.pack(); m != 0 {
-				bits = d.Modifier(bits, 5, m)
-			}
-			if m := x.Mode.pack(); m != 0 {
-				bits = d.Modifier(bits, 6, m)
-			}
-			if d.Done() || d.Settles(plan, bits, validate) {
+			if d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
@@ -1965,43 +1998,48 @@ func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engi
 			if m := uint64(x.Imm); m != 0 {
 				bits = d.Modifier(bits, 1, m)
 			}
-			if m := packBool(x.ScaleOffset); m != 0 {
-				bits = d.Modifier(bits, 2, m)
+			if isSet(x.ScaleOffset) || isSet(x.Cache) || isSet(x.Return) {
+				if m := oneIf(x.ScaleOffset); m != 0 {
+					bits = d.Modifier(bits, 2, m)
+				}
+				if m := oneIf(x.Cache.GLC); m != 0 {
+					bits = d.Modifier(bits, 3, m)
+				}
+				if m := oneIf(x.Cache.SLC); m != 0 {
+					bits = d.Modifier(bits, 4, m)
+				}
+				if m := oneIf(x.Cache.DLC); m != 0 {
+					bits = d.Modifier(bits, 5, m)
+				}
+				if m := oneIf(x.Cache.SCC); m != 0 {
+					bits = d.Modifier(bits, 6, m)
+				}
+				if m := oneIf(x.Cache.SC0); m != 0 {
+					bits = d.Modifier(bits, 7, m)
+				}
+				if m := oneIf(x.Cache.SC1); m != 0 {
+					bits = d.Modifier(bits, 8, m)
+				}
+				if m := oneIf(x.Cache.NT); m != 0 {
+					bits = d.Modifier(bits, 9, m)
+				}
+				if m := oneIf(x.Cache.NV); m != 0 {
+					bits = d.Modifier(bits, 10, m)
+				}
+				if m := x.Cache.TH.pack(); m != 0 {
+					bits = d.Modifier(bits, 11, m)
+				}
+				if m := x.Cache.Scope.pack(); m != 0 {
+					bits = d.Modifier(bits, 12, m)
+				}
+				if m := oneIf(x.Return); m != 0 {
+					bits = d.Modifier(bits, 13, m)
+				}
 			}
-			if m := packBool(x.Cache.GLC); m != 0 {
-				bits = d.Modifier(bits, 3, m)
+			if d.Done() {
+				return d.Raw(bits), nil
 			}
-			if m := packBool(x.Cache.SLC); m != 0 {
-				bits = d.Modifier(bits, 4, m)
-			}
-			if m := packBool(x.Cache.DLC); m != 0 {
-				bits = d.Modifier(bits, 5, m)
-			}
-			if m := packBool(x.Cache.SCC); m != 0 {
-				bits = d.Modifier(bits, 6, m)
-			}
-			if m := packBool(x.Cache.SC0); m != 0 {
-				bits = d.Modifier(bits, 7, m)
-			}
-			if m := packBool(x.Cache.SC1); m != 0 {
-				bits = d.Modifier(bits, 8, m)
-			}
-			if m := packBool(x.Cache.NT); m != 0 {
-				bits = d.Modifier(bits, 9, m)
-			}
-			if m := packBool(x.Cache.NV); m != 0 {
-				bits = d.Modifier(bits, 10, m)
-			}
-			if m := x.Cache.TH.pack(); m != 0 {
-				bits = d.Modifier(bits, 11, m)
-			}
-			if m := x.Cache.Scope.pack(); m != 0 {
-				bits = d.Modifier(bits, 12, m)
-			}
-			if m := packBool(x.Return); m != 0 {
-				bits = d.Modifier(bits, 13, m)
-			}
-			if d.Done() || d.Settles(plan, bits, validate) {
+			if d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
@@ -2027,7 +2065,10 @@ func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engi
 			} else {
 				bits = d.Operand(bits, s, v)
 			}
-			if d.Done() || d.Settles(plan, bits, validate) {
+			if d.Done() {
+				return d.Raw(bits), nil
+			}
+			if d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
@@ -2063,7 +2104,10 @@ func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engi
 			} else {
 				bits = d.Operand(bits, s, v)
 			}
-			if d.Done() || d.Settles(plan, bits, validate) {
+			if d.Done() {
+				return d.Raw(bits), nil
+			}
+			if d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
@@ -2084,7 +2128,10 @@ func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engi
 			} else {
 				bits = d.Operand(bits, s, v)
 			}
-			if d.Done() || d.Settles(plan, bits, validate) {
+			if d.Done() {
+				return d.Raw(bits), nil
+			}
+			if d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
@@ -2115,40 +2162,45 @@ func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engi
 			} else {
 				bits = d.Operand(bits, s, v)
 			}
-			if m := packBool(x.Clamp); m != 0 {
-				bits = d.Modifier(bits, 0, m)
+			if isSet(x.Clamp) || isSet(x.OMod) || isSet(x.OpSel) || isSet(x.ByteSel) || isSet(x.BitOp3) || isSet(x.ScaleSel) || isSet(x.BoundCtrl) || isSet(x.FetchInactive) || isSet(x.Attr) || isSet(x.Slot) || isSet(x.High) {
+				if m := oneIf(x.Clamp); m != 0 {
+					bits = d.Modifier(bits, 0, m)
+				}
+				if m := x.OMod.pack(); m != 0 {
+					bits = d.Modifier(bits, 1, m)
+				}
+				if m := uint64(x.OpSel); m != 0 {
+					bits = d.Modifier(bits, 2, m)
+				}
+				if m := uint64(x.ByteSel); m != 0 {
+					bits = d.Modifier(bits, 3, m)
+				}
+				if m := uint64(x.BitOp3); m != 0 {
+					bits = d.Modifier(bits, 4, m)
+				}
+				if m := uint64(x.ScaleSel); m != 0 {
+					bits = d.Modifier(bits, 5, m)
+				}
+				if m := oneIf(x.BoundCtrl); m != 0 {
+					bits = d.Modifier(bits, 6, m)
+				}
+				if m := oneIf(x.FetchInactive); m != 0 {
+					bits = d.Modifier(bits, 7, m)
+				}
+				if m := x.Attr.pack(); m != 0 {
+					bits = d.Modifier(bits, 8, m)
+				}
+				if m := x.Slot.pack(); m != 0 {
+					bits = d.Modifier(bits, 9, m)
+				}
+				if m := oneIf(x.High); m != 0 {
+					bits = d.Modifier(bits, 10, m)
+				}
 			}
-			if m := x.OMod.pack(); m != 0 {
-				bits = d.Modifier(bits, 1, m)
+			if d.Done() {
+				return d.Raw(bits), nil
 			}
-			if m := uint64(x.OpSel); m != 0 {
-				bits = d.Modifier(bits, 2, m)
-			}
-			if m := uint64(x.ByteSel); m != 0 {
-				bits = d.Modifier(bits, 3, m)
-			}
-			if m := uint64(x.BitOp3); m != 0 {
-				bits = d.Modifier(bits, 4, m)
-			}
-			if m := uint64(x.ScaleSel); m != 0 {
-				bits = d.Modifier(bits, 5, m)
-			}
-			if m := packBool(x.BoundCtrl); m != 0 {
-				bits = d.Modifier(bits, 6, m)
-			}
-			if m := packBool(x.FetchInactive); m != 0 {
-				bits = d.Modifier(bits, 7, m)
-			}
-			if m := x.Attr.pack(); m != 0 {
-				bits = d.Modifier(bits, 8, m)
-			}
-			if m := x.Slot.pack(); m != 0 {
-				bits = d.Modifier(bits, 9, m)
-			}
-			if m := packBool(x.High); m != 0 {
-				bits = d.Modifier(bits, 10, m)
-			}
-			if d.Done() || d.Settles(plan, bits, validate) {
+			if d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
@@ -2184,13 +2236,18 @@ func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engi
 			} else {
 				bits = d.Operand(bits, s, v)
 			}
-			if m := packBool(x.Clamp); m != 0 {
-				bits = d.Modifier(bits, 0, m)
+			if isSet(x.Clamp) || isSet(x.OMod) {
+				if m := oneIf(x.Clamp); m != 0 {
+					bits = d.Modifier(bits, 0, m)
+				}
+				if m := x.OMod.pack(); m != 0 {
+					bits = d.Modifier(bits, 1, m)
+				}
 			}
-			if m := x.OMod.pack(); m != 0 {
-				bits = d.Modifier(bits, 1, m)
+			if d.Done() {
+				return d.Raw(bits), nil
 			}
-			if d.Done() || d.Settles(plan, bits, validate) {
+			if d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
@@ -2231,55 +2288,60 @@ func encodeRare(t isa.Target, x Instruction, validate bool) (engine.Raw, *engine
 			if m := uint64(x.Offset); m != 0 {
 				bits = d.Modifier(bits, 0, m)
 			}
-			if m := packBool(x.IdxEn); m != 0 {
-				bits = d.Modifier(bits, 1, m)
+			if isSet(x.IdxEn) || isSet(x.OffEn) || isSet(x.Addr64) || isSet(x.Cache) || isSet(x.Return) || isSet(x.LDS) || isSet(x.TFE) {
+				if m := oneIf(x.IdxEn); m != 0 {
+					bits = d.Modifier(bits, 1, m)
+				}
+				if m := oneIf(x.OffEn); m != 0 {
+					bits = d.Modifier(bits, 2, m)
+				}
+				if m := oneIf(x.Addr64); m != 0 {
+					bits = d.Modifier(bits, 3, m)
+				}
+				if m := oneIf(x.Cache.GLC); m != 0 {
+					bits = d.Modifier(bits, 4, m)
+				}
+				if m := oneIf(x.Cache.SLC); m != 0 {
+					bits = d.Modifier(bits, 5, m)
+				}
+				if m := oneIf(x.Cache.DLC); m != 0 {
+					bits = d.Modifier(bits, 6, m)
+				}
+				if m := oneIf(x.Cache.SCC); m != 0 {
+					bits = d.Modifier(bits, 7, m)
+				}
+				if m := oneIf(x.Cache.SC0); m != 0 {
+					bits = d.Modifier(bits, 8, m)
+				}
+				if m := oneIf(x.Cache.SC1); m != 0 {
+					bits = d.Modifier(bits, 9, m)
+				}
+				if m := oneIf(x.Cache.NT); m != 0 {
+					bits = d.Modifier(bits, 10, m)
+				}
+				if m := oneIf(x.Cache.NV); m != 0 {
+					bits = d.Modifier(bits, 11, m)
+				}
+				if m := x.Cache.TH.pack(); m != 0 {
+					bits = d.Modifier(bits, 12, m)
+				}
+				if m := x.Cache.Scope.pack(); m != 0 {
+					bits = d.Modifier(bits, 13, m)
+				}
+				if m := oneIf(x.Return); m != 0 {
+					bits = d.Modifier(bits, 14, m)
+				}
+				if m := oneIf(x.LDS); m != 0 {
+					bits = d.Modifier(bits, 15, m)
+				}
+				if m := oneIf(x.TFE); m != 0 {
+					bits = d.Modifier(bits, 16, m)
+				}
 			}
-			if m := packBool(x.OffEn); m != 0 {
-				bits = d.Modifier(bits, 2, m)
+			if d.Done() {
+				return d.Raw(bits), nil
 			}
-			if m := packBool(x.Addr64); m != 0 {
-				bits = d.Modifier(bits, 3, m)
-			}
-			if m := packBool(x.Cache.GLC); m != 0 {
-				bits = d.Modifier(bits, 4, m)
-			}
-			if m := packBool(x.Cache.SLC); m != 0 {
-				bits = d.Modifier(bits, 5, m)
-			}
-			if m := packBool(x.Cache.DLC); m != 0 {
-				bits = d.Modifier(bits, 6, m)
-			}
-			if m := packBool(x.Cache.SCC); m != 0 {
-				bits = d.Modifier(bits, 7, m)
-			}
-			if m := packBool(x.Cache.SC0); m != 0 {
-				bits = d.Modifier(bits, 8, m)
-			}
-			if m := packBool(x.Cache.SC1); m != 0 {
-				bits = d.Modifier(bits, 9, m)
-			}
-			if m := packBool(x.Cache.NT); m != 0 {
-				bits = d.Modifier(bits, 10, m)
-			}
-			if m := packBool(x.Cache.NV); m != 0 {
-				bits = d.Modifier(bits, 11, m)
-			}
-			if m := x.Cache.TH.pack(); m != 0 {
-				bits = d.Modifier(bits, 12, m)
-			}
-			if m := x.Cache.Scope.pack(); m != 0 {
-				bits = d.Modifier(bits, 13, m)
-			}
-			if m := packBool(x.Return); m != 0 {
-				bits = d.Modifier(bits, 14, m)
-			}
-			if m := packBool(x.LDS); m != 0 {
-				bits = d.Modifier(bits, 15, m)
-			}
-			if m := packBool(x.TFE); m != 0 {
-				bits = d.Modifier(bits, 16, m)
-			}
-			if d.Done() || d.Settles(plan, bits, validate) {
+			if d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
@@ -2332,7 +2394,10 @@ func encodeRare(t isa.Target, x Instruction, validate bool) (engine.Raw, *engine
 			} else {
 				bits = d.Operand(bits, s, v)
 			}
-			if d.Done() || d.Settles(plan, bits, validate) {
+			if d.Done() {
+				return d.Raw(bits), nil
+			}
+			if d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}
@@ -2370,43 +2435,48 @@ func encodeRare(t isa.Target, x Instruction, validate bool) (engine.Raw, *engine
 			if m := uint64(x.Offset); m != 0 {
 				bits = d.Modifier(bits, 0, m)
 			}
-			if m := packBool(x.ScaleOffset); m != 0 {
-				bits = d.Modifier(bits, 1, m)
+			if isSet(x.ScaleOffset) || isSet(x.Cache) || isSet(x.LDS) {
+				if m := oneIf(x.ScaleOffset); m != 0 {
+					bits = d.Modifier(bits, 1, m)
+				}
+				if m := oneIf(x.Cache.GLC); m != 0 {
+					bits = d.Modifier(bits, 2, m)
+				}
+				if m := oneIf(x.Cache.SLC); m != 0 {
+					bits = d.Modifier(bits, 3, m)
+				}
+				if m := oneIf(x.Cache.DLC); m != 0 {
+					bits = d.Modifier(bits, 4, m)
+				}
+				if m := oneIf(x.Cache.SCC); m != 0 {
+					bits = d.Modifier(bits, 5, m)
+				}
+				if m := oneIf(x.Cache.SC0); m != 0 {
+					bits = d.Modifier(bits, 6, m)
+				}
+				if m := oneIf(x.Cache.SC1); m != 0 {
+					bits = d.Modifier(bits, 7, m)
+				}
+				if m := oneIf(x.Cache.NT); m != 0 {
+					bits = d.Modifier(bits, 8, m)
+				}
+				if m := oneIf(x.Cache.NV); m != 0 {
+					bits = d.Modifier(bits, 9, m)
+				}
+				if m := x.Cache.TH.pack(); m != 0 {
+					bits = d.Modifier(bits, 10, m)
+				}
+				if m := x.Cache.Scope.pack(); m != 0 {
+					bits = d.Modifier(bits, 11, m)
+				}
+				if m := oneIf(x.LDS); m != 0 {
+					bits = d.Modifier(bits, 12, m)
+				}
 			}
-			if m := packBool(x.Cache.GLC); m != 0 {
-				bits = d.Modifier(bits, 2, m)
+			if d.Done() {
+				return d.Raw(bits), nil
 			}
-			if m := packBool(x.Cache.SLC); m != 0 {
-				bits = d.Modifier(bits, 3, m)
-			}
-			if m := packBool(x.Cache.DLC); m != 0 {
-				bits = d.Modifier(bits, 4, m)
-			}
-			if m := packBool(x.Cache.SCC); m != 0 {
-				bits = d.Modifier(bits, 5, m)
-			}
-			if m := packBool(x.Cache.SC0); m != 0 {
-				bits = d.Modifier(bits, 6, m)
-			}
-			if m := packBool(x.Cache.SC1); m != 0 {
-				bits = d.Modifier(bits, 7, m)
-			}
-			if m := packBool(x.Cache.NT); m != 0 {
-				bits = d.Modifier(bits, 8, m)
-			}
-			if m := packBool(x.Cache.NV); m != 0 {
-				bits = d.Modifier(bits, 9, m)
-			}
-			if m := x.Cache.TH.pack(); m != 0 {
-				bits = d.Modifier(bits, 10, m)
-			}
-			if m := x.Cache.Scope.pack(); m != 0 {
-				bits = d.Modifier(bits, 11, m)
-			}
-			if m := packBool(x.LDS); m != 0 {
-				bits = d.Modifier(bits, 12, m)
-			}
-			if d.Done() || d.Settles(plan, bits, validate) {
+			if d.Settles(plan, bits, validate) {
 				return d.Raw(bits), nil
 			}
 		}

@@ -15,7 +15,6 @@ package encoding
 
 import (
 	"github.com/amdgpu/amdgpu/internal/core/engine"
-	"github.com/amdgpu/amdgpu/internal/core/value"
 	"github.com/amdgpu/amdgpu/isa"
 	"github.com/amdgpu/amdgpu/operand"
 )
@@ -113,13 +112,4 @@ func Retarget(from, to isa.Target, x Instruction) (Instruction, error) {
 		r, err = r.Retarget(to)
 	}
 	return r.Instruction(), err
-}
-
-func public(v value.Value) operand.Any { return operand.Any{Value: operand.Value(v)} }
-
-func packBool(b bool) uint64 {
-	if b {
-		return 1
-	}
-	return 0
 }

@@ -170,7 +170,7 @@ func (m *model) writeIndex(f *file, w *literalWriter) {
 	}
 	f.printf("var sets = [%d]layout.Set{\n%s}\n", len(m.sets), &sets)
 	f.printf("// setsByTarget counts the sets from 1.\nvar setsByTarget = [%d]uint8{\n%s}\n", arch.NumTargets, &setOf)
-	m.writeSkips(f)
+	m.writeFirsts(f)
 	m.writeEnds(f)
 }
 
@@ -236,15 +236,16 @@ func (m *model) entriesFrom(op int, gen arch.Gen) uint16 {
 	return uint16(i + 1)
 }
 
-func (m *model) writeSkips(f *file) {
-	f.printf("// skips has, for each operation and set, how many entries of the set's generation come before its own first.")
-	f.printf("var skips = [...][%d]uint8{", len(m.sets))
+func (m *model) writeFirsts(f *file) {
+	f.printf("// firsts has, for each operation, its first entry in each set, or 0.\nvar firsts = [...][%d]uint16{", len(m.sets))
 	for op := range m.ops {
-		var row []uint16
-		for i, set := range m.sets {
-			gen := m.cpu(set.First()).Gen
-			entries := m.entries[m.entriesFrom(op, gen)-1 : m.entriesFrom(op, gen+1)-1]
-			row = append(row, uint16(max(0, slices.IndexFunc(entries, func(e *entry) bool { return e.Sets&(1<<i) != 0 }))))
+		row := make([]uint16, len(m.sets))
+		for number := m.entriesFrom(op+1, 0) - 1; number >= m.entriesFrom(op, 0); number-- {
+			for set := range row {
+				if m.entries[number-1].Sets&(1<<set) != 0 {
+					row[set] = number
+				}
+			}
 		}
 		f.printf("{%s},", joinNumbers(row))
 	}

@@ -176,7 +176,29 @@ func slotFor(o *layout.Operand) layout.Slot {
 		return layout.Slot{Tag: layout.NoUsual}
 	}
 	numbers := freeBits(uint64(layout.CodeZero+first/2-1), func(n uint32) bool { return o.Simple.Has(first + n) })
-	return layout.Slot{Tag: value.Reg(kind, 0, int(o.Regs)).Tag(), Numbers: uint8(numbers), Turn: o.Turn}
+	return layout.Slot{Tag: value.Reg(kind, 0, int(o.Regs)).Tag(), Numbers: uint8(numbers), Turn: o.Turn | scalarsOf(o, first)}
+}
+
+// scalarsOf returns what else a slot takes, if its usual content starts at the code first.
+func scalarsOf(o *layout.Operand, first uint32) (takes uint8) {
+	all := func(from, to, step uint32) bool {
+		for code := from; code < to; code += step {
+			if !o.Simple.Has(code) {
+				return false
+			}
+		}
+		return true
+	}
+	if o.Base != 0 || o.Regs != 1 && o.Regs != 2 {
+		return 0
+	}
+	if all(0, layout.CommonSGPRs, uint32(o.Regs)) && (first == 0 || o.Is(layout.OnBus)) {
+		takes |= layout.TakesSGPRs
+	}
+	if all(layout.CodeZero, layout.CodeZero+65, 1) && o.Const.IsWideInt() {
+		takes |= layout.TakesInts
+	}
+	return takes
 }
 
 // addUsual derives from an operand's Simple codes what its slot needs of it.

@@ -150,7 +150,7 @@ func writeUnmarshal(f *file, family *spec.Family) {
 
 // conversions gives, for the plain types of fields, the expressions that pack and unpack one.
 var conversions = map[string][2]string{
-	"bool":   {"packBool(%s)", "%s != 0"},
+	"bool":   {"oneIf(%s)", "%s != 0"},
 	"int":    {"uint64(%s)", "int(int64(%s))"},
 	"int64":  {"uint64(%s)", "int64(%s)"},
 	"uint8":  {"uint64(%s)", "uint8(%s)"},
@@ -180,10 +180,22 @@ func writePlanned(w *strings.Builder, family *spec.Family, ops []string) {
 	for i, field := range slots(family, true) {
 		fmt.Fprintf(w, "if s, v := &plan.Slots[%d], value.Value(x.%s.Value); s.Holds(v) { bits |= s.Put(v) } else { bits = d.Operand(bits, s, v) }\n", i, field.Name)
 	}
+	// Skipping a step is a jump, so one skips all but those of offsets and immediates, which are often there.
+	var rareFields []string
+	var rareSteps strings.Builder
 	for i, field := range slots(family, false) {
-		fmt.Fprintf(w, "if m := "+conversionOf(field)[0]+"; m != 0 { bits = d.Modifier(bits, %d, m) }\n", "x."+field.Name, i)
+		step := fmt.Sprintf("if m := "+conversionOf(field)[0]+"; m != 0 { bits = d.Modifier(bits, %d, m) }\n", "x."+field.Name, i)
+		if whole, _, _ := strings.Cut(field.Name, "."); whole == "Offset" || whole == "Imm" {
+			w.WriteString(step)
+		} else {
+			rareFields = append(rareFields, "isSet(x."+whole+")")
+			rareSteps.WriteString(step)
+		}
 	}
-	fmt.Fprintf(w, "if d.Done() || d.Settles(plan, bits, validate) { return d.Raw(bits), nil }\n}\nreturn encode%s(t, x, validate)\n", family.Name)
+	if len(rareFields) > 0 {
+		fmt.Fprintf(w, "if %s {\n%s}\n", strings.Join(slices.Compact(rareFields), " || "), &rareSteps)
+	}
+	fmt.Fprintf(w, "if d.Done() { return d.Raw(bits), nil }\nif d.Settles(plan, bits, validate) { return d.Raw(bits), nil }\n}\nreturn encode%s(t, x, validate)\n", family.Name)
 }
 
 func writeGlue(f *file, family *spec.Family, ops []string) {

@@ -19,20 +19,25 @@ type Draft struct {
 
 // Begin returns the plan for an operation in a family, or nil, and the bits to start from. The draft must be zero.
 func (d *Draft) Begin(t isa.Target, family layout.Family, op, opY isa.Op) (*layout.Plan, uint64) {
-	set := table.SetOf(arch.Target(t))
-	if set == nil {
-		return nil, 0
-	}
-	for i, last := table.EntriesOf(set, uint16(op)); i < last; i++ {
-		e := table.Entry(i)
-		if s := e.Shape; s.Family == family && s.OpY == uint16(opY) && e.Sets&set.Bit != 0 {
-			if s.Plan == nil || e.Shadowed {
-				break
+	for i := table.FirstOf(arch.Target(t), uint16(op)); i != 0; i = nextForm(arch.Target(t), i) {
+		if e := table.Entry(i); e.Shape.Family == family && e.Shape.OpY == uint16(opY) {
+			if plan := e.Shape.Plan; plan != nil && !e.Shadowed {
+				return plan, d.start(e, plan, newHead(arch.Target(t), i, e.Shape.Size))
 			}
-			return s.Plan, d.start(e, s.Plan, newHead(arch.Target(t), i, s.Size))
+			break
 		}
 	}
 	return nil, 0
+}
+
+// nextForm returns the number of the target's next entry for the same operation, or 0.
+func nextForm(t arch.Target, after uint16) uint16 {
+	for i := int(after) + 1; i < len(table.Entries) && table.Entries[i].Op == table.Entries[i-1].Op; i++ {
+		if table.Entries[i].Sets&table.BitOf(t) != 0 {
+			return uint16(i)
+		}
+	}
+	return 0
 }
 
 func (d *Draft) start(e *layout.Entry, plan *layout.Plan, head uint32) uint64 {
@@ -47,7 +52,7 @@ func (d *Draft) Next(plan *layout.Plan) (*layout.Plan, uint64) {
 	}
 	r := Raw{head: d.head}
 	d.last = 0
-	return plan.Next, d.start(r.entry(), plan.Next, newHead(r.target(), r.index(), r.entry().Shape.Size))
+	return plan.Next, d.start(r.entry(), plan.Next, newHead(r.target(), r.index(), d.shape().Size))
 }
 
 func (d *Draft) giveUp() uint64 {
@@ -61,15 +66,15 @@ func (d *Draft) shape() *layout.Shape { return Raw{head: d.head}.entry().Shape }
 
 // Operand stores what is not a slot's usual content.
 func (d *Draft) Operand(bits uint64, slot *layout.Slot, v value.Value) uint64 {
+	switch n := v.Bits(); {
+	case v.Tag() == slot.Tag|uint32(value.SGPR) && slot.Turn&layout.TakesSGPRs != 0 && n < layout.CommonSGPRs && uint32(n)&(slot.Tag>>17) == 0:
+		d.room -= int8(slot.Vector())
+		return slot.PutScalar(bits, uint32(n))
+	case v.Tag() == uint32(value.Int) && slot.Turn&layout.TakesInts != 0 && n <= 64:
+		return slot.PutScalar(bits, layout.CodeZero+uint32(n))
+	}
 	o, n := table.OperandAt(slot), v.Bits()
-	switch {
-	case slot.Tag == layout.NoUsual:
-	case v.Tag() == uint32(value.SGPR)|uint32(o.Regs)<<16 && n < layout.CodeZero && o.Simple.Has(uint32(n)):
-		d.room -= o.Bus
-		return o.Replace(bits, uint32(n))
-	case v.Tag() == uint32(value.Int) && n <= 64 && o.Const.IsWideInt() && o.Simple.Has(layout.CodeZero):
-		return o.Replace(bits, layout.CodeZero+uint32(n))
-	case v.Tag() == slot.Tag|uint32(value.Neg)<<8 && n&^uint64(slot.Numbers) == 0 && o.Mods&value.Neg != 0:
+	if slot.Tag != layout.NoUsual && v.Tag() == slot.Tag|uint32(value.Neg)<<8 && n&^uint64(slot.Numbers) == 0 && o.Mods&value.Neg != 0 {
 		return bits | slot.Put(v) | 1<<(o.Neg.Field().Pos&63)
 	}
 	return d.rareOperand(bits, o, v)

@@ -41,10 +41,19 @@ const MostPlanned = 8
 type Slot struct {
 	Tag     uint32 // that of the usual content, or NoUsual
 	Numbers uint8  // the bits that the number of its first register may have
-	Turn    uint8  // rotates that number to its place
+	Turn    uint8  // rotates that number to its place. Rotating ignores its upper bits, which are TakesSGPRs and TakesInts
 	// Operand is the number, for table.OperandAt, of the operand with its width in the plan's case. Operand 0 is absent.
 	Operand uint16
 }
+
+// What else a slot takes as plainly as its usual content; see Slot.PutScalar.
+const (
+	TakesSGPRs = 1 << 6 // those below CommonSGPRs, at a multiple of the usual width
+	TakesInts  = 1 << 7 // those from 0 to 64
+)
+
+// CommonSGPRs is how many SGPRs every target has.
+const CommonSGPRs = 102
 
 // NoUsual is the Tag of a slot that always needs its operand.
 const NoUsual = 1<<32 - 1
@@ -56,6 +65,14 @@ func (s *Slot) Holds(v value.Value) bool {
 
 // Put returns the bits for usual content.
 func (s *Slot) Put(v value.Value) uint64 { return bits.RotateLeft64(v.Bits(), int(s.Turn)) }
+
+// Vector is 1 if the usual content is VGPRs, and 0 if it is SGPRs.
+func (s *Slot) Vector() uint32 { return ^s.Tag >> 1 & 1 }
+
+// PutScalar stores a scalar code in a slot that takes it. The slot must still have its bits of the plan.
+func (s *Slot) PutScalar(word uint64, code uint32) uint64 {
+	return word ^ bits.RotateLeft64(uint64(code|s.Vector()*CodeVGPR), int(s.Turn))
+}
 
 // Get returns the usual content, given what Plan.Changes returns.
 func (s *Slot) Get(changes uint64) value.Value {

@@ -23,16 +23,29 @@ func SetOf(t arch.Target) *layout.Set {
 	return nil
 }
 
+// BitOf returns the Bit of a valid target's set.
+func BitOf(t arch.Target) uint64 { return 1 << ((setsByTarget[t%arch.NumTargets] - 1) % 64) }
+
 // Entry returns the entry with the given number.
 func Entry(i uint16) *layout.Entry { return (*layout.Entry)(&Entries[i]) }
 
 // EntriesOf returns the numbers of an operation's entries in a set's generation, from first to before last.
 // The caller tests whether each is in the set itself.
 func EntriesOf(set *layout.Set, op uint16) (first, last uint16) {
-	if int(op) >= len(ends) {
+	if int(op) >= len(firsts) || firsts[op][set.Number] == 0 {
 		return 0, 0
 	}
-	return ends[op][set.Gen-1] + uint16(skips[op][set.Number]), ends[op][set.Gen]
+	return firsts[op][set.Number], ends[op][set.Gen]
+}
+
+// FirstOf returns the number of an operation's first entry for a target, or 0. It is quicker than SetOf and EntriesOf.
+func FirstOf(t arch.Target, op uint16) uint16 {
+	if int(t) < len(setsByTarget) && int(op) < len(firsts) {
+		if i := uint(setsByTarget[t]) - 1; i < uint(len(sets)) {
+			return firsts[op][i]
+		}
+	}
+	return 0
 }
 
 // All yields the numbers of a set's entries in rising order, which is that of their operations.
