@@ -20,6 +20,7 @@ var maxPiped int64 = 1 << 30
 type input struct {
 	object.Entry
 	file string
+	from io.ReaderAt
 }
 
 // String returns the name that listings and messages give it.
@@ -85,7 +86,7 @@ func (d *dumper) choose(name string, r io.ReaderAt, size int64) (inputs []input,
 			targets = append(targets, e.Target.String())
 		}
 		if (d.bundle < 0 || d.bundle == e.Bundle) && (d.target == 0 || matches(d.target, e.Target)) {
-			inputs = append(inputs, input{Entry: e, file: name})
+			inputs = append(inputs, input{Entry: e, file: name, from: r})
 		}
 	}
 	switch {

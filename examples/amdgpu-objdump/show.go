@@ -15,7 +15,11 @@ func (d *dumper) dump(in input) error {
 	if d.mode == showEntries {
 		return d.showEntry(in)
 	}
-	data, err := in.Bytes()
+	read := in.Bytes
+	if d.mode == showDisassembly && !d.listing.Lines {
+		read = in.bytesWithoutDWARF
+	}
+	data, err := read()
 	if err != nil {
 		return err
 	}
