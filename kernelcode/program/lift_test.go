@@ -138,6 +138,19 @@ func TestUsesOfTheProgramCounter(t *testing.T) {
 	}
 }
 
+func TestAJumpToTheProgramCounterSkipsCodeAfterIt(t *testing.T) {
+	p := liftAll(t, assembleForm(t, "the program counter itself"))
+	runs := &jit.Data{Name: "runs", Size: 4, Writable: true}
+	find(t, p, "s_getpc").After(func(b *jit.Builder) {
+		program.Once(b, func() { b.Atomic(jit.AtomicAdd, jit.Off, b.Data(runs), b.Mov(b.VGPR(), operand.Int(1))) })
+	})
+	edited, _ := build(t, p)
+	_, loaded := workload(oneBuffer).on(t, edited, nil)
+	if got := emulator.Download[uint32](must.Get(loaded.Variable("runs")))[0]; got != 1 {
+		t.Errorf("the code after s_getpc_b64 has run %d times", got)
+	}
+}
+
 func TestOneFunctionMovesAlone(t *testing.T) {
 	codeObject := assembleForm(t, "data, a function and a pointer")
 	p := liftAll(t, codeObject)

@@ -91,6 +91,12 @@ func (w *writer) write(f *Function, c *changes) {
 				c.gone(i)
 			}
 		case len(c.dropped) > 0 && c.dropped[i]:
+		case len(e.after) > 0 && f.code.Insts[i].Raw.Op() == isa.S_GETPC_B64 && int(i+1) < len(w.starts) && w.starts[i+1] != 0:
+			// A jump to its result lands right after it, and must not run the inserted code again.
+			w.insert(i, f.code.Insts[i].Raw)
+			w.writeSnippets(c, i, e.after...)
+			w.writeOriginal(i, nil)
+			continue
 		default:
 			if leaves && c.atExit != nil {
 				c.atExit(i)
