@@ -205,6 +205,23 @@ func (r *resolver) hasAddressLists() bool {
 	return has
 }
 
+// setSizers notes what decides the width of an operand, where other fields do.
+func (r *resolver) setSizers(o *layout.Operand, opts options) {
+	if name, ok := opts.value("size"); ok {
+		o.Sizer = layout.Hook(r.hooks.of("size" + name))
+	}
+	if least, more := opts.get("least"), opts.all("more"); least != "" || more != nil {
+		o.Sizer = layout.Hook(r.hooks.of("sizeCounted"))
+		r.counted = append(r.counted, counted{o, cmp.Or(least, strconv.Itoa(int(o.Regs))), more})
+	}
+	if name, ok := opts.value("widths"); ok {
+		o.Widths = layout.Hook(r.hooks.of("widths" + name))
+	}
+	if o.Sizer|o.Widths != 0 {
+		r.shape.Traits |= layout.Sized
+	}
+}
+
 func (r *resolver) placeInField(o *layout.Operand, bits string, own, fromRow options) {
 	opts := slices.Concat(own, fromRow)
 	o.Field = r.fields(bits)[0]
@@ -224,19 +241,7 @@ func (r *resolver) placeInField(o *layout.Operand, bits string, own, fromRow opt
 	if text, ok := opts.value("off"); ok {
 		o.Flags, o.Off = o.Flags|layout.HasOff, uint8(r.number(text))
 	}
-	if name, ok := opts.value("size"); ok {
-		o.Sizer = layout.Hook(r.hooks.of("size" + name))
-	}
-	if least, more := opts.get("least"), opts.all("more"); least != "" || more != nil {
-		o.Sizer = layout.Hook(r.hooks.of("sizeCounted"))
-		r.counted = append(r.counted, counted{o, cmp.Or(least, strconv.Itoa(int(o.Regs))), more})
-	}
-	if name, ok := opts.value("widths"); ok {
-		o.Widths = layout.Hook(r.hooks.of("widths" + name))
-	}
-	if o.Sizer|o.Widths != 0 {
-		r.shape.Traits |= layout.Sized
-	}
+	r.setSizers(o, opts)
 
 	takes := r.classesOf(o, own, fromRow)
 	if o.Field.Width+o.Shift <= 8 && takes&vector != 0 {

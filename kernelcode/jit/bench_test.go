@@ -41,7 +41,7 @@ func BenchmarkSaxpy(b *testing.B) {
 func BenchmarkVersusComgr(b *testing.B) {
 	for _, target := range []isa.Target{isa.GFX90A, isa.GFX1100} {
 		b.Run(target.String(), func(b *testing.B) {
-			hiptest.RaceComgr(b, target, "saxpy.s", build(b, saxpy(target)).Listing(), 200, func() {
+			hiptest.RaceComgr(b, target, "saxpy.s", build(b, saxpy(target)).Listing(), 500, func() {
 				if _, err := saxpy(target).Build(); err != nil {
 					b.Fatal(err)
 				}

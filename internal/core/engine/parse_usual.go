@@ -138,7 +138,8 @@ func (l *usualLine) operand(o *layout.Operand, slot *layout.Slot, at int) int {
 	t := l.from(at)
 	if o.Place == layout.Immediate {
 		return l.number(o.Number, at)
-	} else if o.Place == layout.SecondName {
+	}
+	if o.Place == layout.SecondName {
 		return 0
 	}
 	if t[0] < 'a' && (t[0] != '-' || t[1] < 'a') {

@@ -107,7 +107,8 @@ func (x *inst) checkModifier(m *layout.Modifier) string {
 	why := forbidden(x.cpu, m, m.Get(&x.bits))
 	if why == "" {
 		return ""
-	} else if why == outOfRange {
+	}
+	if why == outOfRange {
 		x.culpritValue = value.Const(value.Int, uint64(x.number(m)))
 	}
 	x.rule = "ruleModifierValue"

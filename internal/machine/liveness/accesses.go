@@ -139,5 +139,6 @@ func (l *Analysis) addAccesses(x *mir.Inst, now Point) {
 			writes = append(writes, run{unit, count, Access{At: now + 1, Bytes: effects.Whole, direction: direction{Write: true}}})
 		}
 	}
-	l.unsorted, l.scratch = append(reads, writes...), writes
+	reads = append(reads, writes...)
+	l.unsorted, l.scratch = reads, writes
 }
