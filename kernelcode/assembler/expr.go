@@ -105,8 +105,10 @@ func (a *assembler) integerIn(least, most int64, what string) (int64, error) {
 	at := a.s.Start()
 	n, err := a.integer()
 	switch {
-	case err != nil || n >= least && n <= most:
-		return n, err
+	case err != nil:
+		return 0, err
+	case n >= least && n <= most:
+		return n, nil
 	case most == math.MaxInt64:
 		return 0, a.s.Errorf(at, "%s is %d, and must be at least %d", what, n, least)
 	}
