@@ -48,6 +48,9 @@ func (b *builder) layOut() error {
 		return nil
 	}
 	b.keeps, b.oldEnd = b.needsOldCode(), end
+	if err := b.checkPrefetchRoom(); err != nil {
+		return err
+	}
 	for parts := b.parts; len(parts) > 0; {
 		n := 1
 		for n < len(parts) && parts[n].Section == parts[0].Section {
@@ -56,6 +59,27 @@ func (b *builder) layOut() error {
 		end, parts = b.moveCode(parts[:n], alignUp(end, pageSize)), parts[n:]
 	}
 	return b.placeData(end)
+}
+
+// prefetchRoom returns the padding after a function that prefetches its code: as much memory must follow as did.
+func (b *builder) prefetchRoom(p *part) uint64 {
+	return max(alignUp(b.oldEnd, pageSize), p.address) - p.address
+}
+
+// checkPrefetchRoom refuses the padding that a large image would need. The functions of a section share theirs.
+func (b *builder) checkPrefetchRoom() error {
+	const limit = 256 << 20
+	total, padded := uint64(0), false
+	for i, p := range b.parts {
+		padded = padded && p.Section == b.parts[i-1].Section
+		if body := b.bodies[p.function]; body != nil && body.f.code.Prefetches && !padded {
+			if total, padded = total+b.prefetchRoom(p), true; total > limit {
+				const format = "%w: it prefetches its code, so %d MiB of padding would have to stand for the memory that followed it; the limit is %d"
+				return &Error{body.f.Name, 0, fmt.Errorf(format, object.ErrLimit, total>>20, limit>>20)}
+			}
+		}
+	}
+	return nil
 }
 
 // needsOldCode reports whether anything in the sections of instructions cannot move.
@@ -131,8 +155,8 @@ func (b *builder) moveCode(parts []*part, address uint64) uint64 {
 	}
 	pad(alignUp(uint64(len(s.Data)), uint64(line)) + uint64(guard))
 	for _, p := range parts {
-		if body := b.bodies[p.function]; body != nil && body.f.code.Prefetches { // as much memory must follow as did
-			pad(body.address - address + uint64(len(body.bytes)) + alignUp(b.oldEnd, pageSize) - p.address)
+		if body := b.bodies[p.function]; body != nil && body.f.code.Prefetches {
+			pad(body.address - address + uint64(len(body.bytes)) + b.prefetchRoom(p))
 		}
 	}
 	for _, p := range parts {

@@ -197,6 +197,15 @@ func TestStrippedFunctionsAreFound(t *testing.T) {
 	compare(t, codeObject, oneBuffer, false)
 }
 
+func TestPrefetchBeforeALargeImageIsRefused(t *testing.T) {
+	code := begin + "s_getpc_b64 s[4:5]\nglobal_load_dword v1, v0, s[4:5]\ns_waitcnt 0\nv_mov_b32 v1, 7" + finish
+	p := liftAll(t, source{target: "gfx900", code: code, rest: ".lcomm large, 1<<29"}.assemble(t))
+	find(t, p, "s_endpgm").Before(trample)
+	if _, _, err := p.Build(); !errors.Is(err, object.ErrLimit) || !strings.Contains(err.Error(), "prefetches") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestWhatCannotBeProvedIsAnError(t *testing.T) {
 	for code, want := range map[string]string{
 		"s_getpc_b64 s[4:5]\ns_add_u32 s4, s4, s0\ns_addc_u32 s5, s5, 0\ns_setpc_b64 s[4:5]": "+0x4: cannot be lifted: s_add_u32 s4, s4, s0 uses the program counter",
