@@ -86,7 +86,8 @@ func (k *Builder) WaveScan(r jit.Reduction, x Value) Value {
 }
 
 // GroupReduce is [Builder.WaveReduce] over the whole work-group, whose size must be fixed by the WorkgroupSize of the
-// configuration. All of its work-items must get here. It uses a little LDS, and a [Builder.BarrierLDS].
+// configuration. All of its work-items must get here, of which the last work-group of a grid may have fewer.
+// It uses a little LDS, and a [Builder.BarrierLDS].
 func (k *Builder) GroupReduce(r jit.Reduction, x Value) Value {
 	return k.reduction("GroupReduce", r, x, func(x Value) Value {
 		totals := k.waveTotals(r, x)

@@ -183,7 +183,7 @@ func (b *builder) placeData(end uint64) error {
 				continue
 			}
 			if names[d.Name] {
-				return fmt.Errorf("the data %q has the name of one of the object's symbols, or of other data", d.Name)
+				return fmt.Errorf("the data %q has the name of one of the object's symbols, or of other data (to share data, give each piece the same *jit.Data)", d.Name)
 			}
 			b.data[d], names[d.Name], all = 0, true, append(all, d)
 		}

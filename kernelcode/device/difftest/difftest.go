@@ -85,6 +85,8 @@ func Run(ctx context.Context, g *fuzz.Generator, dev *device.Device, opts Option
 	}
 	if err = r.explore(ctx, g); err == nil {
 		err = r.minimizeAll(ctx)
+	} else if errors.Is(err, device.ErrTarget) {
+		err = fmt.Errorf("%w: the generator is for %v, and the device is %v", device.ErrTarget, r.target, dev.Target())
 	}
 	r.report.Findings = r.findings()
 	r.report.Reached = sortedOps(maps.Keys(r.compared))
