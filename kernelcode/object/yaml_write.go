@@ -86,7 +86,14 @@ func (s *yamlSink) end() {
 	s.open = s.open[:len(s.open)-1]
 }
 
-func (s *yamlSink) key(name string)   { s.writeKey(s.quote(name)) }
+func (s *yamlSink) key(name string) {
+	text := s.quote(name)
+	if strings.HasPrefix(text, "...") { // at the start of a line, it could end the document
+		text = "'" + text + "'"
+	}
+	s.writeKey(text)
+}
+
 func (s *yamlSink) numberKey(n int64) { s.writeKey(strconv.FormatInt(n, 10)) }
 
 func (s *yamlSink) writeKey(text string) {
