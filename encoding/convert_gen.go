@@ -1677,8 +1677,276 @@ func decodeVINTRP(r engine.Raw) Instruction {
 
 func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engine.Error) {
 	var d engine.Draft
-	switch fields := fieldsOf(x); x.(type) {
-	case DS:
+	fields := fieldsOf(x)
+	if _, is := x.(VOP2); is {
+		x := (*VOP2)(fields)
+		if !(*engine.Spare)(&x.Spare).IsZero() {
+			return encodeVOP2(t, x, validate)
+		}
+		if plan, bits := d.Begin(t, table.FamilyVOP2, x.Op, 0); plan != nil {
+			if s, v := &plan.Slots[0], value.Value(x.Dst.Value); s.Holds(v) {
+				bits |= s.Put(v)
+			} else {
+				bits = d.Operand(bits, s, v)
+			}
+			if s, v := &plan.Slots[1], value.Value(x.SDst.Value); s.Holds(v) {
+				bits |= s.Put(v)
+			} else {
+				bits = d.Operand(bits, s, v)
+			}
+			if s, v := &plan.Slots[2], value.Value(x.Src0.Value); s.Holds(v) {
+				bits |= s.Put(v)
+			} else {
+				bits = d.Operand(bits, s, v)
+			}
+			if s, v := &plan.Slots[3], value.Value(x.Src1.Value); s.Holds(v) {
+				bits |= s.Put(v)
+			} else {
+				bits = d.Operand(bits, s, v)
+			}
+			if s, v := &plan.Slots[4], value.Value(x.K.Value); s.Holds(v) {
+				bits |= s.Put(v)
+			} else {
+				bits = d.Operand(bits, s, v)
+			}
+			if d.Done() {
+				return d.Raw(bits), nil
+			}
+			if d.Settles(plan, bits, validate) {
+				return d.Raw(bits), nil
+			}
+		}
+		return encodeVOP2(t, x, validate)
+	}
+	if _, is := x.(VOP3); is {
+		x := (*VOP3)(fields)
+		if !(*engine.Spare)(&x.Spare).IsZero() {
+			return encodeVOP3(t, x, validate)
+		}
+		if plan, bits := d.Begin(t, table.FamilyVOP3, x.Op, 0); plan != nil {
+			if s, v := &plan.Slots[0], value.Value(x.Dst.Value); s.Holds(v) {
+				bits |= s.Put(v)
+			} else {
+				bits = d.Operand(bits, s, v)
+			}
+			if s, v := &plan.Slots[1], value.Value(x.Src0.Value); s.Holds(v) {
+				bits |= s.Put(v)
+			} else {
+				bits = d.Operand(bits, s, v)
+			}
+			if s, v := &plan.Slots[2], value.Value(x.Src1.Value); s.Holds(v) {
+				bits |= s.Put(v)
+			} else {
+				bits = d.Operand(bits, s, v)
+			}
+			if s, v := &plan.Slots[3], value.Value(x.Src2.Value); s.Holds(v) {
+				bits |= s.Put(v)
+			} else {
+				bits = d.Operand(bits, s, v)
+			}
+			if isSet(x.Clamp) || isSet(x.OMod) || isSet(x.OpSel) || isSet(x.ByteSel) || isSet(x.BitOp3) || isSet(x.ScaleSel) || isSet(x.BoundCtrl) || isSet(x.FetchInactive) || isSet(x.Attr) || isSet(x.Slot) || isSet(x.High) {
+				if m := oneIf(x.Clamp); m != 0 {
+					bits = d.Modifier(bits, 0, m)
+				}
+				if m := x.OMod.pack(); m != 0 {
+					bits = d.Modifier(bits, 1, m)
+				}
+				if m := uint64(x.OpSel); m != 0 {
+					bits = d.Modifier(bits, 2, m)
+				}
+				if m := uint64(x.ByteSel); m != 0 {
+					bits = d.Modifier(bits, 3, m)
+				}
+				if m := uint64(x.BitOp3); m != 0 {
+					bits = d.Modifier(bits, 4, m)
+				}
+				if m := uint64(x.ScaleSel); m != 0 {
+					bits = d.Modifier(bits, 5, m)
+				}
+				if m := oneIf(x.BoundCtrl); m != 0 {
+					bits = d.Modifier(bits, 6, m)
+				}
+				if m := oneIf(x.FetchInactive); m != 0 {
+					bits = d.Modifier(bits, 7, m)
+				}
+				if m := x.Attr.pack(); m != 0 {
+					bits = d.Modifier(bits, 8, m)
+				}
+				if m := x.Slot.pack(); m != 0 {
+					bits = d.Modifier(bits, 9, m)
+				}
+				if m := oneIf(x.High); m != 0 {
+					bits = d.Modifier(bits, 10, m)
+				}
+			}
+			if d.Done() {
+				return d.Raw(bits), nil
+			}
+			if d.Settles(plan, bits, validate) {
+				return d.Raw(bits), nil
+			}
+		}
+		return encodeVOP3(t, x, validate)
+	}
+	if _, is := x.(VOP1); is {
+		x := (*VOP1)(fields)
+		if !(*engine.Spare)(&x.Spare).IsZero() {
+			return encodeVOP1(t, x, validate)
+		}
+		if plan, bits := d.Begin(t, table.FamilyVOP1, x.Op, 0); plan != nil {
+			if s, v := &plan.Slots[0], value.Value(x.Dst.Value); s.Holds(v) {
+				bits |= s.Put(v)
+			} else {
+				bits = d.Operand(bits, s, v)
+			}
+			if s, v := &plan.Slots[1], value.Value(x.SDst.Value); s.Holds(v) {
+				bits |= s.Put(v)
+			} else {
+				bits = d.Operand(bits, s, v)
+			}
+			if s, v := &plan.Slots[2], value.Value(x.Src0.Value); s.Holds(v) {
+				bits |= s.Put(v)
+			} else {
+				bits = d.Operand(bits, s, v)
+			}
+			if d.Done() {
+				return d.Raw(bits), nil
+			}
+			if d.Settles(plan, bits, validate) {
+				return d.Raw(bits), nil
+			}
+		}
+		return encodeVOP1(t, x, validate)
+	}
+	if _, is := x.(SOPP); is {
+		x := (*SOPP)(fields)
+		if !(*engine.Spare)(&x.Spare).IsZero() {
+			return encodeSOPP(t, x, validate)
+		}
+		if plan, bits := d.Begin(t, table.FamilySOPP, x.Op, 0); plan != nil {
+			if m := uint64(x.Imm); m != 0 {
+				bits = d.Modifier(bits, 0, m)
+			}
+			if m := uint64(x.Offset); m != 0 {
+				bits = d.Modifier(bits, 1, m)
+			}
+			if isSet(x.Wait) || isSet(x.Msg) || isSet(x.DepCtr) || isSet(x.Delay) || isSet(x.Mode) {
+				if m := x.Wait.pack(); m != 0 {
+					bits = d.Modifier(bits, 2, m)
+				}
+				if m := x.Msg.pack(); m != 0 {
+					bits = d.Modifier(bits, 3, m)
+				}
+				if m := x.DepCtr.pack(); m != 0 {
+					bits = d.Modifier(bits, 4, m)
+				}
+				if m := x.Delay.pack(); m != 0 {
+					bits = d.Modifier(bits, 5, m)
+				}
+				if m := x.Mode.pack(); m != 0 {
+					bits = d.Modifier(bits, 6, m)
+				}
+			}
+			if d.Done() {
+				return d.Raw(bits), nil
+			}
+			if d.Settles(plan, bits, validate) {
+				return d.Raw(bits), nil
+			}
+		}
+		return encodeSOPP(t, x, validate)
+	}
+	if _, is := x.(SOP2); is {
+		x := (*SOP2)(fields)
+		if !(*engine.Spare)(&x.Spare).IsZero() {
+			return encodeSOP2(t, x, validate)
+		}
+		if plan, bits := d.Begin(t, table.FamilySOP2, x.Op, 0); plan != nil {
+			if s, v := &plan.Slots[0], value.Value(x.Dst.Value); s.Holds(v) {
+				bits |= s.Put(v)
+			} else {
+				bits = d.Operand(bits, s, v)
+			}
+			if s, v := &plan.Slots[1], value.Value(x.Src0.Value); s.Holds(v) {
+				bits |= s.Put(v)
+			} else {
+				bits = d.Operand(bits, s, v)
+			}
+			if s, v := &plan.Slots[2], value.Value(x.Src1.Value); s.Holds(v) {
+				bits |= s.Put(v)
+			} else {
+				bits = d.Operand(bits, s, v)
+			}
+			if s, v := &plan.Slots[3], value.Value(x.K.Value); s.Holds(v) {
+				bits |= s.Put(v)
+			} else {
+				bits = d.Operand(bits, s, v)
+			}
+			if d.Done() {
+				return d.Raw(bits), nil
+			}
+			if d.Settles(plan, bits, validate) {
+				return d.Raw(bits), nil
+			}
+		}
+		return encodeSOP2(t, x, validate)
+	}
+	if _, is := x.(SOP1); is {
+		x := (*SOP1)(fields)
+		if !(*engine.Spare)(&x.Spare).IsZero() {
+			return encodeSOP1(t, x, validate)
+		}
+		if plan, bits := d.Begin(t, table.FamilySOP1, x.Op, 0); plan != nil {
+			if s, v := &plan.Slots[0], value.Value(x.Dst.Value); s.Holds(v) {
+				bits |= s.Put(v)
+			} else {
+				bits = d.Operand(bits, s, v)
+			}
+			if s, v := &plan.Slots[1], value.Value(x.Src0.Value); s.Holds(v) {
+				bits |= s.Put(v)
+			} else {
+				bits = d.Operand(bits, s, v)
+			}
+			if isSet(x.Msg) {
+				if m := x.Msg.pack(); m != 0 {
+					bits = d.Modifier(bits, 0, m)
+				}
+			}
+			if d.Done() {
+				return d.Raw(bits), nil
+			}
+			if d.Settles(plan, bits, validate) {
+				return d.Raw(bits), nil
+			}
+		}
+		return encodeSOP1(t, x, validate)
+	}
+	if _, is := x.(VOPC); is {
+		x := (*VOPC)(fields)
+		if !(*engine.Spare)(&x.Spare).IsZero() {
+			return encodeVOPC(t, x, validate)
+		}
+		if plan, bits := d.Begin(t, table.FamilyVOPC, x.Op, 0); plan != nil {
+			if s, v := &plan.Slots[0], value.Value(x.Src0.Value); s.Holds(v) {
+				bits |= s.Put(v)
+			} else {
+				bits = d.Operand(bits, s, v)
+			}
+			if s, v := &plan.Slots[1], value.Value(x.Src1.Value); s.Holds(v) {
+				bits |= s.Put(v)
+			} else {
+				bits = d.Operand(bits, s, v)
+			}
+			if d.Done() {
+				return d.Raw(bits), nil
+			}
+			if d.Settles(plan, bits, validate) {
+				return d.Raw(bits), nil
+			}
+		}
+		return encodeVOPC(t, x, validate)
+	}
+	if _, is := x.(DS); is {
 		x := (*DS)(fields)
 		if !(*engine.Spare)(&x.Spare).IsZero() {
 			return encodeDS(t, x, validate)
@@ -1729,7 +1997,130 @@ func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engi
 			}
 		}
 		return encodeDS(t, x, validate)
-	case VOP3P:
+	}
+	if _, is := x.(SMEM); is {
+		x := (*SMEM)(fields)
+		if !(*engine.Spare)(&x.Spare).IsZero() {
+			return encodeSMEM(t, x, validate)
+		}
+		if plan, bits := d.Begin(t, table.FamilySMEM, x.Op, 0); plan != nil {
+			if s, v := &plan.Slots[0], value.Value(x.Data.Value); s.Holds(v) {
+				bits |= s.Put(v)
+			} else {
+				bits = d.Operand(bits, s, v)
+			}
+			if s, v := &plan.Slots[1], value.Value(x.Base.Value); s.Holds(v) {
+				bits |= s.Put(v)
+			} else {
+				bits = d.Operand(bits, s, v)
+			}
+			if s, v := &plan.Slots[2], value.Value(x.SOffset.Value); s.Holds(v) {
+				bits |= s.Put(v)
+			} else {
+				bits = d.Operand(bits, s, v)
+			}
+			if m := uint64(x.Offset); m != 0 {
+				bits = d.Modifier(bits, 0, m)
+			}
+			if m := uint64(x.Imm); m != 0 {
+				bits = d.Modifier(bits, 1, m)
+			}
+			if isSet(x.ScaleOffset) || isSet(x.Cache) || isSet(x.Return) {
+				if m := oneIf(x.ScaleOffset); m != 0 {
+					bits = d.Modifier(bits, 2, m)
+				}
+				if m := oneIf(x.Cache.GLC); m != 0 {
+					bits = d.Modifier(bits, 3, m)
+				}
+				if m := oneIf(x.Cache.SLC); m != 0 {
+					bits = d.Modifier(bits, 4, m)
+				}
+				if m := oneIf(x.Cache.DLC); m != 0 {
+					bits = d.Modifier(bits, 5, m)
+				}
+				if m := oneIf(x.Cache.SCC); m != 0 {
+					bits = d.Modifier(bits, 6, m)
+				}
+				if m := oneIf(x.Cache.SC0); m != 0 {
+					bits = d.Modifier(bits, 7, m)
+				}
+				if m := oneIf(x.Cache.SC1); m != 0 {
+					bits = d.Modifier(bits, 8, m)
+				}
+				if m := oneIf(x.Cache.NT); m != 0 {
+					bits = d.Modifier(bits, 9, m)
+				}
+				if m := oneIf(x.Cache.NV); m != 0 {
+					bits = d.Modifier(bits, 10, m)
+				}
+				if m := x.Cache.TH.pack(); m != 0 {
+					bits = d.Modifier(bits, 11, m)
+				}
+				if m := x.Cache.Scope.pack(); m != 0 {
+					bits = d.Modifier(bits, 12, m)
+				}
+				if m := oneIf(x.Return); m != 0 {
+					bits = d.Modifier(bits, 13, m)
+				}
+			}
+			if d.Done() {
+				return d.Raw(bits), nil
+			}
+			if d.Settles(plan, bits, validate) {
+				return d.Raw(bits), nil
+			}
+		}
+		return encodeSMEM(t, x, validate)
+	}
+	if _, is := x.(VOP3B); is {
+		x := (*VOP3B)(fields)
+		if !(*engine.Spare)(&x.Spare).IsZero() {
+			return encodeVOP3B(t, x, validate)
+		}
+		if plan, bits := d.Begin(t, table.FamilyVOP3B, x.Op, 0); plan != nil {
+			if s, v := &plan.Slots[0], value.Value(x.Dst.Value); s.Holds(v) {
+				bits |= s.Put(v)
+			} else {
+				bits = d.Operand(bits, s, v)
+			}
+			if s, v := &plan.Slots[1], value.Value(x.SDst.Value); s.Holds(v) {
+				bits |= s.Put(v)
+			} else {
+				bits = d.Operand(bits, s, v)
+			}
+			if s, v := &plan.Slots[2], value.Value(x.Src0.Value); s.Holds(v) {
+				bits |= s.Put(v)
+			} else {
+				bits = d.Operand(bits, s, v)
+			}
+			if s, v := &plan.Slots[3], value.Value(x.Src1.Value); s.Holds(v) {
+				bits |= s.Put(v)
+			} else {
+				bits = d.Operand(bits, s, v)
+			}
+			if s, v := &plan.Slots[4], value.Value(x.Src2.Value); s.Holds(v) {
+				bits |= s.Put(v)
+			} else {
+				bits = d.Operand(bits, s, v)
+			}
+			if isSet(x.Clamp) || isSet(x.OMod) {
+				if m := oneIf(x.Clamp); m != 0 {
+					bits = d.Modifier(bits, 0, m)
+				}
+				if m := x.OMod.pack(); m != 0 {
+					bits = d.Modifier(bits, 1, m)
+				}
+			}
+			if d.Done() {
+				return d.Raw(bits), nil
+			}
+			if d.Settles(plan, bits, validate) {
+				return d.Raw(bits), nil
+			}
+		}
+		return encodeVOP3B(t, x, validate)
+	}
+	if _, is := x.(VOP3P); is {
 		x := (*VOP3P)(fields)
 		if !(*engine.Spare)(&x.Spare).IsZero() {
 			return encodeVOP3P(t, x, validate)
@@ -1804,24 +2195,25 @@ func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engi
 			}
 		}
 		return encodeVOP3P(t, x, validate)
-	case SOP1:
-		x := (*SOP1)(fields)
+	}
+	if _, is := x.(SOPC); is {
+		x := (*SOPC)(fields)
 		if !(*engine.Spare)(&x.Spare).IsZero() {
-			return encodeSOP1(t, x, validate)
+			return encodeSOPC(t, x, validate)
 		}
-		if plan, bits := d.Begin(t, table.FamilySOP1, x.Op, 0); plan != nil {
-			if s, v := &plan.Slots[0], value.Value(x.Dst.Value); s.Holds(v) {
+		if plan, bits := d.Begin(t, table.FamilySOPC, x.Op, 0); plan != nil {
+			if s, v := &plan.Slots[0], value.Value(x.Src0.Value); s.Holds(v) {
 				bits |= s.Put(v)
 			} else {
 				bits = d.Operand(bits, s, v)
 			}
-			if s, v := &plan.Slots[1], value.Value(x.Src0.Value); s.Holds(v) {
+			if s, v := &plan.Slots[1], value.Value(x.Src1.Value); s.Holds(v) {
 				bits |= s.Put(v)
 			} else {
 				bits = d.Operand(bits, s, v)
 			}
-			if isSet(x.Msg) {
-				if m := x.Msg.pack(); m != 0 {
+			if isSet(x.Mode) {
+				if m := x.Mode.pack(); m != 0 {
 					bits = d.Modifier(bits, 0, m)
 				}
 			}
@@ -1832,42 +2224,9 @@ func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engi
 				return d.Raw(bits), nil
 			}
 		}
-		return encodeSOP1(t, x, validate)
-	case SOP2:
-		x := (*SOP2)(fields)
-		if !(*engine.Spare)(&x.Spare).IsZero() {
-			return encodeSOP2(t, x, validate)
-		}
-		if plan, bits := d.Begin(t, table.FamilySOP2, x.Op, 0); plan != nil {
-			if s, v := &plan.Slots[0], value.Value(x.Dst.Value); s.Holds(v) {
-				bits |= s.Put(v)
-			} else {
-				bits = d.Operand(bits, s, v)
-			}
-			if s, v := &plan.Slots[1], value.Value(x.Src0.Value); s.Holds(v) {
-				bits |= s.Put(v)
-			} else {
-				bits = d.Operand(bits, s, v)
-			}
-			if s, v := &plan.Slots[2], value.Value(x.Src1.Value); s.Holds(v) {
-				bits |= s.Put(v)
-			} else {
-				bits = d.Operand(bits, s, v)
-			}
-			if s, v := &plan.Slots[3], value.Value(x.K.Value); s.Holds(v) {
-				bits |= s.Put(v)
-			} else {
-				bits = d.Operand(bits, s, v)
-			}
-			if d.Done() {
-				return d.Raw(bits), nil
-			}
-			if d.Settles(plan, bits, validate) {
-				return d.Raw(bits), nil
-			}
-		}
-		return encodeSOP2(t, x, validate)
-	case SOPK:
+		return encodeSOPC(t, x, validate)
+	}
+	if _, is := x.(SOPK); is {
 		x := (*SOPK)(fields)
 		if !(*engine.Spare)(&x.Spare).IsZero() {
 			return encodeSOPK(t, x, validate)
@@ -1905,353 +2264,6 @@ func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engi
 			}
 		}
 		return encodeSOPK(t, x, validate)
-	case SOPC:
-		x := (*SOPC)(fields)
-		if !(*engine.Spare)(&x.Spare).IsZero() {
-			return encodeSOPC(t, x, validate)
-		}
-		if plan, bits := d.Begin(t, table.FamilySOPC, x.Op, 0); plan != nil {
-			if s, v := &plan.Slots[0], value.Value(x.Src0.Value); s.Holds(v) {
-				bits |= s.Put(v)
-			} else {
-				bits = d.Operand(bits, s, v)
-			}
-			if s, v := &plan.Slots[1], value.Value(x.Src1.Value); s.Holds(v) {
-				bits |= s.Put(v)
-			} else {
-				bits = d.Operand(bits, s, v)
-			}
-			if isSet(x.Mode) {
-				if m := x.Mode.pack(); m != 0 {
-					bits = d.Modifier(bits, 0, m)
-				}
-			}
-			if d.Done() {
-				return d.Raw(bits), nil
-			}
-			if d.Settles(plan, bits, validate) {
-				return d.Raw(bits), nil
-			}
-		}
-		return encodeSOPC(t, x, validate)
-	case SOPP:
-		x := (*SOPP)(fields)
-		if !(*engine.Spare)(&x.Spare).IsZero() {
-			return encodeSOPP(t, x, validate)
-		}
-		if plan, bits := d.Begin(t, table.FamilySOPP, x.Op, 0); plan != nil {
-			if m := uint64(x.Imm); m != 0 {
-				bits = d.Modifier(bits, 0, m)
-			}
-			if m := uint64(x.Offset); m != 0 {
-				bits = d.Modifier(bits, 1, m)
-			}
-			if isSet(x.Wait) || isSet(x.Msg) || isSet(x.DepCtr) || isSet(x.Delay) || isSet(x.Mode) {
-				if m := x.Wait.pack(); m != 0 {
-					bits = d.Modifier(bits, 2, m)
-				}
-				if m := x.Msg.pack(); m != 0 {
-					bits = d.Modifier(bits, 3, m)
-				}
-				if m := x.DepCtr.pack(); m != 0 {
-					bits = d.Modifier(bits, 4, m)
-				}
-				if m := x.Delay.pack(); m != 0 {
-					bits = d.Modifier(bits, 5, m)
-				}
-				if m := x.Mode.pack(); m != 0 {
-					bits = d.Modifier(bits, 6, m)
-				}
-			}
-			if d.Done() {
-				return d.Raw(bits), nil
-			}
-			if d.Settles(plan, bits, validate) {
-				return d.Raw(bits), nil
-			}
-		}
-		return encodeSOPP(t, x, validate)
-	case SMEM:
-		x := (*SMEM)(fields)
-		if !(*engine.Spare)(&x.Spare).IsZero() {
-			return encodeSMEM(t, x, validate)
-		}
-		if plan, bits := d.Begin(t, table.FamilySMEM, x.Op, 0); plan != nil {
-			if s, v := &plan.Slots[0], value.Value(x.Data.Value); s.Holds(v) {
-				bits |= s.Put(v)
-			} else {
-				bits = d.Operand(bits, s, v)
-			}
-			if s, v := &plan.Slots[1], value.Value(x.Base.Value); s.Holds(v) {
-				bits |= s.Put(v)
-			} else {
-				bits = d.Operand(bits, s, v)
-			}
-			if s, v := &plan.Slots[2], value.Value(x.SOffset.Value); s.Holds(v) {
-				bits |= s.Put(v)
-			} else {
-				bits = d.Operand(bits, s, v)
-			}
-			if m := uint64(x.Offset); m != 0 {
-				bits = d.Modifier(bits, 0, m)
-			}
-			if m := uint64(x.Imm); m != 0 {
-				bits = d.Modifier(bits, 1, m)
-			}
-			if isSet(x.ScaleOffset) || isSet(x.Cache) || isSet(x.Return) {
-				if m := oneIf(x.ScaleOffset); m != 0 {
-					bits = d.Modifier(bits, 2, m)
-				}
-				if m := oneIf(x.Cache.GLC); m != 0 {
-					bits = d.Modifier(bits, 3, m)
-				}
-				if m := oneIf(x.Cache.SLC); m != 0 {
-					bits = d.Modifier(bits, 4, m)
-				}
-				if m := oneIf(x.Cache.DLC); m != 0 {
-					bits = d.Modifier(bits, 5, m)
-				}
-				if m := oneIf(x.Cache.SCC); m != 0 {
-					bits = d.Modifier(bits, 6, m)
-				}
-				if m := oneIf(x.Cache.SC0); m != 0 {
-					bits = d.Modifier(bits, 7, m)
-				}
-				if m := oneIf(x.Cache.SC1); m != 0 {
-					bits = d.Modifier(bits, 8, m)
-				}
-				if m := oneIf(x.Cache.NT); m != 0 {
-					bits = d.Modifier(bits, 9, m)
-				}
-				if m := oneIf(x.Cache.NV); m != 0 {
-					bits = d.Modifier(bits, 10, m)
-				}
-				if m := x.Cache.TH.pack(); m != 0 {
-					bits = d.Modifier(bits, 11, m)
-				}
-				if m := x.Cache.Scope.pack(); m != 0 {
-					bits = d.Modifier(bits, 12, m)
-				}
-				if m := oneIf(x.Return); m != 0 {
-					bits = d.Modifier(bits, 13, m)
-				}
-			}
-			if d.Done() {
-				return d.Raw(bits), nil
-			}
-			if d.Settles(plan, bits, validate) {
-				return d.Raw(bits), nil
-			}
-		}
-		return encodeSMEM(t, x, validate)
-	case VOP1:
-		x := (*VOP1)(fields)
-		if !(*engine.Spare)(&x.Spare).IsZero() {
-			return encodeVOP1(t, x, validate)
-		}
-		if plan, bits := d.Begin(t, table.FamilyVOP1, x.Op, 0); plan != nil {
-			if s, v := &plan.Slots[0], value.Value(x.Dst.Value); s.Holds(v) {
-				bits |= s.Put(v)
-			} else {
-				bits = d.Operand(bits, s, v)
-			}
-			if s, v := &plan.Slots[1], value.Value(x.SDst.Value); s.Holds(v) {
-				bits |= s.Put(v)
-			} else {
-				bits = d.Operand(bits, s, v)
-			}
-			if s, v := &plan.Slots[2], value.Value(x.Src0.Value); s.Holds(v) {
-				bits |= s.Put(v)
-			} else {
-				bits = d.Operand(bits, s, v)
-			}
-			if d.Done() {
-				return d.Raw(bits), nil
-			}
-			if d.Settles(plan, bits, validate) {
-				return d.Raw(bits), nil
-			}
-		}
-		return encodeVOP1(t, x, validate)
-	case VOP2:
-		x := (*VOP2)(fields)
-		if !(*engine.Spare)(&x.Spare).IsZero() {
-			return encodeVOP2(t, x, validate)
-		}
-		if plan, bits := d.Begin(t, table.FamilyVOP2, x.Op, 0); plan != nil {
-			if s, v := &plan.Slots[0], value.Value(x.Dst.Value); s.Holds(v) {
-				bits |= s.Put(v)
-			} else {
-				bits = d.Operand(bits, s, v)
-			}
-			if s, v := &plan.Slots[1], value.Value(x.SDst.Value); s.Holds(v) {
-				bits |= s.Put(v)
-			} else {
-				bits = d.Operand(bits, s, v)
-			}
-			if s, v := &plan.Slots[2], value.Value(x.Src0.Value); s.Holds(v) {
-				bits |= s.Put(v)
-			} else {
-				bits = d.Operand(bits, s, v)
-			}
-			if s, v := &plan.Slots[3], value.Value(x.Src1.Value); s.Holds(v) {
-				bits |= s.Put(v)
-			} else {
-				bits = d.Operand(bits, s, v)
-			}
-			if s, v := &plan.Slots[4], value.Value(x.K.Value); s.Holds(v) {
-				bits |= s.Put(v)
-			} else {
-				bits = d.Operand(bits, s, v)
-			}
-			if d.Done() {
-				return d.Raw(bits), nil
-			}
-			if d.Settles(plan, bits, validate) {
-				return d.Raw(bits), nil
-			}
-		}
-		return encodeVOP2(t, x, validate)
-	case VOPC:
-		x := (*VOPC)(fields)
-		if !(*engine.Spare)(&x.Spare).IsZero() {
-			return encodeVOPC(t, x, validate)
-		}
-		if plan, bits := d.Begin(t, table.FamilyVOPC, x.Op, 0); plan != nil {
-			if s, v := &plan.Slots[0], value.Value(x.Src0.Value); s.Holds(v) {
-				bits |= s.Put(v)
-			} else {
-				bits = d.Operand(bits, s, v)
-			}
-			if s, v := &plan.Slots[1], value.Value(x.Src1.Value); s.Holds(v) {
-				bits |= s.Put(v)
-			} else {
-				bits = d.Operand(bits, s, v)
-			}
-			if d.Done() {
-				return d.Raw(bits), nil
-			}
-			if d.Settles(plan, bits, validate) {
-				return d.Raw(bits), nil
-			}
-		}
-		return encodeVOPC(t, x, validate)
-	case VOP3:
-		x := (*VOP3)(fields)
-		if !(*engine.Spare)(&x.Spare).IsZero() {
-			return encodeVOP3(t, x, validate)
-		}
-		if plan, bits := d.Begin(t, table.FamilyVOP3, x.Op, 0); plan != nil {
-			if s, v := &plan.Slots[0], value.Value(x.Dst.Value); s.Holds(v) {
-				bits |= s.Put(v)
-			} else {
-				bits = d.Operand(bits, s, v)
-			}
-			if s, v := &plan.Slots[1], value.Value(x.Src0.Value); s.Holds(v) {
-				bits |= s.Put(v)
-			} else {
-				bits = d.Operand(bits, s, v)
-			}
-			if s, v := &plan.Slots[2], value.Value(x.Src1.Value); s.Holds(v) {
-				bits |= s.Put(v)
-			} else {
-				bits = d.Operand(bits, s, v)
-			}
-			if s, v := &plan.Slots[3], value.Value(x.Src2.Value); s.Holds(v) {
-				bits |= s.Put(v)
-			} else {
-				bits = d.Operand(bits, s, v)
-			}
-			if isSet(x.Clamp) || isSet(x.OMod) || isSet(x.OpSel) || isSet(x.ByteSel) || isSet(x.BitOp3) || isSet(x.ScaleSel) || isSet(x.BoundCtrl) || isSet(x.FetchInactive) || isSet(x.Attr) || isSet(x.Slot) || isSet(x.High) {
-				if m := oneIf(x.Clamp); m != 0 {
-					bits = d.Modifier(bits, 0, m)
-				}
-				if m := x.OMod.pack(); m != 0 {
-					bits = d.Modifier(bits, 1, m)
-				}
-				if m := uint64(x.OpSel); m != 0 {
-					bits = d.Modifier(bits, 2, m)
-				}
-				if m := uint64(x.ByteSel); m != 0 {
-					bits = d.Modifier(bits, 3, m)
-				}
-				if m := uint64(x.BitOp3); m != 0 {
-					bits = d.Modifier(bits, 4, m)
-				}
-				if m := uint64(x.ScaleSel); m != 0 {
-					bits = d.Modifier(bits, 5, m)
-				}
-				if m := oneIf(x.BoundCtrl); m != 0 {
-					bits = d.Modifier(bits, 6, m)
-				}
-				if m := oneIf(x.FetchInactive); m != 0 {
-					bits = d.Modifier(bits, 7, m)
-				}
-				if m := x.Attr.pack(); m != 0 {
-					bits = d.Modifier(bits, 8, m)
-				}
-				if m := x.Slot.pack(); m != 0 {
-					bits = d.Modifier(bits, 9, m)
-				}
-				if m := oneIf(x.High); m != 0 {
-					bits = d.Modifier(bits, 10, m)
-				}
-			}
-			if d.Done() {
-				return d.Raw(bits), nil
-			}
-			if d.Settles(plan, bits, validate) {
-				return d.Raw(bits), nil
-			}
-		}
-		return encodeVOP3(t, x, validate)
-	case VOP3B:
-		x := (*VOP3B)(fields)
-		if !(*engine.Spare)(&x.Spare).IsZero() {
-			return encodeVOP3B(t, x, validate)
-		}
-		if plan, bits := d.Begin(t, table.FamilyVOP3B, x.Op, 0); plan != nil {
-			if s, v := &plan.Slots[0], value.Value(x.Dst.Value); s.Holds(v) {
-				bits |= s.Put(v)
-			} else {
-				bits = d.Operand(bits, s, v)
-			}
-			if s, v := &plan.Slots[1], value.Value(x.SDst.Value); s.Holds(v) {
-				bits |= s.Put(v)
-			} else {
-				bits = d.Operand(bits, s, v)
-			}
-			if s, v := &plan.Slots[2], value.Value(x.Src0.Value); s.Holds(v) {
-				bits |= s.Put(v)
-			} else {
-				bits = d.Operand(bits, s, v)
-			}
-			if s, v := &plan.Slots[3], value.Value(x.Src1.Value); s.Holds(v) {
-				bits |= s.Put(v)
-			} else {
-				bits = d.Operand(bits, s, v)
-			}
-			if s, v := &plan.Slots[4], value.Value(x.Src2.Value); s.Holds(v) {
-				bits |= s.Put(v)
-			} else {
-				bits = d.Operand(bits, s, v)
-			}
-			if isSet(x.Clamp) || isSet(x.OMod) {
-				if m := oneIf(x.Clamp); m != 0 {
-					bits = d.Modifier(bits, 0, m)
-				}
-				if m := x.OMod.pack(); m != 0 {
-					bits = d.Modifier(bits, 1, m)
-				}
-			}
-			if d.Done() {
-				return d.Raw(bits), nil
-			}
-			if d.Settles(plan, bits, validate) {
-				return d.Raw(bits), nil
-			}
-		}
-		return encodeVOP3B(t, x, validate)
 	}
 	return encodeRare(t, x, validate)
 }

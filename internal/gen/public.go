@@ -59,10 +59,10 @@ func (m *model) describe(where spec.Variants) string {
 	return strings.Join(ranges, ", ")
 }
 
-// The shapes of these families have plans where they can. The commonest are few enough for the compiler to make their
-// type switch a jump table.
+// The shapes of these families have plans where they can. Encoding tests for the common ones in turn, in this order. A type
+// switch would be a jump table, which some processors never predict under a hypervisor: that costs a fifth of the time.
 var (
-	commonFamilies = strings.Fields("SOP1 SOP2 SOPC SOPK SOPP SMEM VOP1 VOP2 VOPC VOP3 VOP3B VOP3P DS")
+	commonFamilies = strings.Fields("VOP2 VOP3 VOP1 SOPP SOP2 SOP1 VOPC DS SMEM VOP3B VOP3P SOPC SOPK")
 	casedFamilies  = strings.Fields("FLAT MUBUF VOPD")
 )
 
@@ -76,7 +76,8 @@ func (m *model) writeStructs(out output) {
 	glue := out.source("encoding/convert_gen.go", "encoding", "internal/core/engine", "internal/core/table", "internal/core/value", "isa")
 	marshal := out.source("encoding/marshal_gen.go", "encoding")
 	marshal.printf("import (\n\"encoding/json\"\n\n%q\n)\n", module+"/operand")
-	var encodeCommon, encodeRare, decode strings.Builder
+	var encodeRare, decode strings.Builder
+	encodeCommon := make([]string, len(commonFamilies))
 	for i := range m.spec.Families {
 		family := &m.spec.Families[i]
 		ops := []string{"Op"}
@@ -86,18 +87,18 @@ func (m *model) writeStructs(out output) {
 		writeStruct(structs, family, ops)
 		writeGlue(glue, family, ops)
 		writeUnmarshal(marshal, family)
-		switch {
-		case slices.Contains(commonFamilies, family.Name):
-			writePlanned(&encodeCommon, family, ops)
+		switch rank := slices.Index(commonFamilies, family.Name); {
+		case rank >= 0:
+			encodeCommon[rank] = fmt.Sprintf("if _, is := x.(%s); is {\n%s}\n", family.Name, plannedSteps(family, ops))
 		case slices.Contains(casedFamilies, family.Name):
-			writePlanned(&encodeRare, family, ops)
+			fmt.Fprintf(&encodeRare, "case %s:\n%s", family.Name, plannedSteps(family, ops))
 		default:
 			fmt.Fprintf(&encodeRare, "case %s:\nreturn encode%[1]s(t, (*%[1]s)(fields), validate)\n", family.Name)
 		}
 		fmt.Fprintf(&decode, "case table.Family%s:\nreturn decode%[1]s(r)\n", family.Name)
 	}
 	glue.printf("func encodeStruct(t isa.Target, x Instruction, validate bool) (engine.Raw, *engine.Error) {")
-	glue.printf("var d engine.Draft\nswitch fields := fieldsOf(x); x.(type) {\n%s}\nreturn encodeRare(t, x, validate)\n}\n", &encodeCommon)
+	glue.printf("var d engine.Draft\nfields := fieldsOf(x)\n%sreturn encodeRare(t, x, validate)\n}\n", strings.Join(encodeCommon, ""))
 	glue.printf("func encodeRare(t isa.Target, x Instruction, validate bool) (engine.Raw, *engine.Error) {")
 	glue.printf("var d engine.Draft\nswitch fields := fieldsOf(x); x.(type) {\n%s}\nreturn engine.Raw{}, engine.NotAStruct(t)\n}\n", &encodeRare)
 	glue.printf("func decodeStruct(r engine.Raw) Instruction {\nswitch engine.FamilyOf(r) {\n%s}\nreturn nil\n}", &decode)
@@ -165,13 +166,13 @@ func conversionOf(field spec.StructField) [2]string {
 	return [2]string{"%s.pack()", "unpack" + field.Type + "(%s)"}
 }
 
-// writePlanned writes a family's case of the type switch: a step of its plan for each field, and else the general way.
-func writePlanned(w *strings.Builder, family *spec.Family, ops []string) {
-	both := "x.Op, 0"
+// plannedSteps returns the code that encodes a family's struct: a step of its plan for each field, and else the general way.
+func plannedSteps(family *spec.Family, ops []string) string {
+	w, both := new(strings.Builder), "x.Op, 0"
 	if len(ops) == 2 {
 		both = "x.OpX, x.OpY"
 	}
-	fmt.Fprintf(w, "case %s:\nx := (*%[1]s)(fields)\nif !(*engine.Spare)(&x.Spare).IsZero() {\nreturn encode%[1]s(t, x, validate)\n}\n", family.Name)
+	fmt.Fprintf(w, "x := (*%s)(fields)\nif !(*engine.Spare)(&x.Spare).IsZero() {\nreturn encode%[1]s(t, x, validate)\n}\n", family.Name)
 	if begin := fmt.Sprintf("plan, bits := d.Begin(t, table.Family%s, %s); plan != nil", family.Name, both); slices.Contains(casedFamilies, family.Name) {
 		fmt.Fprintf(w, "for %s; plan, bits = d.Next(plan) {\n", begin)
 	} else {
@@ -196,6 +197,7 @@ func writePlanned(w *strings.Builder, family *spec.Family, ops []string) {
 		fmt.Fprintf(w, "if %s {\n%s}\n", strings.Join(slices.Compact(rareFields), " || "), &rareSteps)
 	}
 	fmt.Fprintf(w, "if d.Done() { return d.Raw(bits), nil }\nif d.Settles(plan, bits, validate) { return d.Raw(bits), nil }\n}\nreturn encode%s(t, x, validate)\n", family.Name)
+	return w.String()
 }
 
 func writeGlue(f *file, family *spec.Family, ops []string) {
