@@ -1,6 +1,7 @@
 package encoding_test
 
 import (
+	"math"
 	"math/rand/v2"
 	"reflect"
 	"testing"
@@ -19,6 +20,10 @@ var awkwardOperands = []operand.Any{
 	operand.Int(65), operand.Int(1 << 40), operand.F32(1), operand.F32(1.5), operand.F64(0.1), operand.F64(1.5), operand.F16(3),
 	operand.Lit32(0), operand.Lit64(1), operand.Neg(operand.V(1)), operand.Abs(operand.S(1)), operand.Neg(operand.F32(3)),
 	operand.Hi(operand.V(1)), operand.Sext(operand.V(1)), operand.Neg(operand.Any{}),
+	// Around the inline constants, by their bits.
+	operand.Int(-17), operand.Int(0xffff_ffef), operand.Int(0xffff_fff0), operand.Int(1<<32 + 65), operand.Int(-1<<31 - 1),
+	operand.Int(0x3f80_0000), operand.Int(0x3f80_0001), operand.Int(0x3e22_f983), operand.F32(math.Float32frombits(0x3e22_f983)),
+	operand.F32(math.Float32frombits(64)), operand.F32(math.Float32frombits(65)), operand.F32(math.Float32frombits(0xffff_fff0)),
 }
 
 // disturbed returns x with a few of its fields changed, or cleared.

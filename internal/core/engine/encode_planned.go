@@ -11,10 +11,11 @@ import (
 // Draft is an instruction that is being filled in by its shape's Plan, but for its first 64 bits, which the caller keeps
 // in a register. It ends as what the general way would give, and legal, or else as nothing: then that way has to decide.
 type Draft struct {
-	head   uint32 // as a Raw has it
-	last   uint32 // the literal, or the third word
-	room   int8   // the places left on the constant bus; it is negative once the draft is given up
-	strict bool   // as its plan is
+	shape  *layout.Shape // that of its entry
+	head   uint32        // as a Raw has it
+	last   uint32        // the literal, or the third word
+	room   int8          // the places left on the constant bus; it is negative once the draft is given up
+	strict bool          // as its plan is
 }
 
 // Begin returns the plan for an operation in a family, or nil, and the bits to start from. The draft must be zero.
@@ -41,7 +42,7 @@ func nextForm(t arch.Target, after uint16) uint16 {
 }
 
 func (d *Draft) start(e *layout.Entry, plan *layout.Plan, head uint32) uint64 {
-	d.head, d.room, d.strict = head, plan.Room, plan.Strict
+	d.shape, d.head, d.room, d.strict = e.Shape, head, plan.Room, plan.Strict
 	return e.Bits | plan.Bits
 }
 
@@ -52,7 +53,7 @@ func (d *Draft) Next(plan *layout.Plan) (*layout.Plan, uint64) {
 	}
 	r := Raw{head: d.head}
 	d.last = 0
-	return plan.Next, d.start(r.entry(), plan.Next, newHead(r.target(), r.index(), d.shape().Size))
+	return plan.Next, d.start(r.entry(), plan.Next, newHead(r.target(), r.index(), d.shape.Size))
 }
 
 func (d *Draft) giveUp() uint64 {
@@ -61,8 +62,6 @@ func (d *Draft) giveUp() uint64 {
 }
 
 func (d *Draft) cpu() *arch.CPU { return Raw{head: d.head}.target().CPU() }
-
-func (d *Draft) shape() *layout.Shape { return Raw{head: d.head}.entry().Shape }
 
 // Operand stores what is not a slot's usual content.
 func (d *Draft) Operand(bits uint64, slot *layout.Slot, v value.Value) uint64 {
@@ -77,7 +76,18 @@ func (d *Draft) Operand(bits uint64, slot *layout.Slot, v value.Value) uint64 {
 	if slot.Tag != layout.NoUsual && v.Tag() == slot.Tag|uint32(value.Neg)<<8 && n&^uint64(slot.Numbers) == 0 && o.Mods&value.Neg != 0 {
 		return bits | slot.Put(v) | 1<<(o.Neg.Field().Pos&63)
 	}
+	if isPlainLiteral(o, v) {
+		return d.putConstant(bits, o, literal32(n))
+	}
 	return d.rareOperand(bits, o, v)
+}
+
+// isPlainLiteral reports whether v is a number of the operand's own 32-bit type for which no inline constant can stand.
+func isPlainLiteral(o *layout.Operand, v value.Value) bool {
+	n := v.Bits()
+	isFloat := v.Tag() == uint32(value.F32) && o.Const == layout.F32
+	isInt := v.Tag() == uint32(value.Int) && o.Const >= layout.B32 && o.Const <= layout.U32 && fits(int64(n), 32)
+	return (isFloat || isInt) && uint32(n)+16 > 16+64 && n&(1<<23-1) != 0 && n != inlineF32[layout.CodeInv2Pi-layout.CodeFirstFloat]
 }
 
 // putCode stores a legal code.
@@ -126,7 +136,7 @@ func (d *Draft) rareOperand(bits uint64, o *layout.Operand, v value.Value) uint6
 }
 
 func (d *Draft) putConstant(bits uint64, o *layout.Operand, c stored) uint64 {
-	if size := d.shape().Size; c.size == 4 && size <= 8 && (Raw{head: d.head}).Len() == int(size) {
+	if size := d.shape.Size; c.size == 4 && size <= 8 && (Raw{head: d.head}).Len() == int(size) {
 		d.last, d.head = uint32(c.literal), d.head+1<<sizeShift
 	} else if c.size != 0 {
 		return d.giveUp()
@@ -139,7 +149,7 @@ func (d *Draft) putConstant(bits uint64, o *layout.Operand, c stored) uint64 {
 
 // Modifier stores a modifier or an immediate that is not zero.
 func (d *Draft) Modifier(bits uint64, slot uint8, packed uint64) uint64 {
-	m := d.shape().ModifierIn(slot)
+	m := d.shape.ModifierIn(slot)
 	if m == nil {
 		return d.giveUp()
 	}
@@ -174,7 +184,7 @@ func (d *Draft) Settles(plan *layout.Plan, bits uint64, validate bool) bool {
 	if d.room < 0 || !plan.Case.Holds(bits) {
 		return false
 	}
-	if !validate || !d.shape().Is(layout.Ruled) {
+	if !validate || !d.shape.Is(layout.Ruled) {
 		return true
 	}
 	var x inst

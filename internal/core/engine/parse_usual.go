@@ -245,7 +245,7 @@ func (l *usualLine) list(m *layout.Modifier, at int) int {
 		v |= uint32(t[2*n+1]&1) << n
 	}
 	bits := layout.Bits{l.bits}
-	if m.Put(&bits, v); n == 0 || t[2*n] != ']' || m.Get(&bits) != v || l.shape().Family != table.FamilyVOP3P {
+	if m.Put(&bits, v); n == 0 || t[2*n] != ']' || m.Get(&bits) != v || l.shape.Family != table.FamilyVOP3P {
 		return 0
 	}
 	l.bits = bits[0]
