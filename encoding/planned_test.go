@@ -15,7 +15,8 @@ import (
 var awkwardOperands = []operand.Any{
 	{}, operand.V(0), operand.V(255), operand.V(256), operand.V(-1), operand.A(1), operand.VRange(1, 2), operand.VRange(254, 255),
 	operand.VRange(255, 256), operand.S(3), operand.S(101), operand.S(103), operand.S(128), operand.S(130), operand.SRange(2, 3),
-	operand.SRange(1, 2), operand.SRange(2, 5), operand.TTMP(0), operand.VCC, operand.VCCLo, operand.VCCHi, operand.EXEC, operand.M0,
+	operand.SRange(1, 2), operand.SRange(2, 5), operand.TTMP(0), operand.TTMP(12), operand.TTMP(16), operand.TTMP(-1),
+	operand.VCC, operand.VCCLo, operand.VCCHi, operand.EXEC, operand.M0,
 	operand.Null, operand.SCC, operand.XNACKMaskLo, operand.XNACKMask, operand.LDSDirect, operand.Mode, operand.Int(0), operand.Int(-16),
 	operand.Int(65), operand.Int(1 << 40), operand.F32(1), operand.F32(1.5), operand.F64(0.1), operand.F64(1.5), operand.F16(3),
 	operand.Lit32(0), operand.Lit64(1), operand.Neg(operand.V(1)), operand.Abs(operand.S(1)), operand.Neg(operand.F32(3)),

@@ -119,6 +119,11 @@ func (d *Draft) rareOperand(bits uint64, o *layout.Operand, v value.Value) uint6
 		if code != 0 && (v.Count() == int(o.Regs) || id.IsSizeless()) && id != value.XNACKMaskLo && id != value.XNACKMaskHi && o.Allowed().Has(code) {
 			return d.putCode(bits, o, code)
 		}
+	case v.Kind() == value.TTMP:
+		code := layout.FirstTTMP(d.cpu()) + uint32(v.Bits())
+		if v.Count() == 1 && o.Regs == 1 && v.Bits() < uint64(d.cpu().TTMPs()) && o.Allowed().Has(code) {
+			return d.putCode(bits, o, code)
+		}
 	case !v.IsConst():
 		code := v.Code(o.Regs)
 		if o.Simple.Has(code) {
@@ -237,13 +242,31 @@ func Unusual(r Raw, slot *layout.Slot) value.Value {
 			return value.FromCode(code, o.Regs)
 		case code-layout.CodeZero <= layout.CodeLastInt-layout.CodeZero && o.Const.IsWideInt():
 			return value.Const(value.Int, uint64(layout.InlineInt(code)))
-		case code == layout.CodeVCC || code == layout.CodeEXEC:
-			return table.SpecialAt(arch.GFX6, code).Reg(int(o.Regs))
+		case code < layout.CodeZero:
+			return scalarValue(r.target().CPU(), code, int(o.Regs))
+		case code == layout.CodeLiteral:
+			if v := literalValue(r, o); isPlainLiteral(o, v) {
+				return v
+			}
 		}
 	}
 	var x inst
 	x.load(r)
 	return x.value(o)
+}
+
+// literalValue returns r's literal as an operand of 32 bits reads it, or nothing.
+func literalValue(r Raw, o *layout.Operand) value.Value {
+	switch literal, ok := r.literal32(); {
+	case !ok:
+		return value.Value{}
+	case o.Const == layout.F32:
+		return value.Const(value.F32, literal)
+	case o.Const == layout.I32:
+		return value.Const(value.Int, uint64(int32(literal)))
+	default:
+		return value.Const(value.Int, literal)
+	}
 }
 
 // UnpackModifiers is Unpack for the fields that are no operands.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"github.com/amdgpu/amdgpu/internal/core/arch"
 	"github.com/amdgpu/amdgpu/internal/core/layout"
 	"github.com/amdgpu/amdgpu/internal/core/table"
 	"github.com/amdgpu/amdgpu/internal/core/value"
@@ -18,7 +19,7 @@ func (x *inst) plainValue(o *layout.Operand) value.Value {
 	case x.isConstant(code):
 		return x.constantValue(o, code)
 	}
-	return x.scalarValue(code, regs)
+	return scalarValue(x.cpu, code, regs)
 }
 
 func (x *inst) vectorFile(o *layout.Operand) value.Kind {
@@ -32,13 +33,13 @@ func (x *inst) isConstant(code uint32) bool {
 	return code >= layout.CodeZero && code < layout.CodeVGPR && table.SpecialAt(x.cpu.Gen, code) == value.NoSpecial
 }
 
-func (x *inst) scalarValue(code uint32, regs int) value.Value {
-	if int(code) < x.cpu.SGPRs() {
+func scalarValue(cpu *arch.CPU, code uint32, regs int) value.Value {
+	if int(code) < cpu.SGPRs() {
 		return value.Reg(value.SGPR, int(code), regs)
 	}
-	switch id := table.SpecialAt(x.cpu.Gen, code); {
+	switch id := table.SpecialAt(cpu.Gen, code); {
 	case id == value.NoSpecial:
-		return value.Reg(value.TTMP, int(code-layout.FirstTTMP(x.cpu)), regs)
+		return value.Reg(value.TTMP, int(code-layout.FirstTTMP(cpu)), regs)
 	case id.IsSizeless():
 		return id.Reg(1)
 	default:
@@ -317,7 +318,7 @@ func (x *inst) checkWidths() string {
 		}
 		x.culpritValue = value.Reg(x.vectorFile(o), int(code)-layout.CodeVGPR, given)
 		if code < layout.CodeVGPR {
-			x.culpritValue = x.scalarValue(code, given)
+			x.culpritValue = scalarValue(x.cpu, code, given)
 		}
 		if !isAllowed {
 			return wrongWidth

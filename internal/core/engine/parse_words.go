@@ -72,6 +72,7 @@ func (t *token) register() (value.Value, int) {
 		vcc  = 'v' | 'c'<<8 | 'c'<<16
 		exec = 'e' | 'x'<<8 | 'e'<<16 | 'c'<<24
 		null = 'n' | 'u'<<8 | 'l'<<16 | 'l'<<24
+		ttmp = 't' | 't'<<8 | 'm'<<16 | 'p'<<24
 		off  = 'o' | 'f'<<8 | 'f'<<16
 		low  = '_' | 'l'<<8 | 'o'<<16
 	)
@@ -89,6 +90,11 @@ func (t *token) register() (value.Value, int) {
 		return value.Null.Reg(1), len("null")
 	case w&(1<<24-1) == off:
 		return value.Value{}, len("off")
+	case uint32(w) == ttmp: // gfx12 has a work-group's ids there
+		if n, end := t.number(uint(len("ttmp"))); n != noNumber {
+			return value.Reg(value.TTMP, int(n), 1), int(end)
+		}
+		return value.Value{}, 0
 	case t[0] == 's':
 		kind = value.SGPR
 	case t[0] == 'a':

@@ -134,12 +134,8 @@ func putPlanned(room *[layout.TextSize]byte, r Raw, o *layout.Operand) uint {
 
 // hexLiteral returns the literal if it has 32 bits, as the operand does, and no inline constant could stand for it.
 func hexLiteral(r Raw, o *layout.Operand) (uint64, bool) {
-	size, literal := r.entry().Shape.Size, r.hi
-	if size == 4 {
-		literal = r.lo >> 32
-	}
-	return literal, o.Spelt >= layout.B32 && o.Spelt <= layout.F32 && size <= 8 && r.Len() == int(size)+4 &&
-		InlineCode(r.target().CPU(), o.Spelt, literal) == 0
+	literal, ok := r.literal32()
+	return literal, ok && o.Spelt >= layout.B32 && o.Spelt <= layout.F32 && InlineCode(r.target().CPU(), o.Spelt, literal) == 0
 }
 
 // appendRest appends the text from operand i on. Wait counts, flags and offsets need no printer.

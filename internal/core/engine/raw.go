@@ -44,6 +44,15 @@ func (r Raw) index() uint16        { return uint16(r.head >> entryShift) }
 func (r Raw) entry() *layout.Entry { return table.Entry(r.index()) }
 func (r Raw) bits() layout.Bits    { return layout.Bits{r.lo, r.hi, uint64(r.top)} }
 
+// literal32 returns the literal, if it has 32 bits and follows one word or two.
+func (r Raw) literal32() (uint64, bool) {
+	size, literal := r.entry().Shape.Size, r.hi
+	if size == 4 {
+		literal = r.lo >> 32
+	}
+	return literal, size <= 8 && r.Len() == int(size)+4
+}
+
 // Target returns the target that r is for.
 func (r Raw) Target() isa.Target { return isa.Target(r.target()) }
 

@@ -179,6 +179,7 @@ var compiled = []struct {
 	{isa.GFX1100, "v_dual_mov_b32 v19, 1.0 :: v_dual_add_f32 v18, s1, v14"},
 	{isa.GFX1100, "s_delay_alu instid0(VALU_DEP_1) | instskip(NEXT) | instid1(SALU_CYCLE_1)"},
 	{isa.GFX1100, "v_add_co_ci_u32_e64 v2, null, v3, v8, vcc_lo"},
+	{isa.GFX1201, "v_mad_co_u64_u32 v[0:1], null, 0x60, ttmp9, v[0:1]"},
 	{isa.GFX1201, "scratch_store_b16 off, v5, off offset:246"},
 	{isa.GFX1201, "global_load_b64 v[0:1], v2, s[0:1] offset:-8"},
 }
