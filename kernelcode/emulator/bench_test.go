@@ -1,5 +1,3 @@
-//go:build unix
-
 package emulator_test
 
 import (
@@ -11,7 +9,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -21,25 +18,22 @@ import (
 	"github.com/amdgpu/amdgpu/kernelcode/emulator"
 )
 
-// cpuTime returns the processor time that this process has used, which leaves out that of the others.
-func cpuTime(b *testing.B) time.Duration {
-	var usage syscall.Rusage
-	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+// timeRun returns how long a launch takes, by [llvmtest.Time].
+func timeRun(b *testing.B, p *emulator.Program, l emulator.Launch) (took time.Duration, stats emulator.Stats) {
+	var err error
+	took = llvmtest.Time(func() { stats, err = p.Run(b.Context(), l) })
+	if err != nil {
 		b.Fatal(err)
 	}
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	return took, stats
 }
 
-// fastestRun returns the processor time of the fastest run.
+// fastestRun returns the time of the fastest run.
 func fastestRun(b *testing.B, p *emulator.Program, l emulator.Launch) time.Duration {
 	fastest, instructions := time.Duration(math.MaxInt64), uint64(0)
 	for b.Loop() {
-		start := cpuTime(b)
-		stats, err := p.Run(b.Context(), l)
-		if err != nil {
-			b.Fatal(err)
-		}
-		fastest, instructions = min(fastest, cpuTime(b)-start), stats.Instructions
+		took, stats := timeRun(b, p, l)
+		fastest, instructions = min(fastest, took), stats.Instructions
 	}
 	b.ReportMetric(float64(fastest)/float64(instructions), "ns/instruction")
 	return fastest
@@ -130,11 +124,9 @@ func BenchmarkVersusNativeGEMM(b *testing.B) {
 			p, l := gemmLaunch(b, target, 0)
 			run := func(workers int) (processor, clock time.Duration) {
 				l.Workers = workers
-				before, start := cpuTime(b), time.Now()
-				if _, err := p.Run(b.Context(), l); err != nil {
-					b.Fatal(err)
-				}
-				return cpuTime(b) - before, time.Since(start)
+				start := time.Now()
+				processor, _ = timeRun(b, p, l)
+				return processor, time.Since(start)
 			}
 			var onOne, onAll []time.Duration
 			theirs := map[string][]time.Duration{}
@@ -196,11 +188,8 @@ func costOfRaces(b *testing.B, p *emulator.Program, l emulator.Launch) {
 	for b.Loop() {
 		for l.Skip = range fastest {
 			runtime.GC()
-			start := cpuTime(b)
-			if _, err := p.Run(b.Context(), l); err != nil {
-				b.Fatal(err)
-			}
-			fastest[l.Skip] = min(fastest[l.Skip], cpuTime(b)-start)
+			took, _ := timeRun(b, p, l)
+			fastest[l.Skip] = min(fastest[l.Skip], took)
 		}
 	}
 	b.ReportMetric(float64(fastest[0])/float64(fastest[emulator.CheckRaces]), "x-unchecked-time")
