@@ -86,13 +86,14 @@ func TestMetadataAsPeopleSaveIt(t *testing.T) {
 
 func TestAnyNameStaysText(t *testing.T) {
 	syntax := []string{"", " ", "a: b", "- x", "'", `"`, "\n...\n", "#", "a #b", "{", "null", "~", "1", "0x1f", "1e3", "yes", "*a", "!str", "|", "a\tb", "é", "\x00", "a, b", "---", "\u2028", "<<", "inf", ".5"}
+	syntax = append(syntax, "... a", strings.Repeat("k", 999), strings.Repeat("k", 1025), strings.Repeat("\x00", 300))
 	names := rapid.OneOf(rapid.SampledFrom(syntax), rapid.String(), rapid.StringOfN(rapid.RuneFrom([]rune("a1 :-,'\"#\n.[]")), 0, 5, -1))
 	rapid.Check(t, func(t *rapid.T) {
 		v, name := rapid.SampledFrom([]object.Version{object.V2, object.V5}).Draw(t, "version"), names.Draw(t, "name")
 		m := &object.Metadata{Version: [2]int{1, 0}, Printf: []string{name}, Kernels: []object.KernelMetadata{{
 			Name: name, Symbol: name, Args: []object.Arg{{Name: name, TypeName: name, Size: 4, ValueKind: "by_value"}},
 		}}}
-		m.Extra = map[string]any{"x." + name: map[string]any{name: []any{name}}}
+		m.Extra = map[string]any{"x." + name: map[string]any{name: []any{name, map[string]any{name: name}}}}
 		text := must.Get(m.AppendYAML(nil, v))
 		fromText, textErr := object.ParseMetadata(v, string(text))
 		fromNote, noteErr := must.Get(m.Note(v)).Metadata()

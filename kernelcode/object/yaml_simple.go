@@ -23,6 +23,9 @@ type simpleYAML struct {
 	isRough bool
 }
 
+// longestImplicitKey is safely below YAML's limit for a key without a question mark: 1024, with the blanks after it.
+const longestImplicitKey = 1000
+
 var errDeclined = errors.New("it needs the parser")
 
 func newSimpleYAML(standard string) *simpleYAML {
@@ -90,10 +93,9 @@ func (s *simpleYAML) peek() (isMapping, isList bool) {
 
 func (s *simpleYAML) mapping(each func(key any) error) error {
 	return s.collection('{', '}', func() bool { return true }, func() error {
-		const longestKey = 1000 // YAML's is 1024 with the blanks after it
 		start := s.at
 		name, isPlain, err := s.token()
-		if err != nil || s.startsLine || !s.atMark(':') || s.at-start > longestKey {
+		if err != nil || s.startsLine || !s.atMark(':') || s.at-start > longestImplicitKey {
 			return errDeclined
 		}
 		var key any = name

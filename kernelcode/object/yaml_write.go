@@ -98,8 +98,13 @@ func (s *yamlSink) numberKey(n int64) { s.writeKey(strconv.FormatInt(n, 10)) }
 
 func (s *yamlSink) writeKey(text string) {
 	const valueColumn = 16
-	s.newLine()
-	s.out, s.gap = append(append(s.out, text...), ':'), max(valueColumn-len(text), 1)
+	if s.newLine(); len(text) > longestImplicitKey {
+		s.out = append(append(s.out, "? "...), text...)
+		s.newLine()
+	} else {
+		s.out = append(s.out, text...)
+	}
+	s.out, s.gap = append(s.out, ':'), max(valueColumn-len(text), 1)
 }
 
 func (s *yamlSink) value(text string) {
