@@ -122,12 +122,6 @@ func BenchmarkVersusNativeGEMM(b *testing.B) {
 	for _, target := range []isa.Target{isa.GFX90A, isa.GFX942, isa.GFX1100, isa.GFX1201} {
 		b.Run(target.String(), func(b *testing.B) {
 			p, l := gemmLaunch(b, target, 0)
-			run := func(workers int) (processor, clock time.Duration) {
-				l.Workers = workers
-				start := time.Now()
-				processor, _ = timeRun(b, p, l)
-				return processor, time.Since(start)
-			}
 			var onOne, onAll []time.Duration
 			theirs := map[string][]time.Duration{}
 			for b.Loop() {
@@ -139,9 +133,12 @@ func BenchmarkVersusNativeGEMM(b *testing.B) {
 					}
 					theirs[unit] = append(theirs[unit], took)
 				}
-				processor, _ := run(1)
-				_, clock := run(0)
-				onOne, onAll = append(onOne, processor), append(onAll, clock)
+				l.Workers = 1
+				took, _ := timeRun(b, p, l)
+				l.Workers = 0
+				start := time.Now()
+				timeRun(b, p, l)
+				onOne, onAll = append(onOne, took), append(onAll, time.Since(start))
 			}
 			for unit, times := range theirs {
 				b.ReportMetric(float64(slices.Min(onOne))/float64(slices.Min(times)), unit)

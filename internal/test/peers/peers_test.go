@@ -1,30 +1,19 @@
-//go:build unix
-
 package peers
 
 import (
 	"math"
-	"syscall"
 	"testing"
 	"time"
+
+	"github.com/amdgpu/amdgpu/internal/test/llvmtest"
 )
 
-func cpuTime(b *testing.B) time.Duration {
-	var usage syscall.Rusage
-	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
-		b.Fatal(err)
-	}
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-}
-
-// race runs both sides in turn, and reports each one's least processor time for a unit of work, and their ratio.
+// race runs both sides in turn, and reports each one's least [llvmtest.Time] for a unit of work, and their ratio.
 func race(b *testing.B, unit string, units int, ours, theirs func()) {
 	fastest := [2]time.Duration{math.MaxInt64, math.MaxInt64}
 	for b.Loop() {
 		for side, run := range [...]func(){ours, theirs} {
-			start := cpuTime(b)
-			run()
-			fastest[side] = min(fastest[side], cpuTime(b)-start)
+			fastest[side] = min(fastest[side], llvmtest.Time(run))
 		}
 	}
 	b.ReportMetric(0, "ns/op")
